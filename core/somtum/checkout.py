@@ -1,0 +1,58 @@
+"""Finding a git work tree and its branch from the files alone: the prompt path cannot wait for a process."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from msgspec import Struct
+
+from somtum.kit import processes
+
+
+class Checkout(Struct, frozen=True):
+    root: Path
+    git_dir: Path
+    common_dir: Path
+    """Shared by all the work trees of one clone."""
+
+    def branch(self) -> str | None:
+        """None on a detached HEAD."""
+        head = _line(self.git_dir / "HEAD")
+        if head.endswith("/.invalid"):  # The refs are in a reftable.
+            head = f"ref: {self.git('symbolic-ref', '-q', 'HEAD') or ''}"
+        return head.partition("ref: refs/heads/")[2].strip() or None
+
+    def git(self, *arguments: str, stdin: str = "", timeout: float = 10) -> str | None:
+        """The output of a command that only reads, or None if it failed."""
+        environ = {name: value for name, value in os.environ.items() if name not in _REDIRECTS} | _QUIET
+        command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
+        try:
+            done = processes.run(command, stdin=stdin, timeout=timeout, environ=environ, directory=self.root)
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        return done.stdout if done.returncode == 0 else None
+
+
+_REDIRECTS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+
+
+def _line(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except OSError:
+        return ""
+
+
+def find(directory: str | Path) -> Checkout | None:
+    start = Path(directory).resolve()
+    for root in (start, *start.parents):
+        marker = root / ".git"
+        git_dir = (root / _line(marker).removeprefix("gitdir: ")).resolve() if marker.is_file() else marker
+        if (git_dir / "HEAD").is_file():
+            return Checkout(root, git_dir, (git_dir / _line(git_dir / "commondir")).resolve())
+    return None
+
+
+def branch_at(directory: str) -> str | None:
+    return found.branch() if (found := find(directory)) else None

@@ -1,0 +1,136 @@
+"""The table of commands. Each is imported only when it runs, which keeps `--help` quick."""
+
+import os
+import sys
+from pkgutil import resolve_name
+
+import click
+
+from somtum import home, registry
+from somtum.kit import fence
+from somtum.model import Command, SomtumError
+
+GROUPS = {
+    "Set up": [
+        ("init", "setup", "Set up every agent on this machine."),
+        ("uninstall", "setup", "Remove what init added. Your data stays."),
+        ("demo", "demo", "Try Somtum on example sessions."),
+        ("doctor", "doctor", "Check everything, with a fix for each finding."),
+        ("config", "config", "Read and change settings."),
+        ("completion", "completion", "Print a shell completion script."),
+    ],
+    "Memories": [
+        ("remember", "remember", "Store a memory."),
+        ("search", "search", "Find memories."),
+        ("list", "browse", "List memories, newest first."),
+        ("show", "browse", "Show a memory, its evidence and its history."),
+        ("edit", "edit", "Change a memory."),
+        ("explain", "search", "Show what a prompt would get, and why."),
+        ("forget", "forget", "Stop using memories. This can be undone."),
+        ("restore", "forget", "Bring back a forgotten or superseded memory."),
+        ("purge", "forget", "Erase forgotten memories for good."),
+        ("reset", "forget", "Erase all that this project has stored."),
+        ("export", "transfer", "Write memories out."),
+        ("import", "transfer", "Read memories from a file."),
+        ("reindex", "search", "Fetch the embedding model and rebuild the indexes."),
+        ("suggest-claude-md", "promote", "Move proven memories into CLAUDE.md or AGENTS.md."),
+        ("sync", "sync", "Share memories through git or PostgreSQL."),
+    ],
+    "Capture": [
+        ("backfill", "backfill", "Extract memories from past sessions."),
+        ("capture", "capture", "Do all waiting work now."),
+        ("sessions", "sessions", "Show what became of each session."),
+    ],
+    "Tokens": [
+        ("stats", "stats", "Show what Somtum itself cost and saved."),
+        ("tokens", "tokens", "Show where one session's tokens went."),
+        ("usage", "usage", "Show all agents' token use over time."),
+        ("lessons", "lessons", "List, try and check lessons."),
+        ("cache", "cache", "List or clear cached answers."),
+        ("serve", "serve", "Open the dashboard."),
+    ],
+    "For agents": [
+        ("mcp", "serving", "Run the MCP server on stdio."),
+        ("hook", "serving", "Answer an agent's hook."),
+    ],
+    "": [("worker", "capture", "Do the waiting work, unless a worker is running.")],
+}
+
+
+def _built_in() -> dict[str, list[Command]]:
+    return {
+        title: [
+            Command(name, summary, f"somtum.cli.{module}:{name.replace('-', '_')}_command")
+            for name, module, summary in rows
+        ]
+        for title, rows in GROUPS.items()
+    }
+
+
+def _listed() -> dict[str, list[Command]]:
+    groups = {title: commands for title, commands in _built_in().items() if title}
+    return groups | {"From plugins": registry.commands()}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [command.name for commands in _listed().values() for command in commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        built_in = {command.name: command for group in _built_in().values() for command in group}
+        command = built_in.get(cmd_name) or next((each for each in registry.commands() if each.name == cmd_name), None)
+        return resolve_name(command.target) if command else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _listed().items():
+            if commands:
+                with formatter.section(title):
+                    formatter.write_dl([(command.name.ljust(17), command.summary) for command in commands])
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "directory",
+    type=click.Path(exists=True, file_okay=False),
+    help="Act on the project in this directory.",
+)
+@click.version_option(package_name="somtum", message="somtum %(version)s")
+@click.pass_context
+def somtum(context: click.Context, directory: str | None) -> None:
+    """One lasting memory for coding agents, and an exact account of their tokens."""
+    context.obj = directory
+
+
+def run() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream:
+            stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        sys.exit(somtum(prog_name="somtum", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        _fail(f"{error.format_message()} Try: {error.ctx.command_path if error.ctx else 'somtum'} --help", 2)
+    except click.ClickException as error:
+        _fail(error.format_message())
+    except click.Abort:
+        _fail("Stopped.", 130)
+    except BrokenPipeError:
+        os._exit(1)
+    except SomtumError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename or 'The system refused'}: {error.strerror or error}. Check it and try again.")
+    except Exception as error:
+        if os.environ.get("SOMTUM_DEBUG"):
+            raise
+        home.log_failure("in a command", error)
+        if type(error).__module__ in ("sqlite3", "peewee"):
+            _fail(f"{home.path('somtum.db')}: {error}. Try: somtum doctor")
+        _fail(f"Unexpected {type(error).__name__}. Run it again with SOMTUM_DEBUG=1 to see where, and report it.")
+
+
+def _fail(message: str, status: int = 1) -> None:
+    click.echo(f"Error: {' '.join(fence.printable(message).split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,64 @@
+"""What commands share on the way in: the project, common options, times, and asking first."""
+
+import re
+import sys
+import time
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from somtum.model import SomtumError
+
+if TYPE_CHECKING:
+    from somtum.projects import Project
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+yes = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+dry_run = click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing.")
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def directory() -> Path:
+    """The working directory, or the one given with -C."""
+    return Path(click.get_current_context().find_root().obj or ".").resolve()
+
+
+def project() -> "Project":
+    """The current project. This opens the database."""
+    from somtum import projects
+    from somtum.store import database
+
+    database.connect()
+    return projects.at(directory())
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Return only if the user agrees."""
+    if yes:
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise SomtumError(f"{question} There is no terminal to ask on, so nothing was done. To agree, add -y.")
+    click.confirm(question, abort=True, err=True)
+
+
+class Moment(click.ParamType):  # type: ignore[type-arg]
+    """A duration ago or a local date, as seconds since the epoch. With `end`, a date includes its whole day."""
+
+    name = "when"
+
+    def __init__(self, *, end: bool = False) -> None:
+        self.end = end
+
+    def convert(self, value: str | float, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if not isinstance(value, str):
+            return value
+        if match := re.fullmatch(r"(\d{1,6})([smhdw])", value):
+            return max(time.time() - int(match[1]) * _SECONDS[match[2]], 0)
+        try:
+            day = date.fromisoformat(value) + timedelta(days=self.end)
+            return datetime(day.year, day.month, day.day).timestamp()
+        except (ValueError, OverflowError):
+            self.fail(f'"{value}" is neither a duration (12h, 7d, 4w) nor a date (2027-01-31).', param, ctx)

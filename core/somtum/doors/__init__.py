@@ -1,0 +1,1 @@
+"""The three doors. Every model call, every added text and every outside text passes one, so none is forgotten."""

@@ -1,0 +1,169 @@
+"""The door for outside text: secrets go before it is stored, logged, exported or sent.
+
+Redact a text whole, before any cut, since half a key matches no pattern. Every built-in pattern is
+anchored and bounded, or possessive, so that the time is linear in the text.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from somtum.kit import fence
+from somtum.settings import Settings
+
+MARK = "[redacted]"
+
+_TOKENS = (
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{8,}+",
+    r"sk-(?=[\w-]{0,60}[\dA-Z])[\w-]{20,}+",
+    r"[sr]k_(?:live|test)_\w{10,}+",
+    r"(?:whsec|gsk|hf|npm|r8|dop_v1|shp[a-z]{2}|lin_api|sbp|ntn)_(?=[a-z_]{0,40}[\dA-Z])[A-Za-z\d]{20,}+",
+    r"gh[pousr]_[A-Za-z\d]{16,}+",
+    r"github_pat_\w{20,}+",
+    r"(?:glpat|glrt|xai|pplx|GOCSPX)-[\w-]{18,}+",
+    r"pypi-AgE[\w-]{20,}+",
+    r"(?:xox[abeprs]|xapp)-[\w-]{10,}+",
+    r"(?:AKIA|ASIA)[A-Z\d]{16,}+",
+    r"AIza[\w-]{30,}+",
+    r"(?:ya29|hvs)\.[\w.-]{20,}+",
+    r"SG\.[\w-]{16,99}+\.[\w-]{16,}+",
+    r"AGE-SECRET-KEY-1\w{20,}+",
+    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
+)
+_NAME = (
+    r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|credentials?|auth|cookie"
+    r"|(?:api|access|secret|private|signing|encryption|account|master|license|auth)[_-]?key(?:_base)?|(?-i:_KEY)"
+)
+_CODE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z]+)+|[$<{%*\[(~/.].*|.*[(\[].*|\d{1,9}|.*\.\.\.")
+_NOT_SECRET = re.compile(r"(?i)true|false|none|null|nil|undefined|string|str|required|optional|include|same-origin")
+
+
+def _assigned(match: re.Match[str]) -> str:
+    """`password = "hunter2"` is a secret. `token = lexer.next()` and `password: str` are code."""
+    name, sign, quoted = match["name"], match["sign"], match["double"] or match["single"]
+    value = quoted or match["bare"]
+    random = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value)) or len(value) >= 20
+    password = name.lower().lstrip("_-").startswith(("pass", "pwd"))
+    if _NOT_SECRET.fullmatch(value) or value.startswith(("$", "<", "{", MARK)):
+        secret = False
+    elif quoted:
+        secret = password or (len(value) >= 8 and " " not in value and (random or name.isupper()))
+    elif sign == "=" and name.isupper() and password:  # A line of an env file.
+        secret = "(" not in value
+    elif _CODE.fullmatch(value[:200]) and not (len(value) > 30 and re.search(r"\d[A-Za-z]+\d", value[:200])):
+        secret = False
+    else:
+        secret = (random and len(value) >= (6 if password else 8)) or (
+            sign == "=" and name.isupper() and len(value) >= 8
+        )
+    start = match.start("double" if match["double"] else "single" if quoted else "bare") - match.start()
+    return match[0][:start] + MARK + match[0][start + len(value) :] if secret else match[0]
+
+
+_Rule = tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]
+_RULES: tuple[_Rule, ...] = (
+    # Each has words of which one must occur, in lower case. Most texts have none, and skip the pattern.
+    (
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)",
+        MARK,
+    ),
+    (
+        (
+            *(
+                "sk-",
+                "k_",
+                "whsec_",
+                "hf_",
+                "npm_",
+                "r8_",
+                "dop_v1",
+                "shp",
+                "lin_api",
+                "sbp_",
+                "ntn_",
+                "gh",
+                "github_pat",
+            ),
+            *(
+                "glpat",
+                "glrt",
+                "xai-",
+                "pplx",
+                "gocspx",
+                "pypi-",
+                "xox",
+                "xapp",
+                "akia",
+                "asia",
+                "aiza",
+                "ya29",
+                "hvs.",
+            ),
+            *("sg.", "age-secret", "eyj"),
+        ),
+        rf"(?a)(?:(?<![A-Za-z\d])(?<![\w-]{{40}})|(?<=\\[nt]))(?=[sgrwhndlxpGAySe])(?:{'|'.join(_TOKENS)})",
+        MARK,
+    ),
+    (("://",), r"(://[^\s/:@\"']{0,200}+:)(?![$<{]|\d{1,5}/)[^\s\"']{1,300}@(?=[\w\[])", rf"\1{MARK}@"),
+    (("://",), r"(https?://)[\w-]{20,300}+@", rf"\1{MARK}@"),
+    (
+        ("/services/", "/webhooks/"),
+        r"(slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]++",
+        rf"\1{MARK}",
+    ),
+    (("bearer",), r"(?i:(bearer ))(?=[\w.~+/=-]{0,60}\d|[\w.~+/=-]{24})[\w.~+/=-]{12,}+", rf"\1{MARK}"),
+    (("authorization",), r"(?i)(authorization\W{1,6}(?:basic|token) )[\w+/=-]{8,}+", rf"\1{MARK}"),
+    (("curl",), r"(curl [^\n]{0,300}?(?:-u|--user) [\"']?[\w.@-]{1,80}+:)(?!\$)[^\s\"']++", rf"\1{MARK}"),
+    (("mysql",), r"(mysql\w{0,8} [^\n]{0,200}?(?<= )-p)[\"']?(?!\$)[^\s\"']{4,}+[\"']?", rf"\1{MARK}"),
+    (
+        ("pass", "pwd", "secret", "token", "credential", "auth", "cookie", "key"),
+        rf"(?P<name>(?i:{_NAME}))\\?[\"']?(?P<sign>[ \t]{{0,9}}(?::=|=>|[:=])[ \t]{{0,9}}| is:? | (?=\S{{0,40}}\d))"
+        r"(?:\\?\"(?P<double>[^\"\n]{1,4000}?)\\?\"|['`](?P<single>[^'`\n]{1,4000}+)['`]"
+        r"|(?P<bare>[^\s\"'`,;&\\=)}][^\s\"'`,;&\\)}]*+))",
+        _assigned,
+    ),
+)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+def redact(text: str, settings: Settings) -> str:
+    """The text without secrets, `<private>` parts, or characters that steer a terminal."""
+    text = _without_private(fence.printable(_ANSI.sub("", text))).encode(errors="replace").decode()
+    for pattern in settings.privacy.redact_patterns:
+        text = _by_own_pattern(pattern, text)
+    lower = text.lower()
+    for words, pattern, replacement in _RULES:
+        if any(word in lower for word in words):
+            text = _compiled(pattern).sub(replacement, text)
+    return text
+
+
+_ANSI = re.compile(r"\x1b\[[\d;?]{0,40}[A-Za-z]")
+_PRIVATE = re.compile(r"<(/?)private>", re.IGNORECASE)
+
+
+def _without_private(text: str) -> str:
+    """Tags may nest, and one that is never closed hides the rest."""
+    kept: list[str] = []
+    depth = start = 0
+    for tag in _PRIVATE.finditer(text):
+        if not tag[1]:
+            kept += [] if depth else [text[start : tag.start()], MARK]
+            depth += 1
+        elif depth:
+            depth, start = depth - 1, tag.end()
+    return "".join(kept) + ("" if depth else text[start:])
+
+
+def _by_own_pattern(pattern: str, text: str) -> str:
+    import regex
+
+    try:
+        return regex.sub(pattern, lambda match: match[0] and MARK, text, timeout=1 + len(text) / 1e6)
+    except TimeoutError:
+        return MARK  # Text that could not be checked is not let through.

@@ -1,0 +1,183 @@
+"""The whole plugin contract. A plugin that raises is logged and skipped."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+import pluggy
+
+from somtum.model import (
+    Addition,
+    Call,
+    Command,
+    Completion,
+    Event,
+    Finding,
+    PreRead,
+    PromptSubmit,
+    Record,
+    Reply,
+    SessionEnd,
+    SessionStart,
+    Setup,
+    ToolResult,
+    Transcript,
+)
+from somtum.settings import Payer, Settings
+
+hookspec = pluggy.HookspecMarker("somtum")
+hookimpl = pluggy.HookimplMarker("somtum")
+
+
+class Project(Protocol):
+    """A repository, seen from one of its work trees. Outside git, a directory."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def root(self) -> Path: ...
+    @property
+    def settings(self) -> Settings: ...
+
+
+class Harness(Protocol):
+    """Translates between one agent and Somtum, and decides nothing."""
+
+    name: str
+    """As in `somtum hook NAME`. The plugin's entry point has the same name."""
+    title: str
+    backend: str | None
+    """The backend that runs through this agent."""
+    instructions_files: tuple[str, ...]
+    """Files at the project's root that the agent loads by itself."""
+    max_reply_bytes: int | None
+    """The most UTF-8 text that one hook may add."""
+    lesson_tokens: int
+    """The default for `lessons.budget_tokens`."""
+    retention_days: int | None
+    """After how long the agent deletes a transcript."""
+
+    def event(self, payload: Mapping[str, Any]) -> Event | None:
+        """Translate a hook's payload. None for one that is known and of no use; raise for any other."""
+
+    def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
+        """Translate a reply that is not empty into the hook's output."""
+
+    def transcripts(self) -> Iterator[Path]:
+        """Every transcript that the agent keeps, subagents' too."""
+
+    def describe(self, path: Path) -> Transcript | None:
+        """Say whose transcript this is, from its start. None if it is not this agent's."""
+
+    def companions(self, path: Path) -> list[Path]:
+        """The other files that `read` takes into account. A change in one is a change in the transcript."""
+
+    def subagents(self, transcript: Transcript) -> list[Path]:
+        """The transcripts of this session's subagents."""
+
+    def read(self, path: Path, *, turns: bool = True) -> Iterator[Record]:
+        """Stream a transcript in order. Without `turns`, only requests are wanted, and quickly."""
+
+    def present(self) -> bool:
+        """Whether the agent is on this machine."""
+
+    def installed(self) -> bool:
+        """Whether `install` has been run for it."""
+
+    def install(self, setup: Setup) -> list[str]:
+        """Hook Somtum into the agent, and return what to tell the user. Safe to repeat."""
+
+    def uninstall(self, setup: Setup) -> list[str]:
+        """Remove only what `install` added, and return what to tell the user."""
+
+    def check(self, setup: Setup) -> list[Finding]:
+        """Try the installation, by running the very command that was installed."""
+
+
+class Backend(Protocol):
+    """Runs a model call. Only the spending door calls `complete`."""
+
+    name: str
+    default_model: str | None
+    overhead: int
+    """The most input tokens that it sends besides the call's own text."""
+
+    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
+        """Who would pay, as things stand. Raise `SomtumError` if this backend cannot be set up."""
+
+    def complete(self, call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
+        """Make the call as `payer`, with no retry, within `call.timeout`. Raise `BackendError`.
+
+        `environ` is the whole environment to use. It holds no key, endpoint or account but the payer's.
+        """
+
+
+# --- Lifecycle hooks, for features. The first four run while the agent waits: no network, no slow import.
+
+
+@hookspec
+def somtum_session_start(event: SessionStart, project: Project) -> list[Addition] | None:
+    """A session or subagent starts or resumes, or was compacted."""
+
+
+@hookspec
+def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition] | None:
+    """A prompt is about to go to the model."""
+
+
+@hookspec
+def somtum_pre_read(event: PreRead, project: Project) -> list[Addition] | None:
+    """The agent is about to read files."""
+
+
+@hookspec
+def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition] | None:
+    """A tool has run, and its result is about to go to the model."""
+
+
+@hookspec
+def somtum_session_end(event: SessionEnd, project: Project) -> None:
+    """In the worker: a session ended, went quiet or is being compacted. It may fire again for the same turns.
+
+    Note what there is to do, and leave model calls to `somtum_work`.
+    """
+
+
+@hookspec
+def somtum_work() -> None:
+    """In the worker, under its lock, after the queue is drained: do whatever is due, in all projects."""
+
+
+@hookspec
+def somtum_work_due() -> bool | None:
+    """At a session's start: is there work for which a worker should wake?"""
+
+
+@hookspec
+def somtum_memories_stored(project: Project) -> None:
+    """Memories were stored or changed, and the transaction is over. Never fires inside a hook."""
+
+
+@hookspec
+def somtum_doctor(project: Project) -> list[Finding] | None:
+    """`somtum doctor` is running. Check without spending."""
+
+
+# --- Provider hooks
+
+
+@hookspec
+def somtum_harnesses() -> list[Harness] | None:
+    """The agents that this plugin supports."""
+
+
+@hookspec
+def somtum_backends() -> list[Backend] | None:
+    """The ways to call a model that this plugin adds."""
+
+
+@hookspec
+def somtum_commands() -> list[Command] | None:
+    """The subcommands that this plugin adds."""

@@ -1,0 +1,67 @@
+"""Takes an event from an agent to the features, and their answers back."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from somtum import inbox, registry
+from somtum.hookspecs import Harness
+from somtum.model import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
+
+LOCK_WAIT = 0.7
+"""Seconds that a hook waits for the database."""
+
+_HOOKS: dict[type[Event], str] = {
+    SessionStart: "somtum_session_start",
+    PromptSubmit: "somtum_prompt_submit",
+    PreRead: "somtum_pre_read",
+    ToolResult: "somtum_tool_result",
+}
+
+
+def switched_off() -> bool:
+    return os.environ.get("SOMTUM_DISABLE", "").lower() not in ("", "0", "false", "no")
+
+
+def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[str, Any] | None:
+    """An agent's hook payload in, its hook output out."""
+    harness = registry.harness(agent)
+    event = harness.event(payload)
+    if event is None:
+        return None
+    if switched_off():
+        inbox.note_disabled(event)
+    if inbox.is_disabled(event.agent, event.session) or switched_off():
+        return None
+    if isinstance(event, SessionEnd):
+        inbox.enqueue(event)
+        inbox.wake_worker()
+        return None
+    inbox.note_open(event)
+    reply = _reply(harness, event, deadline)
+    return harness.reply(event, reply) if reply != Reply() else None
+
+
+def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
+    # The end hook must not pay for these imports.
+    from somtum import projects
+    from somtum.doors import adding
+    from somtum.store import database, ledger, notices
+
+    database.connect(wait=LOCK_WAIT)
+    project = projects.at(event.directory)
+    if isinstance(event, SessionStart) and event.compacted:
+        ledger.end_context(event)
+    if not project.settings.enabled:
+        return Reply()
+    if isinstance(event, SessionStart) and not event.subagent and _work_is_due():
+        inbox.wake_worker()
+    offers = registry.call(_HOOKS[type(event)], event=event, project=project)
+    untold = notices.take_untold() if isinstance(event, PromptSubmit) else []
+    reply = adding.admit(event, project, offers, harness.max_reply_bytes, deadline)
+    notice = "\n".join(f"Somtum: {text}" for text in untold)
+    return Reply(context=reply.context, replacement=reply.replacement, notice=notice)
+
+
+def _work_is_due() -> bool:
+    return bool(inbox.queued() or inbox.gone_quiet() or registry.call("somtum_work_due"))

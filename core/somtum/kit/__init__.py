@@ -1,0 +1,1 @@
+"""What every harness would otherwise write again. Part of the plugin API."""

@@ -1,0 +1,56 @@
+"""Streaming JSON Lines that an agent may still be writing."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import IO, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+MAX_LINE_BYTES = 128 * 2**20
+
+# A pair is matched first, and so is an escaped backslash, so that only a true half is left for the group.
+_HALF_EMOJI = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+
+
+def lines(stream: IO[bytes]) -> Iterator[bytes]:
+    """Each line, in bounded memory. One past the limit is skipped."""
+    while line := stream.readline(MAX_LINE_BYTES):
+        if len(line) < MAX_LINE_BYTES:
+            yield line
+        while len(line) >= MAX_LINE_BYTES and not line.endswith(b"\n"):
+            line = stream.readline(MAX_LINE_BYTES)
+
+
+def decode(line: bytes, decoder: "msgspec.json.Decoder[T]") -> T | None:
+    """The line's value. None if it is torn, nested too deeply, or not of the decoder's type."""
+    try:
+        try:
+            return decoder.decode(line)
+        except msgspec.ValidationError:
+            return None
+        except ValueError:
+            # JavaScript cuts strings in the middle of an emoji, and writes the half that is left.
+            whole = _HALF_EMOJI.sub(lambda match: rb"\ufffd" if match[1] else match[0], line)
+            return decoder.decode(whole.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def records(stream: IO[bytes], decoder: "msgspec.json.Decoder[T]") -> Iterator[T]:
+    return (record for line in lines(stream) if (record := decode(line, decoder)) is not None)
+
+
+def identity(*parts: object) -> str:
+    """A key for something that has no id of its own, such as a turn's time, role and text."""
+    return hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def seconds(timestamp: str | None) -> float:
+    """An ISO time as seconds since the epoch; local if it names no zone. 0 if there is none to read."""
+    try:
+        return datetime.fromisoformat(timestamp or "").timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0.0

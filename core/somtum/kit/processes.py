@@ -1,0 +1,76 @@
+"""Child processes that end on time, and ones that outlive us."""
+
+import contextlib
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+
+def run(
+    command: Sequence[str] | str,
+    *,
+    timeout: float,
+    stdin: str = "",
+    environ: Mapping[str, str] | None = None,
+    directory: str | Path | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run a program (a string goes through the shell). At the deadline, end it and all that it started.
+
+    Raises `subprocess.TimeoutExpired`, or `OSError` if it cannot start.
+    """
+    with subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=environ,
+        cwd=directory,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+    ) as child:
+        try:
+            stdout, stderr = child.communicate(stdin, timeout)
+        except BaseException:
+            _end_family(child.pid)
+            raise
+    return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+
+
+def _end_family(pid: int) -> None:
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in [*parent.children(recursive=True), parent]:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+    if sys.platform != "win32":
+        import os
+        import signal
+
+        with contextlib.suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)  # Orphans have left the family, but not its group.
+
+
+def detach(command: Sequence[str], directory: Path, environ: Mapping[str, str]) -> None:
+    """Start a program that survives this one, and holds none of its pipes."""
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    null = subprocess.DEVNULL
+    child = subprocess.Popen(
+        command,
+        stdin=null,
+        stdout=null,
+        stderr=null,
+        cwd=directory,
+        env=environ,
+        start_new_session=True,
+        creationflags=flags,
+    )
+    import threading
+
+    threading.Thread(target=child.wait, daemon=True).start()  # A resident parent must not collect zombies.

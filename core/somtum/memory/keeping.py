@@ -1,0 +1,199 @@
+"""Storing what was said: as a new memory, as a confirmation of one, or as the replacement of one."""
+
+import os
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from somtum import fingerprints
+from somtum.hookspecs import Project
+from somtum.memory import duplicates, repository, ties
+from somtum.memory.cleaning import cleaned
+from somtum.memory.standing import View
+from somtum.model import Confirmation, Evidence, Kind, Memory, Origin, Revision, SomtumError
+from somtum.store import database, ledger, memories
+
+
+class Statement(Struct, frozen=True, kw_only=True):
+    title: str
+    body: str = ""
+    kind: Kind = "other"
+    files: tuple[str, ...] = ()
+    """Relative to the root: see `ties.relative`."""
+    tags: tuple[str, ...] = ()
+    origin: Origin
+    by_user: bool
+    """These are the person's own words: typed in, or quoted from a prompt that they typed."""
+    evidence: Evidence | None = None
+    at: datetime | None = None
+    """When it was said, if not now."""
+    agent: str | None = None
+    session: str | None = None
+    branch: str | None = None
+    """The branch that was checked out."""
+    pinned: bool = False
+    private: bool = False
+    everywhere: bool = False
+    replaces: str | None = None
+    confirms: str | None = None
+    """The id of a memory that says the same in other words."""
+    source_tokens: int = 0
+
+
+class Kept(Struct, frozen=True):
+    outcome: Literal["inserted", "confirmed", "forgotten"]
+    """`forgotten`: the user had forgotten this, so it was not stored again."""
+    memory: Memory
+    replaced: Memory | None = None
+
+
+def find(project: Project, prefix: str) -> Memory:
+    """The memory with this id, or with the only id that starts so."""
+    found = [exact] if (exact := memories.get(project.id, prefix)) else memories.starting_with(project.id, prefix, 2)
+    if not found or not prefix:
+        raise SomtumError(f'No memory starts with "{prefix[:40]}". Try: somtum search …')
+    if found[1:]:
+        raise SomtumError(f'Several memories start with "{prefix}". Give more of the id.')
+    return found[0]
+
+
+def is_users_word(memory: Memory) -> bool:
+    """Only the user's words can replace such a memory."""
+    typed_in = memory.origin in ("typed", "imported", "synced") and memory.evidence is None and not memory.author
+    return memory.kind == "rule" or memory.pinned or typed_in
+
+
+def changed(memory: Memory, **changes: Any) -> Memory:
+    """A later version, even if the clock says otherwise. Wording that is replaced goes to the history."""
+    later = replace(memory, updated_at=max(datetime.now(UTC), memory.updated_at + timedelta(milliseconds=1)), **changes)
+    wording = {name: getattr(memory, name) for name in Revision.__struct_fields__ if name != "at"}
+    if any(getattr(later, name) != value for name, value in wording.items()):
+        return replace(later, history=(*memory.history, Revision(at=memory.updated_at, **wording)))
+    return later
+
+
+def keep(project: Project, statement: Statement) -> Kept:
+    """Store one statement, in the caller's transaction if there is one. Raises `SomtumError` if it is unfit.
+
+    Afterwards, and outside any transaction, fire `somtum_memories_stored`.
+    """
+    new = _drafted(project, statement)
+    view = View(project)
+    with database.writing():
+        alike = memories.with_fingerprints(project.id, fingerprints.of(new))
+        old, named = (memories.get(project.id, id) if id else None for id in (statement.replaces, statement.confirms))
+        twins = [memory for memory in alike if not memory.deleted_at and duplicates.same(memory, new)]
+        twins += [named] if named and not named.deleted_at else []
+        twin = next((each for each in twins if each != old and _still_stands_for(each, new, view)), None)
+        if twin is None and statement.origin != "typed" and (gone := next((m for m in alike if m.deleted_at), None)):
+            return Kept("forgotten", gone)
+        kept = _confirmed(project, twin, new, statement) if twin else new
+        memories.save([kept])
+        if old and not old.deleted_at and _may_replace(old, new, statement):
+            if statement.origin == "captured" and _last_said(old) > new.created_at:
+                # An old session is being backfilled, and what it said has since been replaced.
+                return Kept("confirmed" if twin else "inserted", kept if twin else _supersede(kept, old))
+            return Kept("confirmed" if twin else "inserted", kept, _supersede(old, kept))
+    return Kept("confirmed" if twin else "inserted", kept)
+
+
+def _drafted(project: Project, statement: Statement) -> Memory:
+    now = datetime.now(UTC)
+    kind = "decision" if statement.kind == "rule" and not statement.by_user else statement.kind
+    state = repository.state(project.root) if statement.branch else None
+    on_every_branch = (
+        state is None or statement.everywhere or kind == "rule" or statement.branch in [*state.trunks, "HEAD"]
+    )
+    branch = None if on_every_branch else statement.branch
+    draft = Memory(
+        id=os.urandom(16).hex(),
+        kind=kind,
+        scope="global" if statement.everywhere else "project",
+        project=None if statement.everywhere else project.id,
+        created_at=min(statement.at or now, now),
+        updated_at=now,
+        branch=branch,
+        commit=state.own_tip(branch) if state and branch else None,
+        **{name: getattr(statement, name) for name in _CARRIED_OVER},
+    )
+    draft = cleaned(draft, project.settings)
+    return replace(draft, file_hashes=ties.hashes(project, draft.files))
+
+
+_CARRIED_OVER = (
+    *("title", "body", "files", "tags", "origin", "evidence"),
+    *("agent", "session", "pinned", "private", "source_tokens"),
+)
+
+
+def _last_said(memory: Memory) -> datetime:
+    return max([memory.created_at, *(confirmation.at for confirmation in memory.confirmations)])
+
+
+def _still_stands_for(twin: Memory, new: Memory, view: View) -> bool:
+    """Whether saying `new` is saying `twin` again. It is not where that would hide it, or share it further."""
+    if twin.author or (twin.project and not new.project) or (new.branch and twin.branch not in (None, new.branch)):
+        return False
+    later = view.successor(twin)
+    successor = memories.get(view.project.id, later) if later else None
+    return later is None or (successor is not None and successor.created_at > new.created_at)
+
+
+def _confirmed(project: Project, twin: Memory, new: Memory, statement: Statement) -> Memory:
+    same_occasion = new.session and new.session in (
+        twin.session,
+        *(each.session for each in twin.confirmations),
+    )
+    confirmation = Confirmation(
+        at=new.created_at, agent=new.agent, session=new.session, correction=_correction(twin, new, statement)
+    )
+    changes: dict[str, Any] = {
+        "confirmations": twin.confirmations if same_occasion else (*twin.confirmations, confirmation),
+        "pinned": twin.pinned or new.pinned,
+        "private": twin.private or new.private,
+    }
+    if new.branch is None:
+        changes |= {"branch": None, "commit": None}
+    if statement.by_user or not is_users_word(twin):
+        changes |= {
+            "body": twin.body or new.body,
+            "files": tuple(dict.fromkeys(twin.files + new.files)) if twin.project else twin.files,
+            "tags": tuple(dict.fromkeys(twin.tags + new.tags)),
+        }
+    if new.created_at >= _last_said(twin) and twin.project:
+        changes["file_hashes"] = twin.file_hashes | ties.hashes(project, changes.get("files", twin.files))
+    if new.kind == "rule" and twin.kind != "rule" and not statement.confirms:
+        changes |= {"kind": "rule", "evidence": new.evidence, "origin": new.origin, "body": new.body}
+    elif statement.origin == "typed":
+        changes["origin"] = "typed"
+    return twin if all(getattr(twin, name) == value for name, value in changes.items()) else changed(twin, **changes)
+
+
+def _correction(rule: Memory, new: Memory, statement: Statement) -> Literal["missed", "ignored"] | None:
+    if (
+        rule.kind != "rule"
+        or not (statement.by_user and new.agent and new.session)
+        or new.created_at <= rule.created_at
+    ):
+        return None
+    # The prompt that repeats a rule usually gets it too, a moment before or after it is logged. That is too late.
+    before = new.created_at.timestamp() - 2
+    items = ledger.session_items(new.agent, new.session)
+    return (
+        "ignored" if any(item.key == rule.id and not item.dropped and item.at < before for item in items) else "missed"
+    )
+
+
+def _may_replace(old: Memory, new: Memory, statement: Statement) -> bool:
+    if old.project is None and new.project is not None:
+        return False  # Every other project would lose it.
+    return statement.by_user or not is_users_word(old)
+
+
+def _supersede(old: Memory, new: Memory) -> Memory:
+    others = tuple(id for id in old.successors if id != new.id)
+    old = changed(old, superseded_by=new.id, also_superseded_by=others)
+    memories.save([old])
+    return old

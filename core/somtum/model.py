@@ -1,0 +1,358 @@
+"""The plain values that cross the plugin contract. Times are seconds since the epoch unless typed otherwise."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+
+class SomtumError(Exception):
+    """A failure that the user can act on. Its message is one line: the cause, then the next step."""
+
+
+class NewerSchemaError(SomtumError):
+    """The database was written by a later release."""
+
+
+# --- What an agent tells us
+
+
+class Event(Struct, frozen=True, kw_only=True, tag=True):
+    agent: str
+    session: str
+    directory: str
+    """Where the session started, or failing that any directory of its project."""
+    transcript: str | None = None
+    subagent: str = ""
+    """Set inside a subagent. `session` is then its parent's."""
+    call: str = ""
+    """The agent's id for this prompt or tool call. Two hooks that see the same one see the same id."""
+
+
+class SessionStart(Event, frozen=True, kw_only=True):
+    compacted: bool = False
+    """The context was just compacted, so whatever was added to it is gone."""
+
+
+class PromptSubmit(Event, frozen=True, kw_only=True):
+    """A prompt from the person or their script. A harness sends none for its own nudges and notices."""
+
+    prompt: str
+
+
+class PreRead(Event, frozen=True, kw_only=True):
+    paths: tuple[str, ...]
+    """Absolute."""
+    replaceable: bool = False
+    """This reads one whole file, and the harness can safely answer it with other text."""
+
+
+Action = Literal["read", "search", "edit", "run", "plan", "other"]
+
+
+class ToolResult(Event, frozen=True, kw_only=True):
+    tool: str
+    action: Action
+    command: str = ""
+    paths: tuple[str, ...] = ()
+    """Absolute: the files read or edited."""
+    output: str = ""
+    """What the model will receive if nothing replaces it."""
+    replaceable: bool = False
+
+
+class SessionEnd(Event, frozen=True, kw_only=True):
+    compacting: bool = False
+    """The session goes on, and is about to be compacted."""
+    branch: str | None = None
+    """The branch that was checked out when a hook last saw the session. Somtum fills it in."""
+
+
+# --- What we tell an agent
+
+
+class Section(Struct, frozen=True, kw_only=True):
+    """A kind of added text, with the caps that the door holds it to. It becomes one fenced block."""
+
+    name: str
+    """Lower case. It names the fence and the ledger rows."""
+    note: str = ""
+    """Tells the model what this text is."""
+    max_items: int | None = None
+    max_chars: int | None = None
+    """For one event, fence included."""
+    max_context_tokens: int | None = None
+    """For the whole context."""
+    may_cut: bool = False
+    """An addition that does not fit is shortened rather than dropped."""
+    replaces_result: bool = False
+    remembered: bool = True
+    """It comes from earlier sessions, so only the agents in `privacy.agents` may have it."""
+    order: int = 0
+    """Where the harness's size limit bites, the lowest is served first."""
+
+
+class Addition(Struct, frozen=True, kw_only=True):
+    """Text that a feature offers. The door decides whether it is added."""
+
+    section: Section
+    key: str
+    """Each key is added once in a context, whatever its section. A memory's key is its id."""
+    text: str
+    score: float = 0.0
+    label: str = ""
+    """Names it in receipts. Left empty for a memory, whose title may be purged."""
+    withheld: str = ""
+    """For a replaced result: what the model would have received."""
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    context: str = ""
+    """To add to the model's context."""
+    replacement: str = ""
+    """To give the model in place of the tool's result."""
+    notice: str = ""
+    """To show to the user alone."""
+
+
+# --- What a transcript holds
+
+
+class Transcript(Struct, frozen=True, kw_only=True):
+    agent: str
+    session: str
+    path: Path
+    directory: str | None
+    """Where the session started."""
+    subagent: str = ""
+    """Set on a subagent's own file. `session` is then its parent's."""
+
+
+TurnKind = Literal["prompt", "relayed", "prose", "call", "result", "added", "boilerplate"]
+
+
+class Turn(Struct, frozen=True, kw_only=True, gc=False):
+    """One piece of a conversation.
+
+    prompt       what the person typed: also queued prompts, answers to questions, reasons for a rejection
+    relayed      a prompt that may be anyone's text: a headless run's, a subagent's, an inlined file
+    prose        what the agent said
+    call         a tool call; `text` is its command, or else its arguments
+    result       a tool's result, which repeats its call's `tool`, `action`, `command` and `paths`
+    added        what a hook added, ours included
+    boilerplate  the harness's own text: instructions, reminders, nudges, compaction summaries
+    """
+
+    key: str
+    """The same in a fork's copy and after a rewrite: the agent's id, or else `kit.jsonl.identity`."""
+    at: float
+    kind: TurnKind
+    text: str
+    tool: str = ""
+    action: Action = "other"
+    command: str = ""
+    paths: tuple[str, ...] = ()
+    """As the transcript has them."""
+    whole: bool = False
+    """A read of whole files, with no offset or limit."""
+    failed: bool = False
+    subagent: str = ""
+    """Set where a subagent's turns sit inside its parent's file."""
+    branch: str | None = None
+    """The branch at the time, if the transcript says."""
+
+
+class Usage(Struct, frozen=True, kw_only=True, gc=False):
+    input: int = 0
+    """Uncached."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0
+    """The part of `cache_write` that is billed at the one-hour rate."""
+
+    @property
+    def context(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def total(self) -> int:
+        return self.context + self.output
+
+
+class Request(Usage, frozen=True, kw_only=True, gc=False):
+    """One model request of an agent. It follows the turns that it read, and precedes its tools' results.
+
+    A reader may yield a key again with larger counts. The largest holds.
+    """
+
+    key: str
+    """The same in every file that holds this request, and in no other request."""
+    at: float
+    model: str
+    inherited: bool = False
+    """Copied from the session that this one was forked from."""
+    compaction: bool = False
+    subagent: str = ""
+    """Set where a subagent's requests sit inside its parent's file."""
+
+
+class Compaction(Struct, frozen=True, gc=False):
+    """From here on, the turns before are out of the context."""
+
+    at: float
+
+
+class RunningTotal(Usage, frozen=True, kw_only=True, gc=False):
+    """The agent's own count of the session so far, less what a fork inherited. The last one holds."""
+
+    with_subagents: bool = False
+
+
+class Saving(Struct, frozen=True, kw_only=True, gc=False):
+    """An output that the agent itself kept out of its context. A reader yields each one once."""
+
+    tokens: int
+    label: str
+
+
+Record = Turn | Request | Compaction | RunningTotal | Saving
+
+
+# --- Memories
+
+Kind = Literal["rule", "decision", "bugfix", "learning", "command", "other"]
+Speaker = Literal["user", "agent", "tool"]
+Origin = Literal["typed", "captured", "agent", "imported", "synced"]
+
+
+class Evidence(Struct, frozen=True):
+    quote: str
+    speaker: Speaker
+
+
+class Confirmation(Struct, frozen=True, kw_only=True):
+    """A later time at which the same thing was said."""
+
+    at: datetime
+    agent: str | None = None
+    session: str | None = None
+    correction: Literal["missed", "ignored"] | None = None
+    """The user had to repeat a rule. It was `ignored` if that session had been given it."""
+
+
+class Revision(Struct, frozen=True, kw_only=True):
+    """What a memory said before an edit. `at` is when that wording was written."""
+
+    at: datetime
+    kind: Kind
+    title: str
+    body: str = ""
+    files: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+
+
+class Memory(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: Kind = "other"
+    title: str
+    body: str = ""
+    files: tuple[str, ...] = ()
+    """Relative to the project's root, with forward slashes."""
+    tags: tuple[str, ...] = ()
+    scope: Literal["project", "global"] = "project"
+    project: str | None = None
+    """None for a global memory."""
+    created_at: datetime
+    """When it was said, which for an old session is long before it was stored."""
+    updated_at: datetime
+    origin: Origin = "typed"
+    evidence: Evidence | None = None
+    agent: str | None = None
+    session: str | None = None
+    branch: str | None = None
+    """The unmerged branch on which it was learned. None: it holds on every branch."""
+    commit: str | None = None
+    """That branch's tip at the time, if it had commits of its own."""
+    file_hashes: dict[str, str] = {}
+    """A hash of each of its files, as they were when it was last confirmed."""
+    pinned: bool = False
+    private: bool = False
+    author: str | None = None
+    """Set only when it is someone else's."""
+    source_tokens: int = 0
+    """Its share of the transcript that it came from."""
+    confirmations: tuple[Confirmation, ...] = ()
+    history: tuple[Revision, ...] = ()
+    superseded_by: str | None = None
+    also_superseded_by: tuple[str, ...] = ()
+    """Earlier replacements, each of which may hold on another branch."""
+    deleted_at: datetime | None = None
+    purged: bool = False
+    fingerprints: tuple[str, ...] = ()
+    """Only once purged: hashes of what it said, so that it is not extracted again."""
+
+    @property
+    def successors(self) -> tuple[str, ...]:
+        return (self.superseded_by, *self.also_superseded_by) if self.superseded_by else ()
+
+
+# --- Somtum's own model calls
+
+
+class Call(Struct, frozen=True, kw_only=True):
+    system: str
+    prompt: str
+    max_output: int
+    schema: dict[str, Any] | None = None
+    """A JSON Schema for the answer, in the strict form: every key required, no others allowed."""
+    timeout: float = 120
+
+
+class Completion(Struct, frozen=True, kw_only=True):
+    text: str
+    """JSON, if the call had a schema and the model obeyed it."""
+    usage: Usage | None
+    """As the API reported it. None if it did not."""
+    model: str | None = None
+    """As the API reported it."""
+
+
+class BackendError(SomtumError):
+    """The call failed. `usage` is what it cost: `Usage()` for a clean refusal, None where nobody knows."""
+
+    def __init__(self, message: str, usage: Usage | None = None) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+# --- Set-up and health
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """What a harness needs to install Somtum into its agent."""
+
+    command: tuple[str, ...]
+    """Runs Somtum from anywhere. Append `hook NAME` or `mcp`."""
+    home: Path
+    """Somtum's home."""
+    resident: bool
+    """Use the resident engine, if this version of the agent can."""
+    outputs: Path | None
+    """Where large outputs are saved, if that is on. The agent must be able to read there unasked."""
+
+
+class Finding(Struct, frozen=True):
+    level: Literal["ok", "advice", "fault"]
+    subject: str
+    message: str
+    fix: str = ""
+    """A command, wherever one will do."""
+
+
+class Command(Struct, frozen=True):
+    name: str
+    summary: str
+    target: str
+    """`module:name` of a click command, imported only when it runs."""

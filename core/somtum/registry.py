@@ -1,0 +1,108 @@
+"""Loads plugins, and calls them so that one that raises cannot stop the others."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+import pluggy
+
+from somtum import home, hookspecs
+from somtum.hookspecs import Backend, Harness
+from somtum.model import Command, SomtumError
+
+BUILT_IN = (
+    "somtum.backends.plugin",
+    "somtum.capture.plugin",
+    "somtum.recall.plugin",
+    "somtum.memory.plugin",
+    "somtum.savers.lessons.plugin",
+    "somtum.savers.cache.plugin",
+    "somtum.savers.gating.plugin",
+    "somtum.savers.outputs.plugin",
+    "somtum.usage.plugin",
+    "somtum.sync.plugin",
+)
+
+_manager = pluggy.PluginManager("somtum")
+_manager.add_hookspecs(hookspecs)
+broken: dict[str, str] = {}
+"""The plugins that failed to load, and why."""
+
+
+@cache
+def _entry_points() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group="somtum")}
+
+
+def _register(name: str, load: Callable[[], object]) -> None:
+    if _manager.has_plugin(name) or name in broken:
+        return
+    try:
+        _manager.register(load(), name)
+    except Exception as error:  # noqa: BLE001
+        broken[name] = f"{type(error).__name__}: {error}"
+        home.log(f"error loading plugin {name}: {broken[name]}")
+
+
+@cache
+def _load_outsiders() -> None:
+    for name, point in _entry_points().items():
+        _register(name, point.load)
+
+
+@cache
+def load_all() -> None:
+    for name in BUILT_IN:
+        _register(name, lambda name=name: import_module(name))  # type: ignore[misc]
+    _load_outsiders()
+
+
+def _each(hook: str, arguments: dict[str, object]) -> tuple[list[Any], dict[str, Exception]]:
+    answers: list[Any] = []
+    failures: dict[str, Exception] = {}
+    for implementation in reversed(getattr(_manager.hook, hook).get_hookimpls()):
+        try:
+            answer = implementation.function(*(arguments[name] for name in implementation.argnames))
+        except Exception as error:  # noqa: BLE001
+            failures[implementation.plugin_name] = error
+            home.log_failure(f"in {implementation.plugin_name} {hook}", error)
+        else:
+            answers.extend(answer if isinstance(answer, list) else [answer] if answer else [])
+    return answers, failures
+
+
+def attempt(hook: str, **arguments: object) -> tuple[list[Any], dict[str, Exception]]:
+    """Call a hook in every plugin. Returns their answers as one list, and the error of each that raised."""
+    load_all()
+    return _each(hook, arguments)
+
+
+def call(hook: str, **arguments: object) -> list[Any]:
+    return attempt(hook, **arguments)[0]
+
+
+def harnesses() -> dict[str, Harness]:
+    _load_outsiders()
+    return dict(sorted((harness.name, harness) for harness in _each("somtum_harnesses", {})[0]))
+
+
+@cache
+def harness(name: str) -> Harness:
+    """One harness, loading no other plugin if it can: an agent gives its end hook about a second."""
+    if point := _entry_points().get(name):
+        _register(name, point.load)
+    loaded: dict[str, Harness] = {each.name: each for each in _each("somtum_harnesses", {})[0]}
+    if found := loaded.get(name) or harnesses().get(name):
+        return found
+    raise SomtumError(f'No agent is called "{name[:40]}". Choose from: {", ".join(harnesses())}.')
+
+
+def backends() -> dict[str, Backend]:
+    return dict(sorted((backend.name, backend) for backend in call("somtum_backends")))
+
+
+def commands() -> list[Command]:
+    _load_outsiders()
+    return _each("somtum_commands", {})[0]

@@ -1,0 +1,124 @@
+"""Every setting, with its type, bounds and default."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+Positive = Annotated[int, Meta(ge=1, le=10**12)]
+Rate = Annotated[float, Meta(ge=0)]
+Strategy = Literal["hybrid", "bm25", "embeddings", "index"]
+
+
+class Group(Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is an error: read as a default, it could spend or share what the user meant to stop."""
+
+
+class Budget(Group, frozen=True):
+    daily_tokens: Count = 300_000
+
+
+class Extraction(Group, frozen=True):
+    enabled: bool = True
+    backend: str = "local"
+    model: str | None = None
+    base_url: str | None = None
+    min_new_tokens: Count = 500
+    max_observations_per_session: Positive = 10
+
+
+class Injection(Group, frozen=True):
+    enabled: bool = True
+    k: Count = 3
+    max_chars: Count = 1500
+    pins_max_chars: Count = 1500
+    show_budget: bool = True
+    min_matched_terms: Positive = 2
+
+
+class Embeddings(Group, frozen=True):
+    enabled: bool = True
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
+class Retrieval(Group, frozen=True):
+    strategy: Strategy = "hybrid"
+    embeddings: Embeddings = Embeddings()
+    rerank: bool = False
+
+
+class Cache(Group, frozen=True):
+    enabled: bool = True
+    max_entries: Positive = 500
+    max_age_days: Positive = 14
+
+
+class FileGating(Group, frozen=True):
+    enabled: bool = False
+    min_file_size_tokens: Count = 300
+    exclude_globs: tuple[str, ...] = (
+        *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc"),
+        *("*.pem", "*.key", "*.p12", "*.pfx", "id_rsa*", "id_ecdsa*", "id_ed25519*", "**/secrets/**"),
+    )
+
+
+class LargeOutputs(Group, frozen=True):
+    enabled: bool = False
+    min_tokens: Positive = 2000
+
+
+class Lessons(Group, frozen=True):
+    enabled: bool = True
+    budget_tokens: Count | None = None  # None: the harness's own default
+    dirs: tuple[str, ...] | None = None  # None: the usual folders
+
+
+class Privacy(Group, frozen=True):
+    redact_patterns: tuple[str, ...] = ()
+    agents: tuple[str, ...] | None = None  # None: all
+
+
+class Sync(Group, frozen=True):
+    remote: str | None = None
+    author: str | None = None  # None: git's user
+
+
+class Hooks(Group, frozen=True):
+    resident: bool = True
+
+
+class Price(Group, frozen=True):
+    """Dollars for a million tokens. A cache rate that is left out is the input rate."""
+
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+
+
+class Payer(Group, frozen=True, omit_defaults=True):
+    """Who pays for a backend, as recorded when the user chose it. It never holds a key."""
+
+    auth: Literal["login", "key", "none"]
+    endpoint: str | None = None
+    program: str | None = None
+    key_variable: str | None = None
+    key_fingerprint: str | None = None
+    environment: dict[str, str] = {}  # other variables that select the account
+
+
+class Settings(Group, frozen=True):
+    enabled: bool = True
+    budget: Budget = Budget()
+    extraction: Extraction = Extraction()
+    injection: Injection = Injection()
+    retrieval: Retrieval = Retrieval()
+    cache: Cache = Cache()
+    file_gating: FileGating = FileGating()
+    large_outputs: LargeOutputs = LargeOutputs()
+    lessons: Lessons = Lessons()
+    privacy: Privacy = Privacy()
+    sync: Sync = Sync()
+    hooks: Hooks = Hooks()
+    prices: dict[str, Price] = {}  # by model
+    payers: dict[str, Payer] = {}  # by backend

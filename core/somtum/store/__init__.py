@@ -1,0 +1,1 @@
+"""One SQLite file for all projects. The only place with SQL."""

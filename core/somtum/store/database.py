@@ -1,0 +1,115 @@
+"""Opening the database, and bringing its schema up to date.
+
+Migrations are the files in `migrations/`, applied in order of name. Append one; never edit a released one.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import peewee
+
+from somtum import home
+from somtum.kit import files
+from somtum.model import NewerSchemaError
+
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+_NAMES = {migration.stem for migration in MIGRATIONS}
+Error = (sqlite3.Error, peewee.PeeweeException)
+
+db = peewee.SqliteDatabase(
+    None,
+    # secure_delete overwrites what is deleted, so that purged and counted text does not linger in free pages.
+    pragmas={"synchronous": "normal", "foreign_keys": 1, "secure_delete": 1, "journal_size_limit": 2**23},
+)
+_opened: tuple[Path, int, float] | None = None
+
+
+class Table(peewee.Model):
+    class Meta:
+        database = db
+        legacy_table_names = False
+
+
+def connect(wait: float = 60) -> None:
+    """Open the current home's database, waiting so many seconds for any lock. Cheap to repeat."""
+    global _opened
+    path = home.path("somtum.db")
+    if (stamp := files.stamp(path)) is None:
+        home.folder()
+        os.close(os.open(path, os.O_CREAT, 0o600))
+    if _opened != (wanted := (path, stamp[2] if stamp else path.stat().st_ino, wait)):
+        db.init(str(path), timeout=wait)  # type: ignore[arg-type]
+        _opened = wanted
+    if _pending():
+        _migrate(wait)
+
+
+def _pending() -> list[Path]:
+    started = rows("SELECT 1 FROM sqlite_master WHERE name = 'migration'")
+    applied = {name for (name,) in rows("SELECT name FROM migration")} if started else set()
+    if applied - _NAMES:
+        raise NewerSchemaError(f"{db.database} is from a newer Somtum, and was left alone. Upgrade Somtum.")
+    return [migration for migration in MIGRATIONS if migration.stem not in applied]
+
+
+def _migrate(wait: float) -> None:
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            rows("PRAGMA journal_mode = wal")
+            break
+        except sqlite3.OperationalError as error:  # SQLite does not wait for this one lock.
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    with writing():
+        execute("CREATE TABLE IF NOT EXISTS migration (name TEXT PRIMARY KEY)")
+        for migration in _pending():
+            for statement in _statements(migration.read_text(encoding="utf-8")):
+                execute(statement)
+            execute("INSERT INTO migration VALUES (?)", migration.stem)
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit, and a migration must be all or nothing."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def writing() -> AbstractContextManager[Any]:
+    """A transaction that takes the write lock at once. One that upgraded later would fail instead of waiting."""
+    return db.atomic("IMMEDIATE")
+
+
+# Building a peewee query costs more than running it, so the prompt path and bulk writes use these.
+
+
+def execute(sql: str, *parameters: object) -> sqlite3.Cursor:
+    return db.connection().execute(sql, parameters)  # type: ignore[no-any-return]
+
+
+def execute_many(sql: str, parameters: Iterable[Sequence[object]]) -> None:
+    db.connection().executemany(sql, parameters)
+
+
+def rows(sql: str, *parameters: object) -> list[Any]:
+    return execute(sql, *parameters).fetchall()
+
+
+def damage() -> list[str]:
+    return [message for (message,) in rows("PRAGMA integrity_check(3)") if message != "ok"]
+
+
+def scrub() -> bool:
+    """Rewrite the file and empty the WAL, so that nothing deleted remains. False if a reader prevented it."""
+    execute("VACUUM")
+    return not rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]

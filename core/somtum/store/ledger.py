@@ -1,0 +1,130 @@
+"""The ledger of what went into agents' contexts, and of what was kept out.
+
+An *entry* is a text and its tokens. Hooks cannot load the tokenizer, so they record the text, which is
+counted later and then dropped. An *item* is one addition, remembered for the once-per-context rule.
+Rows written for one event share their `at`.
+"""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from somtum import tokens
+from somtum.model import Event
+from somtum.store.database import execute, execute_many, rows, writing
+
+EntryKind = Literal["added", "withheld", "reread", "missed", "skipped"]
+"""`withheld` was kept out of a context, and `reread` then got in anyway. The last two only count times."""
+
+_CONTEXT = "session = ? AND live = 1 AND agent = ? AND subagent = ?"
+_PERIOD = "(?1 IS NULL OR project = ?1) AND at >= ?2"
+
+
+class Item(Struct, frozen=True, gc=False):
+    section: str
+    key: str
+    label: str
+    size: int
+    """In tokens, estimated."""
+    dropped: bool
+    call: str
+    at: float
+
+
+class Entry(Struct, frozen=True):
+    at: float
+    subagent: str
+    source: str
+    kind: EntryKind
+    label: str
+    tokens: int
+    estimated: bool
+
+
+class Total(Struct, frozen=True):
+    count: int = 0
+    tokens: int = 0
+    estimated: bool = False
+
+
+def write_entry(
+    at: float, project: str, event: Event, source: str, kind: EntryKind, label: str, size: str | int
+) -> None:
+    """`size` is a number of tokens, or redacted text that is yet to be counted."""
+    text, count = (size, 0) if isinstance(size, str) else (None, size)
+    execute(
+        "INSERT INTO entry VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+        *(at, project, event.agent, event.session, event.subagent, source, kind, label, text, count),
+    )
+
+
+def write_items(project: str, event: Event, items: Iterable[Item]) -> None:
+    context = (project, event.agent, event.session, event.subagent)
+    execute_many(
+        "INSERT INTO item VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
+        ((i.at, *context, i.call, i.section, i.key, i.label, i.size, i.dropped) for i in items),
+    )
+
+
+def _items(condition: str, *parameters: object) -> list[Item]:
+    sql = f"SELECT {', '.join(Item.__struct_fields__)} FROM item WHERE {condition} ORDER BY id"
+    return [Item(*row) for row in rows(sql, *parameters)]
+
+
+def in_context(event: Event) -> list[Item]:
+    return _items(_CONTEXT, event.session, event.agent, event.subagent)
+
+
+def end_context(event: Event) -> None:
+    execute(f"UPDATE item SET live = 0 WHERE {_CONTEXT}", event.session, event.agent, event.subagent)
+
+
+def session_items(agent: str, session: str) -> list[Item]:
+    return _items("session = ? AND agent = ?", session, agent)
+
+
+def session_entries(agent: str, session: str) -> list[Entry]:
+    count_pending()
+    sql = f"SELECT {', '.join(Entry.__struct_fields__)} FROM entry WHERE session = ? AND agent = ? ORDER BY id"
+    return [Entry(*row) for row in rows(sql, session, agent)]
+
+
+def count_pending() -> None:
+    """Count the texts that hooks left, and drop them."""
+    while pending := rows("SELECT id, text FROM entry WHERE text IS NOT NULL LIMIT 500"):
+        counted = [(tokens.count(text), not tokens.exact(), id) for id, text in pending]
+        with writing():
+            execute_many("UPDATE entry SET text = NULL, tokens = ?, estimated = ? WHERE id = ?", counted)
+
+
+def totals(project: str | None, since: float = 0) -> dict[tuple[str, EntryKind], Total]:
+    """By source and kind, for one project or for all."""
+    count_pending()
+    sql = f"SELECT source, kind, count(*), sum(tokens), max(estimated) FROM entry WHERE {_PERIOD} GROUP BY 1, 2"
+    return {(source, kind): Total(n, size, bool(guess)) for source, kind, n, size, guess in rows(sql, project, since)}
+
+
+def events_served(project: str | None, since: float, except_sources: tuple[str, ...]) -> int:
+    marks = ", ".join("?" * len(except_sources))
+    sql = f"SELECT count(DISTINCT at) FROM entry WHERE {_PERIOD} AND kind = 'added' AND source NOT IN ({marks})"
+    return int(rows(sql, project, since, *except_sources)[0][0])
+
+
+def item_counts(project: str | None, since: float = 0) -> dict[tuple[str, bool], int]:
+    """By section, and whether they were dropped."""
+    sql = f"SELECT section, dropped, count(*) FROM item WHERE {_PERIOD} GROUP BY 1, 2"
+    return {(section, bool(dropped)): n for section, dropped, n in rows(sql, project, since)}
+
+
+def uses(project: str | None, since: float = 0) -> dict[str, int]:
+    """How often each key was added."""
+    return dict(rows(f"SELECT key, count(*) FROM item WHERE {_PERIOD} AND NOT dropped GROUP BY key", project, since))
+
+
+def erase_items(project: str) -> None:
+    """Entries stay, as numbers: what was spent was spent."""
+    count_pending()
+    with writing():
+        execute("DELETE FROM item WHERE project = ?", project)
+        execute("UPDATE entry SET label = '' WHERE project = ?", project)

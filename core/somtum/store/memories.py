@@ -1,0 +1,215 @@
+"""Memories. Each row holds the whole value as JSON, beside the columns that queries filter by.
+
+An id is unique within its project, so that one export can be imported into two. Every read takes a
+project, and sees that project's memories and the global ones.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from peewee import BooleanField, FloatField, IntegerField, TextField
+
+from somtum import fingerprints
+from somtum.model import Memory
+from somtum.store import search
+from somtum.store.database import Table, execute, execute_many, rows, writing
+
+GLOBAL = ""
+"""The `project` column of a global memory."""
+SHORT_ID = 8
+
+_decode = msgspec.json.Decoder(Memory).decode
+_SCOPE = "project IN (?, '')"
+
+
+class Row(Table):
+    number = IntegerField(primary_key=True)
+    project = TextField()
+    id = TextField()
+    kind = TextField()
+    session = TextField(null=True)
+    created_at = FloatField()
+    pinned = BooleanField()
+    confirmed = BooleanField()
+    superseded = BooleanField()
+    deleted = BooleanField()
+    version = IntegerField()
+    data = TextField()
+
+    class Meta:
+        table_name = "memory"
+
+
+def _where(condition: str, *parameters: object) -> list[Memory]:
+    return [_decode(data) for (data,) in rows(f"SELECT data FROM memory WHERE {condition}", *parameters)]
+
+
+def version() -> int:
+    """Rises with every change to any memory."""
+    return rows("SELECT version FROM memory_clock")[0][0]  # type: ignore[no-any-return]
+
+
+def _tick() -> int:
+    execute("UPDATE memory_clock SET version = version + 1")
+    return version()
+
+
+def save(memories: Iterable[Memory]) -> None:
+    """Insert or replace by project and id, exactly as given, and keep the indexes in step."""
+    with writing():
+        now = _tick()
+        saved = {_save_row(memory, now): memory for memory in memories}
+        execute_many("DELETE FROM memory_key WHERE memory = ?", ((number,) for number in saved))
+        execute_many(
+            "INSERT OR IGNORE INTO memory_key VALUES (?, ?)",
+            (
+                (key, number)
+                for number, memory in saved.items()
+                for key in (*fingerprints.of(memory), *(f"/{file}" for file in memory.files))
+            ),
+        )
+        search.update(saved)
+
+
+def _save_row(memory: Memory, now: int) -> int:
+    columns = "kind, session, created_at, pinned, confirmed, superseded, deleted, version, data"
+    return rows(  # type: ignore[no-any-return]
+        f"INSERT INTO memory (project, id, {columns}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) "
+        f"ON CONFLICT (project, id) DO UPDATE SET ({columns}) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) "
+        "RETURNING number",
+        memory.project or GLOBAL,
+        memory.id,
+        memory.kind,
+        memory.session,
+        memory.created_at.timestamp(),
+        memory.pinned,
+        bool(memory.confirmations),
+        memory.superseded_by is not None,
+        memory.deleted_at is not None,
+        now,
+        msgspec.json.encode(memory).decode(),
+    )[0][0]
+
+
+def erase(project: str) -> int:
+    """Remove a project's memories without a trace. Global ones stay."""
+    with writing():
+        _tick()
+        search.remove([row.number for row in Row.select().where(Row.project == project)])
+        return int(Row.delete().where(Row.project == project).execute())
+
+
+def get(project: str, id: str) -> Memory | None:
+    return next(iter(_where(f"{_SCOPE} AND id = ? ORDER BY project DESC", project, id)), None)
+
+
+def starting_with(project: str, prefix: str, limit: int) -> list[Memory]:
+    return _where(f"{_SCOPE} AND id >= ? AND id < ? LIMIT ?", project, prefix, prefix + "\U0010ffff", limit)
+
+
+def numbered(numbers: Sequence[int]) -> dict[int, Memory]:
+    """By the numbers that the indexes use."""
+    sql = "SELECT number, data FROM memory WHERE number IN (SELECT value FROM json_each(?))"
+    return {number: _decode(data) for number, data in rows(sql, json.dumps(list(numbers)))}
+
+
+def short_id(project: str, id: str) -> str:
+    """The first eight characters, or as many more as tell it from the rest."""
+    prefix = id[:SHORT_ID]
+    sql = f"SELECT id FROM memory WHERE {_SCOPE} AND id >= ? AND id < ? AND id != ?"
+    others = rows(sql, project, prefix, prefix + "\U0010ffff", id) if len(id) > SHORT_ID else []
+    return id[: max([SHORT_ID] + [_shared_length(id, other) + 1 for (other,) in others])]
+
+
+def _shared_length(first: str, second: str) -> int:
+    return next((n for n, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]), len(second))
+
+
+def listed(
+    project: str,
+    *,
+    kind: str | None = None,
+    deleted: bool | None = False,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Memory]:
+    """Newest first, superseded ones included. With `deleted=None`, forgotten and purged ones too."""
+    order = "ORDER BY created_at DESC, number DESC"
+    filters = "project IN (?1, '') AND (?2 IS NULL OR kind = ?2) AND (?3 IS NULL OR deleted = ?3)"
+    page = f"SELECT number FROM memory WHERE {filters} {order} LIMIT ?4 OFFSET ?5"
+    return _where(f"number IN ({page}) {order}", project, kind, deleted, -1 if limit is None else limit, offset)
+
+
+def changed_since(project: str | None, after: int) -> list[Memory]:
+    """Those of one project alone, or the global ones, that were saved after this `version`."""
+    return _where("project = ? AND version > ?", project or GLOBAL, after)
+
+
+def pinned(project: str) -> list[Memory]:
+    found = rows(f"SELECT data FROM memory INDEXED BY memory_pinned WHERE {_SCOPE} AND pinned AND NOT deleted", project)
+    return [_decode(data) for (data,) in found]
+
+
+def confirmed(project: str | None) -> list[Memory]:
+    """Those that were said more than once, in this project or in all."""
+    return _where("confirmed AND NOT deleted AND (?1 IS NULL OR project IN (?1, ''))", project)
+
+
+def from_session(session: str) -> list[Memory]:
+    return _where("session = ? ORDER BY number", session)
+
+
+def counts_by_session() -> dict[str, int]:
+    return dict(rows("SELECT session, count(*) FROM memory WHERE session IS NOT NULL AND NOT deleted GROUP BY 1"))
+
+
+def counts(project: str | None) -> dict[str, int]:
+    """How many there are of each kind, and how many `superseded` and `forgotten`."""
+    sql = (
+        "SELECT CASE WHEN deleted THEN 'forgotten' WHEN superseded THEN 'superseded' ELSE kind END, count(*) "
+        "FROM memory WHERE ?1 IS NULL OR project IN (?1, '') GROUP BY 1"
+    )
+    return dict(rows(sql, project))
+
+
+def predecessors(project: str, id: str) -> list[Memory]:
+    return [memory for memory in _where(f"{_SCOPE} AND superseded", project) if id in memory.successors]
+
+
+def _keyed(project: str, keys: Iterable[str]) -> list[Memory]:
+    numbers = "SELECT memory FROM memory_key WHERE key IN (SELECT value FROM json_each(?))"
+    return _where(f"number IN ({numbers}) AND +{_SCOPE} ORDER BY number", json.dumps(list(keys)), project)
+
+
+def with_fingerprints(project: str, hashes: Iterable[str]) -> list[Memory]:
+    """Forgotten and purged ones too."""
+    return _keyed(project, hashes)
+
+
+def tied_to(project: str, files: Iterable[str]) -> list[Memory]:
+    return [memory for memory in _keyed(project, (f"/{file}" for file in files)) if not memory.deleted_at]
+
+
+def files(project: str) -> dict[str, int]:
+    """Each file that memories are tied to, and how many."""
+    sql = (
+        "SELECT substr(key, 2), count(*) FROM memory_key CROSS JOIN memory ON memory = number "
+        f"WHERE key >= '/' AND key < '0' AND {_SCOPE} AND NOT deleted GROUP BY key"
+    )
+    return dict(rows(sql, project))
+
+
+def tie_also(project: str, file: str, new_name: str) -> None:
+    """Let `tied_to` find a file's memories under its new name too."""
+    execute(
+        "INSERT OR IGNORE INTO memory_key SELECT ?, memory FROM memory_key JOIN memory ON memory = number "
+        "WHERE key = ? AND project = ?",
+        *(f"/{new_name}", f"/{file}", project),
+    )
+
+
+def adopt(project: str) -> None:
+    """Make the stored values agree with their rows, after `projects.absorb`."""
+    strays = [memory for memory in changed_since(project, 0) if memory.project != project]
+    save(msgspec.structs.replace(memory, project=project) for memory in strays)

@@ -1,0 +1,26 @@
+"""Trouble that the user should hear of once, and that clears when it is over."""
+
+from peewee import BooleanField, TextField
+
+from somtum.store.database import Table, execute, rows
+
+
+class Notice(Table):
+    key = TextField(primary_key=True)
+    text = TextField()
+    told = BooleanField(default=False)
+
+
+def post(key: str, text: str) -> None:
+    """`text` must be redacted. Posting the same key again does not tell the user again."""
+    Notice.insert(key=key, text=text).on_conflict(conflict_target=[Notice.key], update={Notice.text: text}).execute()
+
+
+def clear(key: str) -> None:
+    Notice.delete_by_id(key)
+
+
+def take_untold() -> list[str]:
+    if not rows("SELECT 1 FROM notice WHERE NOT told"):
+        return []
+    return [text for (text,) in execute("UPDATE notice SET told = 1 WHERE NOT told RETURNING text").fetchall()]

@@ -1,0 +1,58 @@
+"""Projects, and the paths and remotes that lead to each."""
+
+from msgspec import Struct
+from peewee import TextField
+
+from somtum.store.database import Table, execute, rows, writing
+
+
+class Project(Table):
+    id = TextField(primary_key=True)
+    name = TextField()
+    root = TextField()
+
+
+class Alias(Table):
+    name = TextField(primary_key=True)
+    project = TextField()
+    first_commit = TextField(null=True)
+
+
+class Known(Struct, frozen=True):
+    id: str
+    name: str
+    root: str
+    """Where it was last found."""
+
+
+def known() -> list[Known]:
+    return [Known(row.id, row.name, row.root) for row in Project.select().order_by(Project.name)]
+
+
+def lookup(alias: str) -> tuple[str, str | None] | None:
+    """The project that a path or remote leads to, and the first commit that was seen there."""
+    found = rows("SELECT project, first_commit FROM alias WHERE name = ?", alias)
+    return found[0] if found else None
+
+
+def aliases(project: str) -> list[str]:
+    return [row.name for row in Alias.select().where(Alias.project == project)]
+
+
+def register(project: Known, names: list[str], first_commit: str | None) -> None:
+    with writing():
+        Project.replace(id=project.id, name=project.name, root=project.root).execute()
+        for name in names:
+            Alias.replace(name=name, project=project.id, first_commit=first_commit).execute()
+
+
+def absorb(project: str, into: str) -> None:
+    """Two projects turned out to be one: move every row that names the first."""
+    tables = rows(
+        "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c "
+        "WHERE t.type = 'table' AND c.name = 'project' AND t.sql NOT LIKE 'CREATE VIRTUAL%'"
+    )
+    with writing():
+        for (table,) in tables:
+            execute(f'UPDATE OR IGNORE "{table}" SET project = ? WHERE project = ?', into, project)
+        Project.delete_by_id(project)

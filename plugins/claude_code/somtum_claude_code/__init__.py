@@ -1,0 +1,1 @@
+"""Somtum's harness for claude_code."""
