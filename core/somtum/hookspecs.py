@@ -161,6 +161,11 @@ def somtum_memories_stored(project: Project) -> None:
 
 
 @hookspec
+def somtum_project_reset(project: Project) -> None:
+    """`somtum reset` is running: erase whatever text the plugin keeps for this project. Numbers may stay."""
+
+
+@hookspec
 def somtum_doctor(project: Project) -> list[Finding] | None:
     """`somtum doctor` is running. Check without spending."""
 

@@ -289,6 +289,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     also_superseded_by: tuple[str, ...] = ()
     """Earlier replacements, each of which may hold on another branch."""
     deleted_at: datetime | None = None
+    forgotten_here: bool = False
+    """It was forgotten with all the rest, on this machine only. Sync does not pass that on."""
     purged: bool = False
     fingerprints: tuple[str, ...] = ()
     """Only once purged: hashes of what it said, so that it is not extracted again."""

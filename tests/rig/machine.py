@@ -22,7 +22,23 @@ _NOWHERE.bind(("127.0.0.1", 0))
 CLOSED_URL = f"http://127.0.0.1:{_NOWHERE.getsockname()[1]}"
 
 
-class Machine:
+class Hooks:
+    """Hook payloads in Claude Code's and Codex's shape, for anything that can `send` one."""
+
+    def hook(self, event, *, session="s1", cwd=None, agent=None, env=None, **fields):
+        """The parsed reply, or None."""
+        payload = {"session_id": session, "cwd": str(cwd or self.project), "hook_event_name": event} | fields
+        return self.send(payload, **{name: value for name, value in (("agent", agent), ("env", env)) if value})
+
+    def added(self, event, **fields):
+        """The text that this event adds to the context."""
+        return (self.hook(event, **fields) or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def prompt(self, text, **fields):
+        return self.added("UserPromptSubmit", prompt=text, **fields)
+
+
+class Machine(Hooks):
     def __init__(self, folder):
         self.folder = Path(folder).resolve()
         self.home = self.folder / "home"
@@ -111,16 +127,9 @@ class Machine:
         self.somtum_home.mkdir(exist_ok=True)
         (self.somtum_home / "config.yaml").write_text(text, encoding="utf-8")
 
-    def hook(self, event, *, agent="claude-code", session="s1", cwd=None, env=None, **fields):
-        """Send a hook payload in Claude Code's and Codex's shape. Returns the parsed reply, or None."""
-        payload = {"session_id": session, "cwd": str(cwd or self.project), "hook_event_name": event} | fields
-        reply = self.somtum("hook", agent, stdin=json.dumps(payload), cwd=cwd, env=env).stdout
+    def send(self, payload, agent="claude-code", env=None):
+        reply = self.somtum("hook", agent, stdin=json.dumps(payload), env=env).stdout
         return json.loads(reply) if reply else None
-
-    def prompt(self, text, **options):
-        """The text that this prompt gets."""
-        reply = self.hook("UserPromptSubmit", prompt=text, **options) or {}
-        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def git(self, *arguments, cwd=None):
         return self.run("git", *arguments, cwd=cwd).stdout.strip()

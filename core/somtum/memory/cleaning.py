@@ -45,6 +45,7 @@ def tombstone(memory: Memory, hashes: tuple[str, ...]) -> Memory:
         created_at=memory.created_at,
         updated_at=memory.updated_at,
         deleted_at=memory.deleted_at or memory.updated_at,
+        forgotten_here=memory.forgotten_here,
         purged=True,
         fingerprints=hashes,
     )

@@ -96,7 +96,7 @@ def erase(project: str) -> int:
     """Remove a project's memories without a trace. Global ones stay."""
     with writing():
         _tick()
-        search.remove([row.number for row in Row.select().where(Row.project == project)])
+        search.remove([number for (number,) in rows("SELECT number FROM memory WHERE project = ?", project)])
         return int(Row.delete().where(Row.project == project).execute())
 
 
