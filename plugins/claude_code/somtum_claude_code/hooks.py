@@ -1,0 +1,103 @@
+"""Hook payloads in, hook output out."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from somtum import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+from somtum_claude_code import tools
+
+NAME = "claude-code"
+_UNUSED = {
+    *("Stop", "StopFailure", "SubagentStop", "PostCompact", "PostToolUseFailure", "PostToolBatch"),
+    *("Notification", "PermissionRequest"),
+}
+_PREVIEW_CHARS = 2000
+
+
+def event(payload: Mapping[str, Any]) -> Event | None:
+    name = _text(payload, "hook_event_name")
+    if name in _UNUSED:
+        return None
+    common: dict[str, Any] = {
+        "agent": NAME,
+        "session": _text(payload, "session_id"),
+        "directory": os.environ.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd"),  # `cwd` follows Bash's `cd`.
+        "transcript": _text(payload, "transcript_path") or None,
+        "subagent": _text(payload, "agent_id"),
+        "call": _text(payload, "tool_use_id") or _text(payload, "prompt_id"),
+    }
+    if not common["session"] or not common["directory"]:
+        raise SomtumError("the payload has no session_id or no cwd")
+    match name:
+        case "SessionStart" | "SubagentStart":
+            return SessionStart(**common, compacted=payload.get("source") == "compact")
+        case "UserPromptSubmit":
+            prompt = _text(payload, "prompt")
+            return None if prompt.startswith("<task-notification>") else PromptSubmit(**common, prompt=prompt)
+        case "PreToolUse" | "PostToolUse":
+            return _tool_event(payload, common, done=name == "PostToolUse")
+        case "PreCompact" | "SessionEnd":
+            return SessionEnd(**common, compacting=name == "PreCompact")
+    raise SomtumError(f'unknown event "{name[:40]}"')
+
+
+def _tool_event(payload: Mapping[str, Any], common: dict[str, Any], *, done: bool) -> Event | None:
+    use = tools.use(_text(payload, "tool_name"), _object(payload, "tool_input"))
+    paths = tuple(str(Path(_text(payload, "cwd") or common["directory"], path)) for path in use.paths)
+    if not done:
+        return PreRead(**common, paths=paths, replaceable=use.whole) if use.tool == "Read" and paths else None
+    output, replaceable = _bash_output(_object(payload, "tool_response")) if use.tool == "Bash" else ("", False)
+    return ToolResult(
+        **common,
+        tool=use.tool,
+        action=use.action,
+        command=use.command,
+        paths=paths,
+        output=output,
+        replaceable=replaceable,
+    )
+
+
+def _bash_output(response: Mapping[str, Any]) -> tuple[str, bool]:
+    """What the model will receive, and whether other text can stand in for it."""
+    stdout = _text(response, "stdout")
+    if response.get("persistedOutputPath"):
+        return stdout[:_PREVIEW_CHARS], False  # Claude Code has saved this one itself, and sends only a preview.
+    output = "\n".join(part for part in (stdout.lstrip("\n").rstrip(), _text(response, "stderr").strip()) if part)
+    plain = not any(response.get(name) for name in ("isImage", "interrupted", "backgroundTaskId"))
+    return output, plain and bool(output)
+
+
+def _text(fields: Mapping[str, Any], name: str) -> str:
+    value = fields.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def _object(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    value = fields.get(name)
+    if isinstance(value, str) and value.startswith("{"):  # An `mcp_tool` hook passes an object as a string.
+        value = msgspec.json.decode(value)
+    return value if isinstance(value, dict) else {}
+
+
+def output(event: Event, reply: Reply) -> Mapping[str, Any]:
+    specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
+    if reply.replacement and isinstance(event, PreRead):
+        # A denial leaves the file unread in Claude Code's eyes. Somtum never answers "allow", which skips a prompt.
+        specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.replacement}
+    elif reply.replacement:
+        specific["updatedToolOutput"] = {"stdout": reply.replacement, "stderr": "", "interrupted": False}
+    result: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
+    if specific:
+        result["hookSpecificOutput"] = {"hookEventName": _event_name(event), **specific}
+    return result
+
+
+def _event_name(event: Event) -> str:
+    if isinstance(event, SessionStart):
+        return "SubagentStart" if event.subagent and not event.compacted else "SessionStart"
+    return {PromptSubmit: "UserPromptSubmit", PreRead: "PreToolUse", ToolResult: "PostToolUse"}[type(event)]
