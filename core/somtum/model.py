@@ -28,6 +28,8 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     """Set inside a subagent. `session` is then its parent's."""
     call: str = ""
     """The agent's id for this prompt or tool call. Two hooks that see the same one see the same id."""
+    lesson_dirs: tuple[str, ...] = ()
+    """Folders that the agent itself would take lessons from."""
 
 
 class SessionStart(Event, frozen=True, kw_only=True):
@@ -39,6 +41,8 @@ class PromptSubmit(Event, frozen=True, kw_only=True):
     """A prompt from the person or their script. A harness sends none for its own nudges and notices."""
 
     prompt: str
+    said: str = ""
+    """The agent's latest prose, if the harness has it."""
 
 
 class PreRead(Event, frozen=True, kw_only=True):
@@ -60,6 +64,8 @@ class ToolResult(Event, frozen=True, kw_only=True):
     output: str = ""
     """What the model will receive if nothing replaces it."""
     replaceable: bool = False
+    said: str = ""
+    """The agent's latest prose, if the harness has it."""
 
 
 class SessionEnd(Event, frozen=True, kw_only=True):
