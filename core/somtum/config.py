@@ -4,6 +4,7 @@ It lives in Somtum's home alone, so a cloned repository cannot change who pays o
 """
 
 import copy
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -40,7 +41,7 @@ def projects() -> list[str]:
 
 
 @contextmanager
-def editing(project: str | None) -> Iterator[Tree]:
+def editing(project: str | None, *, check: bool = True) -> Iterator[Tree]:
     """Change a project's settings, or the global ones. They are saved only if the result is valid."""
     import yaml
     from filelock import FileLock
@@ -50,8 +51,22 @@ def editing(project: str | None) -> Iterator[Tree]:
         document = copy.deepcopy(_document(path, files.stamp(path)))
         yield _layer(document, project)
         document = _pruned(document)
-        _merged(document, project)
+        if check:
+            _merged(document, project)
         files.write_atomically(path, yaml.safe_dump(document, sort_keys=False, allow_unicode=True))
+
+
+@contextmanager
+def rolled_back_on_error() -> Iterator[None]:
+    """For a change whose consequences can fail, such as a backend that cannot be set up."""
+    path = home.path("config.yaml")
+    before = path.read_bytes() if path.exists() else b""
+    try:
+        yield
+    except SomtumError:
+        if path.exists():
+            files.write_atomically(path, before)
+        raise
 
 
 def flattened(tree: Tree, prefix: str = "") -> Tree:
@@ -83,11 +98,17 @@ def _merged(document: Tree, project: str | None) -> Settings:
     tree.pop("projects", None)
     tree["payers"] = _mapping(document.get("payers")) | _mapping(own.get("payers"))  # A record is whole.
     try:
-        return msgspec.convert(tree, Settings, strict=False)
+        settings = msgspec.convert(tree, Settings, strict=False)
     except msgspec.ValidationError as error:
         problem, _, key = str(error).replace("`", "").partition(" - at $.")
         problem = problem.replace("Object contains unknown field", "no setting is called")
         raise InvalidSettingError(f"{key + ': ' if key else ''}{problem[0].lower()}{problem[1:]}.") from None
+    for pattern in settings.privacy.redact_patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise InvalidSettingError(f"privacy.redact_patterns: not a regular expression ({error}).") from None
+    return settings
 
 
 def _mapping(value: object) -> Tree:

@@ -53,7 +53,7 @@ GROUPS = {
         ("mcp", "serving", "Run the MCP server on stdio."),
         ("hook", "serving", "Answer an agent's hook."),
     ],
-    "": [("worker", "capture", "Do the waiting work, unless a worker is running.")],
+    "": [("worker", "capture", ""), ("tool", "serving", "")],  # Somtum's own processes run these.
 }
 
 

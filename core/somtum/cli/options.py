@@ -5,11 +5,11 @@ import sys
 import time
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import click
 
-from somtum.model import SomtumError
+from somtum.model import Kind, SomtumError
 
 if TYPE_CHECKING:
     from somtum.projects import Project
@@ -18,6 +18,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON.
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing.")
 
+KINDS = click.Choice(get_args(Kind), case_sensitive=False)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
@@ -33,6 +34,19 @@ def project() -> "Project":
 
     database.connect()
     return projects.at(directory())
+
+
+def project_files(project: "Project", paths: tuple[str, ...]) -> tuple[str, ...]:
+    """Files named on the command line, as they are stored."""
+    from somtum.memory import ties
+
+    names = []
+    for path in paths:
+        base = project.root if (project.root / path).exists() and not (directory() / path).exists() else directory()
+        if (name := ties.relative(str(base / path), project.root)) is None:
+            raise SomtumError(f"{path} is not inside {project.root}. Name a file of this project.")
+        names.append(name)
+    return tuple(names)
 
 
 def confirm(question: str, yes: bool) -> None:

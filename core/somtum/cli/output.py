@@ -2,6 +2,9 @@
 
 import os
 import re
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 
 import click
@@ -35,9 +38,6 @@ def plural(count: int, one: str, many: str = "") -> str:
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns. A heading that starts with `>` is set right; one that starts with `*` is the
     column that is cut to fit a terminal. Integers get thousands separators."""
-    import shutil
-    import sys
-
     from rich.cells import cell_len, set_cell_size
 
     cells = [[heading.lstrip("*>") for heading in headings]]
@@ -61,3 +61,19 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     line(lines[0], bold=True)
     if lines[1:]:
         click.echo("\n".join(lines[1:]))
+
+
+def paragraph(text: str, *, label: str = "", colour: str | None = None) -> None:
+    """Wrapped to a terminal's width, and hanging under its label."""
+    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
+    for number, part in enumerate(fence.printable(text).splitlines() or [""]):
+        first = label if number == 0 else " " * len(label)
+        wrapped = textwrap.fill(
+            part,
+            width,
+            initial_indent=first,
+            subsequent_indent=" " * len(label),
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+        line(wrapped, colour=colour)

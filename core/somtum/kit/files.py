@@ -17,12 +17,17 @@ def stamp(path: str | Path) -> Stamp:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def read_text(path: Path) -> str:
-    """The text of a file that a person wrote."""
+def decode(content: bytes, name: str) -> str:
+    """The text of something that a person saved."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        raise SomtumError(f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
+        line = content.count(b"\n", 0, error.start) + 1
+        raise SomtumError(f"{name} is not UTF-8 (line {line}). Save it as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    return decode(path.read_bytes(), str(path))
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

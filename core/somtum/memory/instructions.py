@@ -5,14 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from somtum.kit import files
-from somtum.model import Memory, SomtumError
+from somtum.model import Memory, Revision, SomtumError
 
 BEGIN = "<!-- somtum:begin -->"
 END = "<!-- somtum:end -->"
 _IMPORT = re.compile(r"^@(\S+\.md)\s*$", re.MULTILINE)
 
 
-def line(memory: Memory) -> str:
+def line(memory: Memory | Revision) -> str:
     text = " ".join(f"{memory.title}: {memory.body}".split() if memory.body else memory.title.split())
     # A comment could end our block, and Claude Code would load the file that an @word names.
     return "- " + re.sub(r"(?<!\S)@\S+", r"`\g<0>`", text).replace("<!--", "&lt;!--")
@@ -30,7 +30,18 @@ def promoted_lines(root: Path, names: tuple[str, ...]) -> set[str]:
 @lru_cache(maxsize=32)
 def _read(path: Path, stamp: files.Stamp) -> tuple[list[str], list[str]]:
     text = path.read_text(encoding="utf-8", errors="replace") if stamp and path.is_file() else ""
-    return text.partition(BEGIN)[2].partition(END)[0].splitlines(), _IMPORT.findall(text)
+    return block_lines(text), _IMPORT.findall(text)
+
+
+def block_lines(text: str) -> list[str]:
+    return [line for line in text.partition(BEGIN)[2].partition(END)[0].splitlines() if line.startswith("- ")]
+
+
+def without_lines(text: str, lines: list[str]) -> str:
+    before, begin, rest = text.partition(BEGIN)
+    block, end, after = rest.partition(END)
+    kept = (line for line in block.splitlines(keepends=True) if line.rstrip("\r\n") not in lines)
+    return "".join([before, begin, *kept, end, after]) if end else text
 
 
 def with_lines(text: str, lines: list[str], name: str) -> str:

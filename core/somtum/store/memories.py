@@ -156,6 +156,14 @@ def confirmed(project: str | None) -> list[Memory]:
     return _where("confirmed AND NOT deleted AND (?1 IS NULL OR project IN (?1, ''))", project)
 
 
+def unconfirmed_before(project: str, time: float) -> list[str]:
+    """The ids of active memories that are older than this, were said once, and are not pinned."""
+    active = "NOT (deleted OR superseded OR confirmed OR pinned)"
+    return [
+        id for (id,) in rows(f"SELECT id FROM memory WHERE project = ? AND created_at < ? AND {active}", project, time)
+    ]
+
+
 def from_session(session: str) -> list[Memory]:
     return _where("session = ? ORDER BY number", session)
 

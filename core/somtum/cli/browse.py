@@ -1,0 +1,123 @@
+"""`list` and `show`."""
+
+import click
+import msgspec
+
+from somtum.cli import options, output
+from somtum.memory import browsing, notes
+from somtum.memory.browsing import Listed
+
+_SHOWN = 50
+
+
+def _as_json(listed: Listed) -> dict[str, object]:
+    standing = listed.standing
+    return msgspec.structs.asdict(listed.memory) | {"status": standing.status, "flags": standing.flags}
+
+
+def _marks(listed: Listed) -> str:
+    memory, standing = listed.memory, listed.standing
+    marks = [
+        *([] if standing.injectable else [standing.status.replace("_", " ")]),
+        *(["stale"] if standing.flags else []),
+        *(
+            name
+            for name, has in (("pinned", memory.pinned), ("global", not memory.project), ("private", memory.private))
+            if has
+        ),
+        *([f"by {memory.author}"] if memory.author else []),
+    ]
+    return f"({', '.join(marks)}) " if marks else ""
+
+
+def table(listing: list[Listed]) -> None:
+    rows = (
+        (
+            each.short_id,
+            each.memory.kind,
+            notes.age(each.memory.created_at.timestamp()),
+            _marks(each) + each.memory.title,
+        )
+        for each in listing
+    )
+    output.table(("id", "kind", "age", "*title"), rows)
+
+
+@click.command()
+@click.option("--kind", type=options.KINDS)
+@click.option("--file", metavar="PATH", help="Only those tied to this file.")
+@click.option("--pinned", is_flag=True, help="Only pins.")
+@click.option("--unused", is_flag=True, help="Only those over 90 days old and never recalled.")
+@click.option("--all", "everything", is_flag=True, help="Also superseded and forgotten ones, and other branches'.")
+@click.option("-n", "limit", type=click.IntRange(1), help=f"How many. A table stops at {_SHOWN} without it or --all.")
+@options.as_json
+def list_command(
+    kind: str | None, file: str | None, pinned: bool, unused: bool, everything: bool, limit: int | None, as_json: bool
+) -> None:
+    """List this project's memories and the global ones, newest first."""
+    project = options.project()
+    limit = limit or (None if as_json or everything or unused else _SHOWN)
+    file = options.project_files(project, (file,))[0] if file else None
+    listing = browsing.listing(
+        project,
+        kind=kind,
+        everything=everything,
+        pinned=pinned,
+        file=file,
+        limit=None if unused or not limit else limit + 1,
+    )
+    if unused:
+        from somtum.memory import upkeep
+
+        ids = set(upkeep.unused(project))
+        listing = [each for each in listing if each.memory.id in ids]
+    if as_json:
+        output.json([_as_json(each) for each in listing[:limit]])
+    elif listing:
+        table(listing[:limit])
+        if limit and len(listing) > limit:
+            output.line("There are more: somtum list -n N", dim=True)
+    else:
+        output.line("No memories here. Add some: somtum remember TITLE, or somtum backfill")
+
+
+@click.command()
+@click.argument("id")
+@options.as_json
+def show_command(id: str, as_json: bool) -> None:
+    """Show a memory, with its evidence, its history and what it replaced."""
+    detail = browsing.detail(options.project(), id)
+    if as_json:
+        chain = [
+            {"id": link.memory.id, "title": link.memory.title, "status": link.standing.status} for link in detail.chain
+        ]
+        return output.json(_as_json(detail.listed) | {"uses": detail.uses, "chain": chain})
+    memory, standing = detail.listed.memory, detail.listed.standing
+    output.line(_marks(detail.listed) + memory.title, bold=True)
+    if memory.body:
+        output.paragraph(memory.body)
+    output.line()
+    source = " ".join(filter(None, [memory.origin, memory.agent and f"in {memory.agent}", memory.session]))
+    facts = [
+        ("id", memory.id),
+        ("kind", memory.kind),
+        ("status", "; ".join([standing.reason or "current", *standing.flags])),
+        ("learned", f"{memory.created_at.astimezone():%Y-%m-%d %H:%M}, {source}"),
+        ("branch", memory.branch),
+        ("evidence", memory.evidence and f'{memory.evidence.speaker}: "{memory.evidence.quote}"'),
+        ("files", ", ".join(memory.files)),
+        ("tags", ", ".join(memory.tags)),
+        ("recalled", output.plural(detail.uses, "time")),
+        *(
+            ("confirmed", f"{each.at.astimezone():%Y-%m-%d} {each.agent or 'typed'} {each.correction or ''}")
+            for each in memory.confirmations
+        ),
+        *(("earlier", f"{old.at.astimezone():%Y-%m-%d} {old.title} {old.body}") for old in memory.history),
+    ]
+    for name, value in facts:
+        if value:
+            output.paragraph(value, label=f"{name:<11}")
+    if detail.chain:
+        output.line("\nIts chain, oldest first:")
+        table(detail.chain)
+    return None

@@ -1,0 +1,159 @@
+"""`config`."""
+
+import difflib
+import re
+from typing import Any
+
+import click
+import msgspec
+
+from somtum import config, installation, registry
+from somtum.cli import options, output
+from somtum.doors.redacting import redact
+from somtum.kit import yamlfile
+from somtum.model import SomtumError
+from somtum.settings import Price, Settings
+
+_global = click.option("--global", "everywhere", is_flag=True, help="For all projects.")
+DEFAULTS = config.flattened(msgspec.to_builtins(Settings()))
+_LISTS = {"file_gating.exclude_globs", "lessons.dirs", "privacy.redact_patterns", "privacy.agents"}
+_TEXTS = {"extraction.model", "extraction.base_url", "sync.remote", "sync.author"}
+
+
+@click.group()
+def config_command() -> None:
+    """Read and change settings, for this project or with --global for all."""
+
+
+def _path(key: str) -> list[str]:
+    """The key's place in the file. A model's name in `prices.MODEL` may itself hold dots."""
+    if key.startswith("prices."):
+        model, _, rate = key.removeprefix("prices.").rpartition(".")
+        return ["prices", model, rate] if model and rate in Price.__struct_fields__ else ["prices", key[7:]]
+    if key not in DEFAULTS:
+        close = difflib.get_close_matches(key, DEFAULTS, n=1)
+        raise SomtumError(
+            f'No setting is called "{key}". ' + (f"Did you mean {close[0]}?" if close else "See: somtum config get")
+        )
+    return key.split(".")
+
+
+def _scope(key: str, everywhere: bool) -> str | None:
+    return None if everywhere or key.partition(".")[0] in config.ALWAYS_GLOBAL else options.project().id
+
+
+def _shown(value: object) -> object:
+    return redact(value, Settings()) if isinstance(value, str) else value
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+@config_command.command("get")
+@click.argument("key", required=False)
+@_global
+@options.as_json
+def get(key: str | None, everywhere: bool, as_json: bool) -> None:
+    """Show one setting, a group, or all of them, as they are in force."""
+    values = config.flattened(msgspec.to_builtins(config.load(_scope("", everywhere))))
+    wanted = (lambda name: f"{name}.".startswith(f"{key}.")) if key else (lambda name: not name.startswith("payers."))
+    values = {name: _shown(value) for name, value in values.items() if wanted(name)}
+    if key and not values and key not in ("prices", "payers"):
+        _path(key)
+    if as_json:
+        output.json(values.get(key or "", values))
+    elif key in values:
+        output.line(_text(values[key]))
+    else:
+        output.table(("setting", "*value"), ((name, _text(value)) for name, value in values.items()))
+
+
+@config_command.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+@_global
+def set_(key: str, value: str, everywhere: bool) -> None:
+    """Change a setting. Give a list as a,b or as '["a", "b"]'."""
+    *groups, name = _path(key)
+    parsed, scope = _checked(key, _parsed(key, value)), _scope(key, everywhere)
+    before = installation.setup()
+    with config.rolled_back_on_error():
+        with config.editing(scope) as settings:
+            for group in groups:
+                settings = settings.setdefault(group, {})
+            settings[name] = parsed
+        said = _consequences(key, scope)
+    output.line(f"{key} = {_text(_shown(parsed))} ({'this project' if scope else 'all projects'})")
+    for sentence in [*said, *installation.refresh(before)]:
+        output.paragraph(sentence)
+
+
+@config_command.command("unset")
+@click.argument("key")
+@_global
+def unset(key: str, everywhere: bool) -> None:
+    """Go back to the global value, or to the default."""
+    scope = _scope(key, everywhere)
+    written = config.flattened(config.written(scope))
+    *groups, name = key.split(".") if key in written and not key.startswith("prices.") else _path(key)
+    try:
+        before = installation.setup()
+    except SomtumError:  # This is how a bad setting is mended.
+        before = None
+    with config.editing(scope, check=False) as settings:
+        for group in groups:
+            settings = settings.setdefault(group, {})
+        found = settings.pop(name, None) is not None
+    hint = " For the global value, add --global." if scope else ""
+    output.line(f"Unset {key}." if found else f"{key} was not set here.{hint}")
+    for sentence in installation.refresh(before) if before else ():
+        output.paragraph(sentence)
+
+
+def _parsed(key: str, value: str) -> Any:
+    if key in _TEXTS or isinstance(DEFAULTS.get(key), str):
+        return value
+    if key not in _LISTS:
+        return yamlfile.parse(re.sub(r"(?<=\d),(?=\d{3}\b)", "", value), "The value")
+    try:
+        return msgspec.json.decode(value, type=list[str])
+    except msgspec.DecodeError:
+        if key == "privacy.redact_patterns":  # Commas and brackets belong to the pattern.
+            return [value]
+        return [part.strip(" '\"") for part in value.strip("[]").split(",") if part.strip()]
+
+
+def _checked(key: str, value: Any) -> Any:
+    if value in (None, ""):
+        raise SomtumError(f"The value is empty. To go back to the default: somtum config unset {key}")
+    if key == "extraction.backend" and value not in (names := installation.backend_names()):
+        raise SomtumError(f'No backend is called "{value}". Choose from: {", ".join(names)}.')
+    if key == "extraction.base_url" and not re.match(r"https?://[^/@\s]+(/\S*)?$", value):
+        raise SomtumError("extraction.base_url must be an http:// or https:// address, with no password in it.")
+    if key == "privacy.agents":
+        return None if value == ["all"] else [registry.harness(name).name for name in value]
+    return value
+
+
+def _consequences(key: str, scope: str | None) -> list[str]:
+    settings = config.load(scope)
+    retrieval = settings.retrieval
+    if key in ("extraction.backend", "extraction.base_url"):
+        return installation.record_payers(scope, [each for each in registry.harnesses().values() if each.present()])
+    needs_model = retrieval.strategy in ("hybrid", "embeddings") and not retrieval.embeddings.enabled
+    if needs_model and key == "retrieval.strategy":
+        raise SomtumError(
+            f"{retrieval.strategy} needs embeddings, which are off. First: somtum config set retrieval.embeddings.enabled true"
+        )
+    if needs_model and key == "retrieval.embeddings.enabled":
+        return [
+            f"retrieval.strategy is {retrieval.strategy}, which needs embeddings. Until you set it to bm25, recall goes by words alone and says so."
+        ]
+    if (key, retrieval.strategy) == ("retrieval.strategy", "index") or (key == "retrieval.rerank" and retrieval.rerank):
+        return ["This spends tokens from the daily budget, on search and recall only. The prompt hook stays local."]
+    if key == "retrieval.embeddings.model":
+        return ["To fetch it and make new vectors: somtum reindex"]
+    if key == "sync.remote":
+        return ["Nothing is sent until you agree to the first push: somtum sync"]
+    return []

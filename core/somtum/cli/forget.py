@@ -1,0 +1,106 @@
+"""`forget`, `restore`, `purge` and `reset`."""
+
+import click
+
+from somtum import config, worker
+from somtum.cli import options, output
+from somtum.memory import editing, keeping, upkeep
+from somtum.memory.standing import View
+from somtum.model import Memory
+from somtum.store import memories
+
+
+def _report(verb: str, chosen: list[Memory], as_json: bool, after: str = "") -> None:
+    if as_json:
+        return output.json(chosen)
+    output.line(f"{verb} {output.plural(len(chosen), 'memory', 'memories')}. {after}".rstrip())
+    for memory in chosen[:20]:
+        output.line(f"  {memories.short_id(memory.project or memories.GLOBAL, memory.id)}  {memory.title}".rstrip())
+    return None
+
+
+@click.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--branch", metavar="NAME", help="All that was learned on this branch.")
+@click.option("--unused", is_flag=True, help="All that are over 90 days old and were never recalled.")
+@click.option("--all", "everything", is_flag=True, help="All of this project's, on this machine only.")
+@options.dry_run
+@options.yes
+@options.as_json
+def forget_command(
+    ids: tuple[str, ...], branch: str | None, unused: bool, everything: bool, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    """Stop using memories, and do not extract them again. `restore` undoes it."""
+    if sum(map(bool, (ids, branch, unused, everything))) != 1:
+        raise click.UsageError("Give ids, or one of --branch, --unused and --all.")
+    project = options.project()
+    if ids or unused:
+        chosen = [keeping.find(project, id) for id in ids or upkeep.unused(project)]
+    else:
+        chosen = [
+            memory for memory in memories.listed(project.id) if memory.project and branch in (None, memory.branch)
+        ]
+    if dry_run:
+        return _report("Would forget", chosen, as_json)
+    if chosen and not ids:
+        options.confirm(f"Forget {output.plural(len(chosen), 'memory', 'memories')} of {project.name}?", yes)
+    forgotten = editing.forget(chosen, here_only=everything)
+    return _report("Forgot", forgotten, as_json, "To undo: somtum restore ID" if forgotten else "")
+
+
+@click.command()
+@click.argument("id")
+@options.as_json
+def restore_command(id: str, as_json: bool) -> None:
+    """Bring back a memory that was forgotten, superseded, or kept to one branch."""
+    project = options.project()
+    memory = editing.restore(project, id)
+    if as_json:
+        return output.json(memory)
+    output.line(f"Restored {id}  {memory.title}")
+    if reason := View(project).standing(memory).reason:
+        output.line(f"It is still not injected: {reason}.")
+    return None
+
+
+@click.command()
+@click.option("--older-than", type=options.Moment(), default="60d", help="Forgotten this long ago: 60d, or 0d for all.")
+@options.dry_run
+@options.yes
+@options.as_json
+def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Erase forgotten memories for good. Only each one's id, times and hashes stay."""
+    project = options.project()
+    chosen = editing.purgeable(project, older_than)
+    if dry_run:
+        return _report("Would purge", chosen, as_json)
+    if chosen:
+        options.confirm(f"Erase {output.plural(len(chosen), 'forgotten memory', 'forgotten memories')} for good?", yes)
+    editing.purge(project, chosen)
+    remotes = (config.flattened(config.written(scope)).get("sync.remote") for scope in (project.id, None))
+    if chosen and any(remote and not remote.startswith("postgres") for remote in remotes):
+        output.progress("The git history of your sync remote keeps whatever was pushed before.")
+    if as_json:
+        return output.json({"purged": len(chosen)})
+    return output.line(f"Purged {output.plural(len(chosen), 'memory', 'memories')}.")
+
+
+@click.command()
+@options.dry_run
+@options.yes
+@options.as_json
+def reset_command(dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Erase this project's memories, cursors, summaries and cached answers, on this machine only.
+
+    Global memories, settings and token counts stay.
+    """
+    project = options.project()
+    count = len(memories.changed_since(project.id, 0))
+    what = f"{output.plural(count, 'memory', 'memories')} and all else stored for {project.name}"
+    if not dry_run:
+        options.confirm(f"Erase {what}?", yes)
+        with worker.holding_lock():
+            editing.reset(project)
+    if as_json:
+        return output.json({"erased": count})
+    return output.line(f"{'Would erase' if dry_run else 'Erased'} {what}.")

@@ -1,0 +1,67 @@
+"""`remember`."""
+
+import click
+
+from somtum import checkout, registry
+from somtum.cli import options, output
+from somtum.memory import keeping
+from somtum.memory.standing import View
+from somtum.model import Kind, SomtumError
+
+
+@click.command()
+@click.argument("title")
+@click.option("--body", default="", help="The details, such as the reason.")
+@click.option("--kind", type=options.KINDS, default="other", help="A rule holds on every branch.")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="Bring it up when this file is opened.")
+@click.option("--tag", "tags", multiple=True, help="A word to find it by.")
+@click.option("--pin", is_flag=True, help="Add it at the start of every context.")
+@click.option("--global", "everywhere", is_flag=True, help="It applies in every project.")
+@click.option("--private", is_flag=True, help="Never share it through sync.")
+@click.option("--replaces", metavar="ID", help="The memory that this one supersedes.")
+@options.as_json
+def remember_command(
+    title: str,
+    body: str,
+    kind: Kind,
+    files: tuple[str, ...],
+    tags: tuple[str, ...],
+    pin: bool,
+    everywhere: bool,
+    private: bool,
+    replaces: str | None,
+    as_json: bool,
+) -> None:
+    """Store a memory. One that is already stored is confirmed instead."""
+    project = options.project()
+    old = keeping.find(project, replaces) if replaces else None
+    if old and old.deleted_at:
+        raise SomtumError(f"{replaces} is already forgotten. Leave out --replaces.")
+    if old and old.project is None and not everywhere:
+        raise SomtumError(f"{replaces} applies in every project, so its replacement must too. Add --global.")
+    statement = keeping.Statement(
+        title=title,
+        body=body,
+        kind=kind,
+        files=options.project_files(project, files),
+        tags=tags,
+        origin="typed",
+        by_user=True,
+        branch=checkout.branch_at(str(project.root)),
+        pinned=pin,
+        private=private,
+        everywhere=everywhere,
+        replaces=old.id if old else None,
+    )
+    kept = keeping.keep(project, statement)
+    registry.call("somtum_memories_stored", project=project)
+    if as_json:
+        return output.json(kept.memory)
+    view, memory = View(project), kept.memory
+    verb = "Remembered" if kept.outcome == "inserted" else "Already known, and now confirmed:"
+    output.line(f"{verb} {view.short_id(memory.id)}  {memory.title}")
+    if kept.replaced:
+        output.line(f"It replaces {view.short_id(kept.replaced.id)}  {kept.replaced.title}")
+    if memory.branch:
+        output.line(f"Other branches will see it once {memory.branch} is merged.")
+    return None

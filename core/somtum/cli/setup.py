@@ -1,0 +1,107 @@
+"""`init` and `uninstall`."""
+
+import click
+
+from somtum import config, installation, registry, tokens
+from somtum.cli import options, output
+from somtum.doors import payers
+from somtum.hookspecs import Harness
+from somtum.model import SomtumError
+
+_agents = click.option(
+    "--agent", "agents", multiple=True, metavar="NAME", help="claude-code, codex or gptme. Repeatable."
+)
+
+
+def _each(harnesses: list[Harness], action: str) -> None:
+    """One agent's broken settings do not stop the others."""
+    failures = []
+    for harness in harnesses:
+        try:
+            said = getattr(harness, action)(installation.setup())
+        except SomtumError as error:
+            failures.append(str(error))
+            continue
+        output.line(harness.title, bold=True)
+        for sentence in said or ["Nothing to change."]:
+            output.paragraph(sentence, label="  ")
+    if failures:
+        raise SomtumError(" ".join(failures))
+
+
+@click.command()
+@_agents
+@click.option("--backend", metavar="NAME", help="What extracts: agent (the default), local, anthropic, openai, …")
+@click.option("--file-gating", is_flag=True, help="Answer a file's first read with its summary.")
+@click.option("--resident/--one-shot", default=None, help="Answer hooks from the MCP server, or start a process each.")
+@options.dry_run
+@options.yes
+def init_command(
+    agents: tuple[str, ...], backend: str | None, file_gating: bool, resident: bool | None, dry_run: bool, yes: bool
+) -> None:
+    """Set up every agent on this machine, for all your projects. Safe to repeat."""
+    harnesses = [registry.harness(name) for name in agents] or [h for h in registry.harnesses().values() if h.present()]
+    if backend and backend not in installation.backend_names():
+        raise SomtumError(f'No backend is called "{backend}". Choose from: {", ".join(installation.backend_names())}.')
+    chosen = config.flattened(config.written(None)).get("extraction.backend")
+    extractor = backend or chosen or (payers.AGENT if harnesses else payers.LOCAL)
+    _show_plan(harnesses, extractor)
+    if dry_run:
+        return
+    options.confirm("Set this up?", yes)
+
+    from somtum.recall import embedding
+
+    project = options.project()
+    with config.rolled_back_on_error():
+        with config.editing(None) as settings:
+            if backend or harnesses:
+                settings.setdefault("extraction", {})["backend"] = extractor
+            if file_gating:
+                settings.setdefault("file_gating", {})["enabled"] = True
+            if resident is not None:
+                settings.setdefault("hooks", {})["resident"] = resident
+        # Repeating init from a shell that holds another key must not change the payer.
+        paying = installation.record_payers(None, harnesses, keep=not backend)
+    try:
+        _each(harnesses, "install")
+    finally:
+        counted = "Tokens are counted exactly." if tokens.fetch_vocabulary() else _NO_VOCABULARY
+        for title, sentences in (("Who pays", paying), ("Recall and counting", [embedding.prepare(project), counted])):
+            output.line(title, bold=True)
+            for sentence in sentences:
+                output.paragraph(sentence, label="  ")
+    output.line("\nNext: work as usual. To learn from past sessions: somtum backfill")
+
+
+_NO_VOCABULARY = "tiktoken's vocabulary could not be fetched, so added text is counted by estimate for now."
+
+
+def _show_plan(harnesses: list[Harness], backend: str) -> None:
+    if harnesses:
+        output.paragraph(f"Somtum will add its hooks and tools to {', '.join(each.title for each in harnesses)}.")
+    else:
+        output.paragraph("No agent was found. Install Claude Code, Codex or gptme, and run somtum init again.")
+    budget = f"at most {config.load().budget.daily_tokens:,} tokens a day"
+    how = {
+        payers.LOCAL: "by local rules, at no cost",
+        payers.AGENT: f"through the agent that held the session, on that agent's account, with {budget}",
+    }
+    output.paragraph(f"Memories will be extracted {how.get(backend, f'through {backend}, with {budget}')}.\n")
+
+
+@click.command()
+@_agents
+@options.dry_run
+@click.option("-y", "--yes", is_flag=True, expose_value=False, help="Accepted for scripts. It never asks.")
+def uninstall_command(agents: tuple[str, ...], dry_run: bool) -> None:
+    """Remove what `init` added to the agents. Your memories and settings stay."""
+    harnesses = [registry.harness(name) for name in agents] or [
+        h for h in registry.harnesses().values() if h.installed()
+    ]
+    if not harnesses:
+        output.line("Somtum is not set up in any agent.")
+    elif dry_run:
+        output.line(f"Would remove Somtum from {', '.join(harness.title for harness in harnesses)}.")
+    else:
+        _each(harnesses, "uninstall")

@@ -1,0 +1,115 @@
+"""What the user does to memories: edit, forget, restore, purge and reset."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from somtum import fingerprints, registry
+from somtum.hookspecs import Project
+from somtum.memory import keeping, ties
+from somtum.memory.cleaning import cleaned, tombstone
+from somtum.model import Memory, Origin, SomtumError
+from somtum.store import database, ledger, memories, search
+
+
+def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any) -> Memory:
+    """Change any of `title`, `body`, `kind`, `files`, `tags`, `pinned` and `private`."""
+    with database.writing():
+        old = keeping.find(project, id)
+        if old.deleted_at:
+            raise SomtumError(f"{id} is forgotten. First: somtum restore {id}")
+        new = cleaned(replace(old, **changes), project.settings)
+        changes = {name: getattr(new, name) for name in changes if getattr(new, name) != getattr(old, name)}
+        if changes.keys() & {"title", "body"}:
+            changes |= {"origin": origin, "evidence": None}  # The quote was for the old words.
+        if changes.keys() & {"title", "body", "files"} and old.project:
+            changes["file_hashes"] = ties.hashes(project, new.files)
+        if not changes:
+            return old
+        new = keeping.changed(old, **changes)
+        memories.save([new])
+    registry.call("somtum_memories_stored", project=project)
+    return new
+
+
+def forget(chosen: Sequence[Memory], *, here_only: bool = False) -> list[Memory]:
+    now = datetime.now(UTC)
+    with database.writing():
+        latest = (memories.get(memory.project or memories.GLOBAL, memory.id) for memory in chosen)
+        forgotten = [
+            keeping.changed(memory, deleted_at=now, forgotten_here=here_only)
+            for memory in latest
+            if memory and not memory.deleted_at
+        ]
+        memories.save(forgotten)
+    return forgotten
+
+
+def restore(project: Project, id: str) -> Memory:
+    """Undo a forget. For a memory that is not forgotten, undo its replacement."""
+    with database.writing():
+        old = keeping.find(project, id)
+        if old.purged:
+            raise SomtumError(f"{id} was purged, so its text is gone. Store it again: somtum remember …")
+        if old.deleted_at:
+            new = keeping.changed(old, deleted_at=None, forgotten_here=False)
+        elif old.superseded_by:
+            new = keeping.changed(old, superseded_by=None, also_superseded_by=())
+        elif old.branch:
+            new = keeping.changed(old, branch=None, commit=None)
+        else:
+            raise SomtumError(f"{id} is neither forgotten nor superseded. See: somtum show {id}")
+        memories.save([new])
+    registry.call("somtum_memories_stored", project=project)
+    return new
+
+
+def purgeable(project: Project, forgotten_before: float) -> list[Memory]:
+    return [
+        memory
+        for memory in memories.listed(project.id, deleted=True)
+        if not memory.purged and memory.deleted_at and memory.deleted_at.timestamp() <= forgotten_before
+    ]
+
+
+def purge(project: Project, chosen: Sequence[Memory]) -> None:
+    """Keep only each one's id, times and hashes."""
+    with database.writing():
+        for memory in (keeping.find(project, each.id) for each in chosen):
+            if memory.deleted_at and not memory.purged:
+                _bridge(project, memory)
+                memories.save([tombstone(keeping.changed(memory), _all_fingerprints(memory))])
+    scrub()
+
+
+def _all_fingerprints(memory: Memory) -> tuple[str, ...]:
+    earlier = (fingerprints.of_title(revision.title) for revision in memory.history)
+    return tuple(sorted(fingerprints.of(memory).union(*earlier)))
+
+
+def _bridge(project: Project, leaving: Memory) -> None:
+    """What it replaced stays replaced by whatever replaced it."""
+    for earlier in memories.predecessors(project.id, leaving.id) if leaving.successors else ():
+        first, *others = dict.fromkeys(id for id in (*earlier.successors, *leaving.successors) if id != leaving.id)
+        memories.save([keeping.changed(earlier, superseded_by=first, also_superseded_by=tuple(others))])
+
+
+def reset(project: Project) -> int:
+    """Erase the project's memories and all other text kept for it. The ledgers' numbers stay."""
+    erased = memories.erase(project.id)
+    ledger.erase_items(project.id)
+    failures = registry.attempt("somtum_project_reset", project=project)[1]
+    scrub()
+    if failures:
+        raise SomtumError(f"{', '.join(failures)} could not erase its part. See hook.log, then reset again.")
+    return erased
+
+
+def scrub() -> None:
+    """Deleted text lingers in the ledger's uncounted entries, the word index, free pages and the WAL."""
+    ledger.count_pending()
+    search.rebuild()
+    if not database.scrub():
+        raise SomtumError("Another process is reading the database, so the text is still in its WAL. Run this again.")

@@ -1,0 +1,87 @@
+"""Choosing the memories that have earned a place in CLAUDE.md or AGENTS.md."""
+
+import math
+from pathlib import Path
+
+from msgspec import Struct
+
+from somtum import fingerprints
+from somtum.hookspecs import Project
+from somtum.kit import files
+from somtum.memory import browsing, instructions
+from somtum.model import Memory, SomtumError
+from somtum.store import ledger
+
+_WEIGHT = {"rule": 6, "decision": 3, "command": 2.5, "learning": 2, "bugfix": 1, "other": 0.5}
+
+
+class Proposal(Struct, frozen=True):
+    path: Path
+    before: str
+    after: str
+    added: list[Memory]
+    removed: list[str]
+    """Lines of ours whose memory has since been replaced, edited or forgotten."""
+
+
+def default_file(project: Project) -> Path:
+    claude, agents = project.root / "CLAUDE.md", project.root / "AGENTS.md"
+    return agents if agents.exists() and not claude.exists() else claude
+
+
+def propose(project: Project, path: Path, limit: int) -> Proposal:
+    before = _read(path)
+    outdated = outdated_lines(project, before)
+    kept = instructions.without_lines(before, outdated)
+    said = _words(kept)
+    uses = ledger.uses(project.id)
+    # The file is shared, so nothing private or global goes in it.
+    fit = [
+        each.memory
+        for each in browsing.listing(project)
+        if each.standing.injectable and each.memory.project and not each.memory.private
+    ]
+    fit.sort(key=lambda memory: -_score(memory, uses.get(memory.id, 0)))
+    added: list[Memory] = []
+    for memory in fit:
+        if len(added) < limit and _words(memory.title) not in said:
+            added.append(memory)
+    lines = [instructions.line(memory) for memory in added]
+    return Proposal(path, before, instructions.with_lines(kept, lines, path.name) if lines else kept, added, outdated)
+
+
+def outdated_lines(project: Project, text: str) -> list[str]:
+    """Lines in our block that we wrote for a memory which no longer says so. Other people's lines are not ours."""
+    block = instructions.block_lines(text)
+    if not block:
+        return []
+    current: set[str] = set()
+    past: set[str] = set()
+    for each in browsing.listing(project, everything=True):
+        over = each.standing.status in ("forgotten", "superseded")
+        (past if over else current).add(instructions.line(each.memory))
+        past.update(map(instructions.line, each.memory.history))
+    return [line for line in block if line in past - current]
+
+
+def apply(proposal: Proposal) -> None:
+    if _read(proposal.path) != proposal.before:
+        raise SomtumError(f"{proposal.path.name} changed meanwhile, and was left alone. Run this again.")
+    proposal.path.touch()  # A new file gets the usual permissions.
+    files.write_atomically(proposal.path, proposal.after.encode(errors="surrogateescape"))
+
+
+def _read(path: Path) -> str:
+    """Every byte survives the round trip, whatever the line ends."""
+    text = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+    if "\0" in text:
+        raise SomtumError(f"{path} is not UTF-8, and was left alone. Save it as UTF-8.")
+    return text
+
+
+def _score(memory: Memory, uses: int) -> float:
+    return _WEIGHT[memory.kind] + 2 * memory.pinned + 2 * math.log2(1 + len(memory.confirmations)) + math.log2(1 + uses)
+
+
+def _words(text: str) -> str:
+    return f" {' '.join(fingerprints.stems(text.lstrip(chr(0xFEFF))))} "
