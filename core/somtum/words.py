@@ -1,0 +1,128 @@
+"""Text as search terms, the way that programmers type it.
+
+`getUserName`, `user_name` and `src/user.py` give their parts and their whole. Case, accents and English
+endings are dropped. Scripts that are written without spaces give overlapping pairs of characters.
+"""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+
+Role = Literal["word", "whole", "pair", "common", "character"]
+"""A `whole` joins the parts of a name. A `common` word, or one `character` of many, says little alone."""
+
+
+class Term(NamedTuple):
+    text: str
+    role: Role
+
+
+COMMON = frozenset(
+    """
+    a about above after again all also am an and any anything are arent as at be because been before being below
+    between both but by can cannot cant could couldnt did didnt do does doesnt doing done dont down during each
+    either else etc ever every few for from further get gets got had has hasnt have havent having he her here hers
+    herself him himself his how however i id if ill im in into is isnt it its itself ive just let lets like may me
+    might more most much must my myself no nor not now of off on once only onto or other our ours out over own per
+    same shall she should shouldnt so some something still such than that thats the their theirs them then there
+    theres these they this those through to too under until up upon us very via want was wasnt we were weve what
+    whats when where whether which while who whom whose why will with within without wont would wouldnt yet you
+    your youre yours
+    ah ahead alright awesome bye carry cheers continue cool fine go good great hello hey hi hmm keep lgtm nice nope
+    oh ok okay perfect please proceed right sorry sounds sure thank thanks thx well yeah yep yes
+    """.split()  # noqa: SIM905 - a list would take 250 lines
+)
+_LONGEST = 200
+"""A longer run without a space is data, and only its beginning is read."""
+
+_THAI_LETTER = "[\u0e40-\u0e44\u0ec0-\u0ec4]?[\u0e01-\u0e2e\u0e81-\u0eae][\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd]*"
+_UNSPACED_LETTER = (
+    f"{_THAI_LETTER}|[\u1000-\u102a][\u102b-\u103e]*|[\u1780-\u17b3][\u17b4-\u17d3]*"
+    "|[\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]"
+)
+_GRAMMAR = frozenset("的了是吗呢吧啊我你您他她它们們这這那么麼什请請和与與把很也就都")
+# `\w` leaves out the marks that are vowels in Indic scripts.
+_LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
+_NAME = rf"{_LETTER}+(?:(?:[-./\\:@]|_+|::){_LETTER}+)*(?:(?<=[A-Za-z])(?:\+\+|#)(?!\w))?"
+_PART = re.compile(r"\d+(?:\.\d+)+|[^-./\\:@_]+")
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d{3})")
+_APOSTROPHE = re.compile(r"(?<=\w)['’](?:s\b|(?=(?:t|d|m|ll|re|ve)\b))", re.IGNORECASE)
+_ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5BE), *range(0x64B, 0x660)]) | str.maketrans(
+    "øØłŁđĐı", "oOlLdDi"
+)
+_pattern = cache(re.compile)
+
+
+def terms(text: str) -> list[Term]:
+    return [term for chunk in text.split() for term in _of_chunk(chunk)]
+
+
+def query(text: str, *, literal: bool = False) -> list[Term]:
+    """The distinct terms to look for. With `literal`, a text of common words alone stands for those words."""
+    found = dict.fromkeys(terms(text))
+    telling = [term for term in found if term.role not in ("common", "character")]
+    return telling or [term for term in found if literal and term.role == "common"]
+
+
+def key(term: str) -> int:
+    """The number by which the index knows a term."""
+    return zlib.crc32(term.encode(errors="replace"))
+
+
+@lru_cache(maxsize=20_000)
+def _of_chunk(chunk: str) -> tuple[Term, ...]:
+    if chunk.isascii():
+        return tuple(_spaced(chunk))
+    plain = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", chunk).translate(_ACCENTS))
+    pieces = _pattern(f"((?:{_UNSPACED_LETTER})+)").split(plain)
+    return tuple(term for n, piece in enumerate(pieces) for term in (_unspaced if n % 2 else _spaced)(piece))
+
+
+def _spaced(text: str) -> Iterator[Term]:
+    for name in _pattern(_NAME).findall(_APOSTROPHE.sub("", text)):
+        pieces = _PART.findall(name[:_LONGEST])
+        for piece in pieces:
+            humps = _HUMP.split(piece)
+            yield from map(_word, humps)
+            if humps[1:]:
+                yield _whole(humps)
+        if pieces[1:]:
+            yield _whole(pieces)
+            # A path also answers to its file's name, and `module.some_name` to `some_name`.
+            inner = [re.split(r"[/\\]", name)[-1], *re.split(r"[./\\:@]", name)]
+            for each in dict.fromkeys(inner):
+                if each != name and (parts := _PART.findall(each))[1:]:
+                    yield _whole(parts)
+
+
+def _word(text: str) -> Term:
+    lower = text.casefold()
+    return Term(lower, "common") if lower in COMMON else Term(_stemmer().stemWord(lower), "word")
+
+
+def _whole(parts: list[str]) -> Term:
+    """Spelt alike for `userName`, `user_name` and `username`."""
+    return Term(_stemmer().stemWord("".join(parts).casefold()), "whole")
+
+
+def _unspaced(run: str) -> Iterator[Term]:
+    """A Thai letter is taken with its vowels and tone, so that words which differ in a mark share no pair."""
+    letters = _pattern(_UNSPACED_LETTER).findall(run)
+    for letter in letters:
+        yield Term(letter, "character" if letters[1:] else "common" if _is_grammar(letter) else "word")
+    for first, second in zip(letters, letters[1:], strict=False):
+        yield Term(first + second, "common" if _is_grammar(first) or _is_grammar(second) else "pair")
+
+
+def _is_grammar(letter: str) -> bool:
+    return letter in _GRAMMAR or "\u3041" <= letter <= "\u3096"
+
+
+@cache
+def _stemmer() -> Any:
+    import Stemmer
+
+    return Stemmer.Stemmer("english", 0)
