@@ -38,7 +38,9 @@ COMMON = frozenset(
 _LONGEST = 200
 """A longer run without a space is data, and only its beginning is read."""
 
-_THAI_LETTER = "[\u0e40-\u0e44\u0ec0-\u0ec4]?[\u0e01-\u0e2e\u0e81-\u0eae][\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd]*"
+_THAI_LETTER = (
+    "[\u0e40-\u0e44\u0ec0-\u0ec4]?[\u0e01-\u0e2e\u0e81-\u0eae][\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd]*"
+)
 _UNSPACED_LETTER = (
     f"{_THAI_LETTER}|[\u1000-\u102a][\u102b-\u103e]*|[\u1780-\u17b3][\u17b4-\u17d3]*"
     "|[\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]"
@@ -48,7 +50,9 @@ _GRAMMAR = frozenset("的了是吗呢吧啊我你您他她它们們这這那么�
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
 _NAME = rf"{_LETTER}+(?:(?:[-./\\:@]|_+|::){_LETTER}+)*(?:(?<=[A-Za-z])(?:\+\+|#)(?!\w))?"
 _PART = re.compile(r"\d+(?:\.\d+)+|[^-./\\:@_]+")
-_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d{3})")
+_HUMP = re.compile(
+    r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d{3})"
+)
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?:s\b|(?=(?:t|d|m|ll|re|ve)\b))", re.IGNORECASE)
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5BE), *range(0x64B, 0x660)]) | str.maketrans(
     "øØłŁđĐı", "oOlLdDi"
