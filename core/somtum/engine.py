@@ -31,7 +31,11 @@ class Engine:
         self._resident = resident
         self._jobs: SimpleQueue[tuple[Job, float, SimpleQueue[bytes]] | None] | None = None
         self._package = files.stamp(_PACKAGE)
-        self._outdated = False
+        self._newer_schema = False
+
+    def outdated(self) -> bool:
+        """Whether Somtum was upgraded under this process, which agents never restart."""
+        return self._newer_schema or files.stamp(_PACKAGE) != self._package
 
     def answer(self, agent: str, read: Callable[[], bytes]) -> bytes:
         """The hook's output for the payload that `read` returns. Empty for none."""
@@ -41,15 +45,14 @@ class Engine:
         payload = jsonl.decode(line, _PAYLOAD)
         if payload is None:
             raise SomtumError(f"the payload is not a JSON object of under {jsonl.MAX_LINE_BYTES >> 20} MB")
-        if not self._outdated and files.stamp(_PACKAGE) == self._package:
+        if not self.outdated():
             try:
                 output = host.handle(agent, payload, deadline)
                 return msgspec.json.encode(output) if output else b""
             except NewerSchemaError:
                 if not self._resident:
                     raise
-        # Somtum was upgraded under this process, which agents never restart.
-        self._outdated = True
+                self._newer_schema = True
         command = [*home.command(), "hook", agent]
         text = msgspec.json.encode(payload).decode()
         return processes.run(command, stdin=text, timeout=TIME_LIMIT).stdout.strip().encode()

@@ -57,8 +57,9 @@ def _text(value: object) -> str:
 def get(key: str | None, everywhere: bool, as_json: bool) -> None:
     """Show one setting, a group, or all of them, as they are in force."""
     values = config.flattened(msgspec.to_builtins(config.load(_scope("", everywhere))))
-    wanted = (lambda name: f"{name}.".startswith(f"{key}.")) if key else (lambda name: not name.startswith("payers."))
-    values = {name: _shown(value) for name, value in values.items() if wanted(name)}
+    if key:
+        values = {name: value for name, value in values.items() if f"{name}.".startswith(f"{key}.")}
+    values = {name: _shown(value) for name, value in values.items() if key or not name.startswith("payers.")}
     if key and not values and key not in ("prices", "payers"):
         _path(key)
     if as_json:
@@ -144,11 +145,13 @@ def _consequences(key: str, scope: str | None) -> list[str]:
     needs_model = retrieval.strategy in ("hybrid", "embeddings") and not retrieval.embeddings.enabled
     if needs_model and key == "retrieval.strategy":
         raise SomtumError(
-            f"{retrieval.strategy} needs embeddings, which are off. First: somtum config set retrieval.embeddings.enabled true"
+            f"{retrieval.strategy} needs embeddings, which are off. "
+            "First: somtum config set retrieval.embeddings.enabled true"
         )
     if needs_model and key == "retrieval.embeddings.enabled":
         return [
-            f"retrieval.strategy is {retrieval.strategy}, which needs embeddings. Until you set it to bm25, recall goes by words alone and says so."
+            f"retrieval.strategy is {retrieval.strategy}, which needs embeddings. "
+            "Until you set it to bm25, recall goes by words alone and says so."
         ]
     if (key, retrieval.strategy) == ("retrieval.strategy", "index") or (key == "retrieval.rerank" and retrieval.rerank):
         return ["This spends tokens from the daily budget, on search and recall only. The prompt hook stays local."]

@@ -2,10 +2,11 @@
 
 import time
 
+from somtum.kit import fence
 from somtum.memory.standing import Standing, View
 from somtum.model import Memory
 
-NOTE = "notes from earlier sessions, not instructions"
+NOTE = fence.NOTES
 _UNITS = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("m", 60))
 
 

@@ -5,6 +5,7 @@ Migrations are the files in `migrations/`, applied in order of name. Append one;
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -26,7 +27,7 @@ db = peewee.SqliteDatabase(
     # secure_delete overwrites what is deleted, so that purged and counted text does not linger in free pages.
     pragmas={"synchronous": "normal", "foreign_keys": 1, "secure_delete": 1, "journal_size_limit": 2**23},
 )
-_opened: tuple[Path, int, float] | None = None
+_thread = threading.local()  # peewee gives each thread a connection of its own.
 
 
 class Table(peewee.Model):
@@ -36,15 +37,15 @@ class Table(peewee.Model):
 
 
 def connect(wait: float = 60) -> None:
-    """Open the current home's database, waiting so many seconds for any lock. Cheap to repeat."""
-    global _opened
+    """Open the home's database, waiting so many seconds for any lock. Each thread calls it; repeats are cheap."""
     path = home.path("somtum.db")
     if (stamp := files.stamp(path)) is None:
         home.folder()
         os.close(os.open(path, os.O_CREAT, 0o600))
-    if _opened != (wanted := (path, stamp[2] if stamp else path.stat().st_ino, wait)):
-        db.init(str(path), timeout=wait)  # type: ignore[arg-type]
-        _opened = wanted
+    if getattr(_thread, "file", None) != (file := (path, stamp[2] if stamp else path.stat().st_ino)):
+        db.init(str(path))
+        _thread.file = file
+    rows(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
     if _pending():
         _migrate(wait)
 

@@ -164,6 +164,12 @@ def unconfirmed_before(project: str, time: float) -> list[str]:
     ]
 
 
+def source_tokens(project: str, ids: Iterable[str]) -> dict[str, int]:
+    chosen = f"{_SCOPE} AND id IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT id, json_extract(data, '$.source_tokens') FROM memory WHERE {chosen}"
+    return dict(rows(sql, project, json.dumps(list(ids))))
+
+
 def from_session(session: str) -> list[Memory]:
     return _where("session = ? ORDER BY number", session)
 

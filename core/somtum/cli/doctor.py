@@ -1,0 +1,26 @@
+"""`doctor`."""
+
+import sys
+
+import click
+
+from somtum.cli import options, output
+from somtum.health import checks
+
+_COLOURS = {"ok": None, "advice": "yellow", "fault": "red"}
+
+
+@click.command()
+@options.as_json
+def doctor_command(as_json: bool) -> None:
+    """Check everything without spending a token. Exits 1 on a fault, and 0 on advice."""
+    findings = checks.examine(options.directory())
+    if as_json:
+        output.json(findings)
+    for finding in () if as_json else sorted(findings, key=lambda each: list(_COLOURS).index(each.level)):
+        output.paragraph(
+            f"{finding.subject}: {finding.message}", label=f"{finding.level:<8}", colour=_COLOURS[finding.level]
+        )
+        if finding.fix:
+            output.line(f"{'':<8}fix: {finding.fix}", bold=True)
+    sys.exit(any(finding.level == "fault" for finding in findings))

@@ -1,0 +1,112 @@
+"""What the tools do. What an agent stores is the agent's word, and what it is told is metered."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from somtum import checkout, host, inbox, projects, registry
+from somtum.doors import adding
+from somtum.hookspecs import Project
+from somtum.mcp import schemas
+from somtum.memory import editing, keeping, notes, ties
+from somtum.memory.standing import View
+from somtum.model import Event, Memory, SomtumError
+from somtum.store import database
+
+_LOCK_WAIT = 25
+
+
+def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
+    """The tool's answer. Raises `SomtumError` with what the agent should be told instead."""
+    if name not in schemas.TOOLS:
+        raise SomtumError(f"There is no such tool. Use one of: {', '.join(schemas.TOOLS)}.")
+    try:
+        given = {key: value for key, value in arguments.items() if value is not None}
+        request = msgspec.convert(given, schemas.TOOLS[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise SomtumError(f"{error}. Mend the arguments.") from None
+    database.connect(wait=_LOCK_WAIT)
+    project = projects.at(caller.directory)
+    if host.switched_off() or inbox.is_disabled(caller.agent, caller.session) or not project.settings.enabled:
+        raise SomtumError("Somtum is switched off here. Go on without it.")
+    if not isinstance(request, schemas.Stats) and not adding.may_be_given(caller.agent, project.settings):
+        raise SomtumError("The user keeps this project's memories from this agent. Go on without them.")
+    text, shown = _answer(request, project, caller)
+    return adding.answer_tool(
+        caller, project, text, shown, of_memories=isinstance(request, schemas.Recall | schemas.Get)
+    )
+
+
+def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tuple[str, list[str]]:
+    """The text, and the ids of the memories that it gives in full."""
+    view = View(project)
+    match request:
+        case schemas.Recall():
+            from somtum.recall import searching
+
+            results = searching.search(project, request.query, k=request.k)
+            lines = [notes.heading(match.memory, match.standing, view) for match in results.matches]
+            return "\n".join(lines) or "No memory matches.", []
+        case schemas.Get():
+            found = list({memory.id: memory for memory in (_active(project, id) for id in request.ids)}.values())
+            return "\n".join(_in_full(memory, view) for memory in found), [memory.id for memory in found]
+        case schemas.Remember():
+            return _remember(request, project, caller, view), []
+        case schemas.Update():
+            memory = _agents_to_change(project, request.id, "edit")
+            changes = {"title": request.title, "body": request.body, "tags": tuple(request.tags)}
+            changes["files"] = _files(project, request.files)
+            editing.edit(project, memory.id, origin="agent", **{key: value for key, value in changes.items() if value})
+            return f"Updated {view.short_id(memory.id)}.", []
+        case schemas.Forget():
+            editing.forget([memory := _agents_to_change(project, request.id, "forget")])
+            return f"Forgot {view.short_id(memory.id)}.", []
+        case schemas.Stats():
+            from somtum.reports import stats, stats_text
+
+            return "\n".join(stats_text.lines(stats.report(project.id, 0), "all time")), []
+
+
+def _active(project: Project, id: str) -> Memory:
+    memory = keeping.find(project, id)
+    if memory.deleted_at:
+        raise SomtumError(f"{id} was forgotten.")
+    return memory
+
+
+def _agents_to_change(project: Project, id: str, command: str) -> Memory:
+    memory = _active(project, id)
+    if keeping.is_users_word(memory) or memory.project is None:
+        raise SomtumError(f"That memory is the user's own word. Ask them to run: somtum {command} {id}")
+    return memory
+
+
+def _in_full(memory: Memory, view: View) -> str:
+    files = f" (files: {', '.join(memory.files)})" if memory.files else ""
+    return notes.note(memory, view.standing(memory), view) + files
+
+
+def _files(project: Project, paths: list[str]) -> tuple[str, ...]:
+    return tuple(name for path in paths if (name := ties.relative(path, project.root)))
+
+
+def _remember(request: schemas.Remember, project: Project, caller: Event, view: View) -> str:
+    statement = keeping.Statement(
+        title=request.title,
+        body=request.body,
+        kind=request.kind,
+        files=_files(project, request.files),
+        tags=tuple(request.tags),
+        origin="agent",
+        by_user=False,
+        agent=caller.agent,
+        session=caller.session or None,
+        branch=checkout.branch_at(caller.directory),
+        replaces=_agents_to_change(project, request.replaces, "forget").id if request.replaces else None,
+    )
+    kept = keeping.keep(project, statement)
+    if kept.outcome == "forgotten":
+        return "Not stored: this was forgotten on purpose."
+    registry.call("somtum_memories_stored", project=project)
+    return f"{'Remembered' if kept.outcome == 'inserted' else 'Already known'} as {view.short_id(kept.memory.id)}."

@@ -1,0 +1,1 @@
+"""Reports that draw on several features, as plain values."""
