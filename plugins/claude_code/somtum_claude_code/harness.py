@@ -1,10 +1,11 @@
 """The harness. Every hook imports this, so the reader and the installer are imported only when called."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
-from somtum import Event, Reply
-from somtum_claude_code import hooks
+from somtum import Event, Record, Reply, Transcript
+from somtum_claude_code import history, hooks
 
 
 class ClaudeCode:
@@ -21,3 +22,28 @@ class ClaudeCode:
 
     def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
         return hooks.output(event, reply)
+
+    def transcripts(self) -> Iterator[Path]:
+        return history.transcripts()
+
+    def describe(self, path: Path) -> Transcript | None:
+        return history.describe(path)
+
+    def companions(self, path: Path) -> list[Path]:
+        return history.logged_calls(path)
+
+    def subagents(self, transcript: Transcript) -> list[Path]:
+        return history.subagents(transcript)
+
+    def read(self, path: Path, *, turns: bool = True) -> Iterator[Record]:
+        from somtum_claude_code import transcript
+
+        return transcript.read(path, turns=turns)
+
+    def present(self) -> bool:
+        import shutil
+
+        return bool(shutil.which("claude")) or history.folder().is_dir()
+
+    def installed(self) -> bool:
+        return False
