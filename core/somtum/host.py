@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from somtum import inbox, registry
 from somtum.hookspecs import Harness
 from somtum.model import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
@@ -60,7 +62,9 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     untold = notices.take_untold() if isinstance(event, PromptSubmit) else []
     reply = adding.admit(event, project, offers, harness.max_reply_bytes, deadline)
     notice = "\n".join(f"Somtum: {text}" for text in untold)
-    return Reply(context=reply.context, replacement=reply.replacement, notice=notice)
+    settings = project.settings
+    serves_lessons = bool(event.lesson_dirs) and settings.lessons.enabled and settings.injection.enabled
+    return replace(reply, notice=notice, serves_lessons=serves_lessons)
 
 
 def _work_is_due() -> bool:

@@ -30,6 +30,8 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     """The agent's id for this prompt or tool call. Two hooks that see the same one see the same id."""
     lesson_dirs: tuple[str, ...] = ()
     """Folders that the agent itself would take lessons from."""
+    lesson_limit: int | None = None
+    """The agent's own cap on the number of lessons in a context."""
 
 
 class SessionStart(Event, frozen=True, kw_only=True):
@@ -90,6 +92,7 @@ class Section(Struct, frozen=True, kw_only=True):
     """For one event, fence included."""
     max_context_tokens: int | None = None
     """For the whole context."""
+    max_context_items: int | None = None
     may_cut: bool = False
     """An addition that does not fit is shortened rather than dropped."""
     replaces_result: bool = False
@@ -120,6 +123,8 @@ class Reply(Struct, frozen=True, kw_only=True):
     """To give the model in place of the tool's result."""
     notice: str = ""
     """To show to the user alone."""
+    serves_lessons: bool = False
+    """Somtum serves the event's `lesson_dirs`, so the agent's own lessons would be doubles."""
 
 
 # --- What a transcript holds

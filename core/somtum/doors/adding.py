@@ -98,8 +98,10 @@ def plan(
         for offer in ranked:
             unique.setdefault(offer.key, offer)
         new = [offer for offer in list(unique.values())[: section.max_items] if offer.key not in taken]
-        spent = sum(item.size for item in context if item.section == section.name and not item.dropped)
-        added = _fitting(section, new, spent, math.inf if section.replaces_result else room)
+        held = [item.size for item in context if item.section == section.name and not item.dropped]
+        added = _fitting(section, new, sum(held), math.inf if section.replaces_result else room)
+        if section.max_context_items is not None:
+            del added[max(section.max_context_items - len(held), 0) :]
         taken |= {offer.key for offer in added}
         dropped = [offer for offer in new if offer.key not in taken and offer.key not in dropped_before]
         text = _text(section, added, len(new) - len(added), settings) if added else ""
