@@ -1,0 +1,5 @@
+"""Adding Somtum to Codex."""
+
+
+def installed() -> bool:
+    return False

@@ -1,0 +1,17 @@
+"""Where Codex keeps its files."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def home(environ: Mapping[str, str] = os.environ) -> Path:
+    return Path(environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+
+
+def hooks_file() -> Path:
+    return home() / "hooks.json"
+
+
+def config_file() -> Path:
+    return home() / "config.toml"
