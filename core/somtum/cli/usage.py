@@ -1,0 +1,126 @@
+"""`somtum usage`: all agents' token use over time."""
+
+import csv
+import io
+import textwrap
+from datetime import date
+from typing import TYPE_CHECKING
+
+import click
+
+from somtum.cli import options, output
+from somtum.kit import fence
+
+if TYPE_CHECKING:
+    from somtum.store.usage import Grouping
+    from somtum.usage.history import History, Row
+    from somtum.usage.totals import Totals
+
+_GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")
+_SHOWN = 40
+_CSV = ("key", "requests", "input", "output", "cache_read", "cache_write", "total", "cost_usd", "priced_cost_usd")
+
+
+@click.command("usage")
+@click.option("--by", type=click.Choice(_GROUPINGS), default="day", show_default=True, help="What a row stands for.")
+@click.option("--since", type=options.Moment(), help="From this long ago (7d) or this date.")
+@click.option("--until", type=options.Moment(end=True), help="Up to this long ago, or through this date.")
+@click.option("--here", is_flag=True, help="Only this project.")
+@click.option("--all", "everything", is_flag=True, help=f"Show every row, and not only {_SHOWN}.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print only CSV.")
+@options.as_json
+def usage_command(
+    by: "Grouping", since: float | None, until: float | None, here: bool, everything: bool, as_csv: bool, as_json: bool
+) -> None:
+    """Show all agents' token use over time, in all projects, subagents included."""
+    from somtum.usage import history
+
+    if as_csv and as_json:
+        raise click.UsageError("Choose either --csv or --json.")
+    if since is not None and until is not None and since >= until:
+        raise click.UsageError("--since must come before --until.")
+    scan()
+    report = history.report(by, options.project().id if here else None, since or 0, until)
+    if as_json:
+        output.json(report)
+    elif as_csv:
+        _csv(report)
+    elif report.rows:
+        _table(report, everything)
+    elif since or until or here:
+        output.line("No requests match. Try without --since, --until or --here.")
+    else:
+        output.line("No agent's transcripts were found. Work with an agent, then run this again.")
+
+
+def scan() -> None:
+    from somtum.usage import scanning
+
+    if unread := scanning.scan():
+        more = f" and {len(unread) - 1:,} more" if unread[1:] else ""
+        output.progress(f"Could not read {unread[0]}{more}, so totals may be short. See hook.log.")
+
+
+def cost_notes(unpriced_models: list[str]) -> None:
+    from somtum.usage import prices, totals
+
+    output.line()
+    if unpriced_models:
+        output.line(textwrap.fill(totals.unpriced_note(unpriced_models), 79), colour="yellow")
+    output.line(prices.NOTE, dim=True)
+
+
+def _csv(report: "History") -> None:
+    def cell(value: object) -> object:
+        text = fence.printable(value) if isinstance(value, str) else ""
+        # A spreadsheet would run it as a formula.
+        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text or value
+
+    columns = [*_CSV, *{"session": ("agent", "project"), "project": ("directory",)}.get(report.by, ())]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([cell(getattr(row, column)) for column in columns] for row in report.rows)
+    click.echo(text.getvalue(), nl=False)
+
+
+def _table(report: "History", everything: bool) -> None:
+    from somtum.usage import history, totals
+
+    rows = (
+        report.rows if everything else report.rows[-_SHOWN:] if report.by in history.PERIODS else report.rows[:_SHOWN]
+    )
+    if report.by == "session":
+        headings, names = ["Session", "Agent", "*Project", "Last"], _session_names(report, rows)
+        columns = {"Tokens": "total"}
+    else:
+        headings, names = ["Week of" if report.by == "week" else f"*{report.by.title()}"], [[row.key] for row in rows]
+        columns = {"Requests": "requests", "Input": "input", "Output": "output"}
+        columns |= {"Cache read": "cache_read", "Cache write": "cache_write"}
+
+    def figures(row: "Totals") -> list[object]:
+        return [*(getattr(row, name) for name in columns.values()), totals.cost_text(row)]
+
+    body = [[*name, *figures(row)] for name, row in zip(names, rows, strict=True)]
+    total = ["Total", *[""] * (len(headings) - 1), *figures(report.totals)]
+    output.table([*headings, *(f">{heading}" for heading in (*columns, "Cost"))], [*body, total])
+    if hidden := len(report.rows) - len(rows):
+        output.line(f"The total includes {output.plural(hidden, 'more row')}. To see them, add --all.")
+    cost_notes(report.totals.unpriced_models)
+
+
+def _session_names(report: "History", rows: "list[Row]") -> list[list[str]]:
+    from collections import Counter
+
+    from somtum.usage.history import SessionRow
+
+    # Codex's ids begin with the time, so the first eight characters often repeat.
+    starts = Counter(row.key[:13] for row in report.rows)
+    return [
+        [
+            row.key[:13] if len(row.key) > 30 and starts[row.key[:13]] == 1 else row.key,
+            *(row.agent, row.project, date.fromtimestamp(row.last_at).isoformat()),
+        ]
+        for row in rows
+        if isinstance(row, SessionRow)
+    ]

@@ -1,0 +1,215 @@
+"""The agents' requests, one row for each, with the sessions and files that they came from."""
+
+import json
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from somtum.model import Request
+from somtum.store.database import execute, execute_many, rows
+
+Grouping = Literal["day", "week", "month", "session", "project", "model", "agent"]
+
+_SLOT = 900
+_NANO = 10**9
+_FIELDS = ("key", "at", "model", "input", "output", "cache_read", "cache_write", "cache_write_1h")
+_LOCAL = "used.at, 'unixepoch', 'localtime'"
+_KEYS: dict[Grouping, str] = {
+    "day": f"date({_LOCAL})",
+    "week": f"date({_LOCAL}, 'weekday 0', '-6 days')",
+    "month": f"strftime('%Y-%m', {_LOCAL})",
+    "session": "used.session",
+    "project": "coalesce(project, directory, '')",
+    "model": "model",
+    "agent": "agent",
+}
+
+
+class Session(Struct, frozen=True):
+    number: int
+    agent: str
+    id: str
+    directory: str | None
+    project: str | None
+    outdated: int
+
+
+class Charge(Struct, frozen=True, gc=False):
+    """A request, and whose it is."""
+
+    agent: str
+    session: int
+    subagent: bool
+    request: Request
+
+
+class Sum(Struct, frozen=True, gc=False):
+    key: tuple[Any, ...]
+    last: float
+    """To a quarter of an hour."""
+    requests: int
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cost: float
+    unpriced: int
+    unpriced_models: list[str]
+
+
+# --- Files and sessions
+
+
+def stamps(agent: str) -> dict[bytes, str]:
+    """By path."""
+    return dict(rows("SELECT path, stamp FROM usage_file WHERE agent = ?", agent))
+
+
+def note_file(agent: str, path: bytes, stamp: str, session: int | None, subagent: bool) -> None:
+    execute("REPLACE INTO usage_file VALUES (?, ?, ?, ?, ?)", agent, path, stamp, session, subagent)
+
+
+def forget_files(agent: str, paths: Iterable[bytes]) -> None:
+    execute_many("DELETE FROM usage_file WHERE agent = ? AND path = ?", ((agent, path) for path in paths))
+
+
+def own_files(session: int) -> list[Path]:
+    sql = "SELECT path FROM usage_file WHERE session = ? AND NOT subagent ORDER BY path"
+    return [Path(os.fsdecode(path)) for (path,) in rows(sql, session)]
+
+
+def note_session(agent: str, id: str, directory: str | None, project: str | None, subagent: bool) -> int:
+    """Its number. A session stays where its own file first put it, also once that directory is gone."""
+    sql = """
+        INSERT INTO usage_session (agent, id, directory, project) VALUES (?1, ?2, ?3, ?4)
+        ON CONFLICT (id, agent) DO UPDATE SET
+            outdated = outdated + NOT ?5,
+            project = iif(?5 OR directory IS ?3, coalesce(project, ?4), coalesce(?4, project)),
+            directory = iif(?5, coalesce(directory, ?3), coalesce(?3, directory))
+        RETURNING number
+    """
+    return int(rows(sql, agent, id, directory, project, subagent)[0][0])
+
+
+def _sessions(condition: str, *parameters: object) -> list[Session]:
+    sql = f"SELECT {', '.join(Session.__struct_fields__)} FROM usage_session WHERE {condition}"
+    return [Session(*row) for row in rows(sql, *parameters)]
+
+
+def sessions(numbers: Iterable[int]) -> list[Session]:
+    return _sessions("number IN (SELECT value FROM json_each(?))", json.dumps(list(numbers)))
+
+
+def starting_with(prefix: str) -> list[Session]:
+    return _sessions("id >= ? AND id < ? ORDER BY id, agent LIMIT 20", prefix, prefix + "\U0010ffff")
+
+
+def latest(project: str) -> Session | None:
+    last = "(SELECT max(at) FROM usage_request WHERE session = usage_session.number)"
+    return next(iter(_sessions(f"project = ? AND {last} ORDER BY {last} DESC LIMIT 1", project)), None)
+
+
+# --- Outlines
+
+
+def outdated(limit: int) -> list[Session]:
+    """The sessions whose outline is missing or behind, newest first."""
+    return _sessions("outdated ORDER BY number DESC LIMIT ?", limit)
+
+
+def outline(session: int) -> bytes | None:
+    return next((data for (data,) in rows("SELECT data FROM usage_outline WHERE session = ?", session)), None)
+
+
+def save_outline(session: Session, data: bytes | None) -> None:
+    """With None, the one that it has is as good as it will get."""
+    if data is not None:
+        execute("REPLACE INTO usage_outline VALUES (?, ?)", session.number, data)
+    execute("UPDATE usage_session SET outdated = 0 WHERE number = ? AND outdated = ?", session.number, session.outdated)
+
+
+def in_project(project: str) -> list[Session]:
+    return _sessions("project = ?", project)
+
+
+# --- Requests
+
+
+def _charges(condition: str, *parameters: object) -> list[Charge]:
+    sql = f"SELECT agent, session, subagent, {', '.join(_FIELDS)} FROM usage_request WHERE {condition}"
+    return [
+        Charge(agent, session, bool(subagent), Request(**dict(zip(_FIELDS, values, strict=True))))
+        for agent, session, subagent, *values in rows(sql, *parameters)
+    ]
+
+
+def with_keys(agent: str, keys: Iterable[str]) -> list[Charge]:
+    return _charges("agent = ? AND key IN (SELECT value FROM json_each(?))", agent, json.dumps(list(keys)))
+
+
+def of_session(session: int, *, subagents: bool) -> list[Request]:
+    found = _charges("session = ? AND subagent = ? ORDER BY at, number", session, subagents)
+    return [charge.request for charge in found]
+
+
+def of_model(model: str, after: str, limit: int) -> list[Charge]:
+    """A page of them, in order of key."""
+    return _charges("key > ? AND model = ? ORDER BY key LIMIT ?", after, model, limit)
+
+
+def remove(charges: Iterable[Charge]) -> None:
+    execute_many("DELETE FROM usage_request WHERE key = ? AND agent = ?", ((c.request.key, c.agent) for c in charges))
+
+
+def add(priced: Iterable[tuple[Charge, float | None]]) -> None:
+    def row(charge: Charge, cost: float | None) -> tuple[object, ...]:
+        r = charge.request
+        counts = r.input, r.output, r.cache_read, r.cache_write, r.cache_write_1h
+        nanos = None if cost is None else round(cost * _NANO)
+        return charge.agent, r.key, charge.session, charge.subagent, r.at, r.model, *counts, nanos
+
+    execute_many(
+        "INSERT INTO usage_request VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (row(*p) for p in priced)
+    )
+
+
+def tariffs() -> dict[str, bytes]:
+    """By which each model's requests were priced."""
+    return dict(rows("SELECT name, tariff FROM usage_model"))
+
+
+def own_models() -> list[str]:
+    """Those that Somtum itself has called."""
+    return [model for (model,) in rows("SELECT DISTINCT model FROM model_call WHERE model IS NOT NULL")]
+
+
+def note_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
+    execute(f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO usage_model VALUES (?, ?)", model, tariff)
+
+
+def sums(by: tuple[Grouping, ...], project: str | None, since: float, until: float | None) -> list[Sum]:
+    """From `since` up to but not including `until`. Whole slots are read as such, and the two ends by request."""
+    until = 2**40 if until is None else until
+    first, end = math.ceil(since / _SLOT) * _SLOT, until // _SLOT * _SLOT
+    counts = "input, output, cache_read, cache_write"
+    keys = ", ".join(_KEYS[grouping] for grouping in by) or "''"
+    sql = f"""
+        SELECT max(used.at), sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
+            sum(unpriced), json_group_array(DISTINCT model) FILTER (WHERE unpriced), {keys}
+        FROM (
+            SELECT at, session, model, requests, {counts}, cost, unpriced FROM usage_slot WHERE at >= ?3 AND at < ?4
+            UNION ALL
+            SELECT at, session, model, 1, {counts}, cost, cost IS NULL FROM usage_request
+            WHERE session IN (SELECT session FROM usage_slot WHERE at IN (?3 - {_SLOT}, ?4))
+                AND at >= ?1 AND at < ?2 AND (at < ?3 OR at >= ?4)
+        ) AS used CROSS JOIN usage_session ON number = used.session
+        WHERE ?5 IS NULL OR project = ?5 GROUP BY {keys}
+    """
+    return [
+        Sum(row[9:], row[0], row[1], row[2], row[3], row[4], row[5], row[6] / _NANO, row[7], json.loads(row[8]))
+        for row in rows(sql, since, until, first, end, project)
+    ]
