@@ -46,9 +46,9 @@ def of_session(session: Session) -> Report:
     if paths:
         outline = _read(registry.harness(session.agent), paths, session.directory, settings)
     else:
-        outline, scanned = _kept(session), stored.of_session(session.number, subagents=False)
-        if outline is None or sum(step.total for step in outline.steps) < sum(step.total for step in scanned):
-            outline = Outline(steps=scanned)
+        # A scan may have seen more of the session than the worker last did.
+        known = filter(None, (_kept(session), Outline(steps=stored.of_session(session.number, subagents=False))))
+        outline = max(known, key=lambda each: sum(step.total for step in each.steps))
     count, tokens = _large_outputs(session)
     outline = replace(outline, savings=(outline.savings[0] + count, outline.savings[1] + tokens))
     path = str(paths[-1]) if paths else None
@@ -105,7 +105,7 @@ def _to_keep(session: Session) -> Outline | None:
 
 def _save(session: Session, outline: Outline | None) -> None:
     with database.writing():
-        stored.save_outline(session, outline and msgspec.msgpack.encode(outline))
+        stored.save_outline(session, msgspec.msgpack.encode(outline) if outline else None)
 
 
 def _kept(session: Session) -> Outline | None:
