@@ -1,0 +1,1 @@
+"""The prompt cache: the earlier answer to a repeated question, while its files are unchanged."""

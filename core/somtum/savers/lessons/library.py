@@ -1,0 +1,154 @@
+"""A project's lessons, parsed once.
+
+The index lives in memory for the resident engine, and in a file for the one-shot hook. Each use checks it against
+the stamp of every lesson and folder, so a change is seen by the very next event.
+"""
+
+import contextlib
+import math
+import os
+import shutil
+import time
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from somtum import home
+from somtum.hookspecs import Project
+from somtum.kit import files
+from somtum.kit.jsonl import identity
+from somtum.savers.lessons import folders
+from somtum.savers.lessons.lesson import Lesson
+from somtum.savers.lessons.matching import Matcher
+from somtum.settings import Settings
+
+MAX_FILE_BYTES = 250_000
+MAX_LESSONS = 5000
+MAX_TOTAL_CHARS = 10_000_000
+MAX_TRIGGERS = 50_000
+HOOK_SECONDS = 0.6
+"""Of processor time spent on parsing. What is left is parsed at the next event."""
+
+_MAX_LOADED = 16
+
+
+class Entry(Struct, frozen=True, array_like=True, gc=False):
+    path: bytes
+    stamp: files.Stamp
+    name: str
+    """Relative to its lesson folder, and redacted."""
+    shown: str
+    """The path as people see it, redacted."""
+    lesson: Lesson
+
+
+class Library(Struct, dict=True):
+    entries: list[Entry]
+    watched: list[bytes]
+    stamps: list[files.Stamp]
+    complete: bool
+
+    def is_current(self) -> bool:
+        return self.complete and list(map(files.stamp, self.watched)) == self.stamps  # type: ignore[arg-type]
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher([entry.lesson for entry in self.entries])
+
+
+_loaded: dict[tuple[object, ...], Library] = {}
+
+
+def load(project: Project, more: tuple[str, ...] = (), seconds: float = math.inf) -> Library:
+    places = folders.of(project, more)
+    key = (project.id, project.root, places, project.settings.privacy.redact_patterns)
+    if (library := _loaded.get(key)) and library.is_current():
+        return library
+    # A new release may parse or redact differently.
+    index = home.path("lesson-index", project.id, identity(*key, files.stamp(__file__)))
+    library = library or _saved(index)
+    if not (library and library.is_current()):
+        before, library = library, _built(project, places, library, seconds)
+        if library.entries or (before and before.entries):
+            with contextlib.suppress(OSError):  # It is only quicker with the file.
+                home.folder("lesson-index", project.id)
+                files.write_atomically(index, msgspec.msgpack.encode(library))
+    if len(_loaded) >= _MAX_LOADED:
+        _loaded.clear()
+    _loaded[key] = library
+    return library
+
+
+def erase(project: Project) -> None:
+    _loaded.clear()
+    shutil.rmtree(home.path("lesson-index", project.id), ignore_errors=True)
+
+
+def _saved(index: Path) -> Library | None:
+    try:
+        return msgspec.msgpack.decode(index.read_bytes(), type=Library)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _built(project: Project, places: tuple[folders.Folder, ...], before: Library | None, seconds: float) -> Library:
+    deadline = time.thread_time() + seconds
+    settings = project.settings
+    known = {entry.path: entry for entry in before.entries} if before else {}
+    library = Library([], [], [], complete=True)
+    names: set[str] = set()
+    chars = triggers = 0
+    for found in folders.walk(places, project.root):
+        path, stamp = os.fsencode(found.path), files.stamp(found.path)
+        library.watched.append(path)
+        library.stamps.append(stamp)
+        if not found.problem and (not found.name or found.name in names):  # Of two with one name, the first holds.
+            continue
+        names.add(found.name)
+        full = len(library.entries) >= MAX_LESSONS or chars > MAX_TOTAL_CHARS or triggers > MAX_TRIGGERS
+        problem = "There are too many lessons, so none is read from here on. Remove some." if full else found.problem
+        entry = known.get(path)
+        if problem or entry is None or entry.stamp != stamp:
+            if time.thread_time() > deadline:
+                library.complete = False
+                continue
+            entry = _entry(found, stamp, problem, project.root, settings)
+        library.entries.append(entry)
+        chars += len(entry.lesson.body)
+        triggers += len(entry.lesson.tools) + sum(len(trigger.needles) for trigger in entry.lesson.triggers)
+        if full:
+            break
+    return library
+
+
+def _entry(found: folders.Found, stamp: files.Stamp, problem: str, root: Path, settings: Settings) -> Entry:
+    from somtum.doors.redacting import redact
+
+    path = Path(found.path)
+    lesson = Lesson(problems=(problem,)) if problem else _read(path)
+    body = redact(lesson.body, settings)
+    lesson = replace(lesson, body=body, title=lesson.title if lesson.title in body else "")
+    shown = redact(found.path.removeprefix(f"{root}{os.sep}"), settings)
+    # With no stamp, a file that was refused for where it lies is looked at afresh.
+    return Entry(os.fsencode(path), None if problem else stamp, redact(found.name, settings), shown, lesson)
+
+
+def _read(path: Path) -> Lesson:
+    from somtum.model import SomtumError
+    from somtum.savers.lessons import parsing
+
+    try:
+        if not path.is_file():  # Opening a named pipe would never return.
+            problem = "It is not a file, or links to nothing. Remove it."
+        elif path.stat().st_size > MAX_FILE_BYTES:
+            problem = f"It is over {MAX_FILE_BYTES:,} bytes. Split it."
+        else:
+            return parsing.parse(files.read_text(path))
+    except OSError as error:
+        problem = f"It cannot be read ({error.strerror}). Mend that, and save it again."
+    except SomtumError as error:
+        problem = str(error).replace(str(path), "It")
+    return Lesson(problems=(problem,))

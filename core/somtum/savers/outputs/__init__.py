@@ -1,0 +1,1 @@
+"""Large outputs: saved whole, and shown by their ends and their errors."""
