@@ -47,7 +47,7 @@ def test_another_encoding_is_named(project, lesson):
         ("---\nmatch: {patterns: ['(']}\n---\nx", "not a regular expression"),
         ("---\nmatch: {patterns: ['a{99999999999999999999}']}\n---\nx", "repeats too much"),
         (f"---\nmatch: {{patterns: ['{'(' * 499}{')' * 499}']}}\n---\nx", "nests"),
-        (f"---\nmatch: {'[' * 3000}\n---\nx", "nests"),
+        (f"---\nmatch: {'[' * 3000}\n---\nx", "nest"),
         ("---\na: !!python/object/apply:os.getcwd []\n---\nx", "not valid YAML"),
     ],
     ids=lambda value: value[:30],

@@ -48,13 +48,21 @@ def match(prompt: str, tools: tuple[str, ...], agent: str | None, as_json: bool)
         output.line("No lesson matches. See what they match on: somtum lessons list --json")
     else:
         rows = [
-            (f"{each.score:g}", each.tokens, "added" if each.added else "dropped", each.path, ", ".join(each.matched_by))
+            (
+                f"{each.score:g}",
+                each.tokens,
+                "added" if each.added else "dropped",
+                each.path,
+                ", ".join(each.matched_by),
+            )
             for each in trial.lessons
         ]
         output.table([">Score", ">~Tokens", "Fate", "*Lesson", "*Matched by"], rows)
         added = sum(each.added for each in trial.lessons)
         limit = f", {trial.max_bytes:,} bytes a hook" if trial.max_bytes else ""
-        output.line(f"\n{added:,} added, {len(rows) - added:,} dropped ({agent}: {trial.budget_tokens:,} tokens{limit}).")
+        output.line(
+            f"\n{added:,} added, {len(rows) - added:,} dropped ({agent}: {trial.budget_tokens:,} tokens{limit})."
+        )
 
 
 @lessons_command.command()

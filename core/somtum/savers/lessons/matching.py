@@ -75,7 +75,7 @@ class Matcher:
             if (left := deadline - time.thread_time()) <= 0:
                 break
             # Each has a share of the time that is left, so that slow patterns cannot starve the ones after them.
-            if search(trigger.pattern, text, min(PATTERN_SECONDS, 2 * left / (len(unsure) - done))):
+            if search(trigger.pattern, text, min(PATTERN_SECONDS, left / (len(unsure) - done + 1))):
                 fired.append((position, trigger))
         return fired
 

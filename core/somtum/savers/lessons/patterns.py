@@ -15,7 +15,7 @@ MAX_UNROLLED = 2000
 
 _parser = import_module("re._parser")  # Python has no public way to see a pattern's structure.
 _REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
-_ANY_TEXT = ("",)
+_ANY_TEXT: tuple[str, ...] = ("",)
 
 
 def needles(pattern: str) -> tuple[str, ...]:
