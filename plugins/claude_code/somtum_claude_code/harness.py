@@ -1,11 +1,11 @@
-"""The harness. Every hook imports this, so the reader and the installer are imported only when called."""
+"""The harness and the backend. Every hook imports this, so most of their work is imported only when called."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, Record, Reply, Transcript
-from somtum_claude_code import history, hooks
+from somtum import Call, Completion, Event, Finding, Payer, Record, Reply, Settings, Setup, Transcript
+from somtum_claude_code import history, hooks, places
 
 
 class ClaudeCode:
@@ -18,6 +18,8 @@ class ClaudeCode:
     retention_days: int | None = 30
 
     def event(self, payload: Mapping[str, Any]) -> Event | None:
+        if hooks.from_plugin() and self.installed():
+            return None  # The hooks that `init` installed see the same event.
         return hooks.event(payload)
 
     def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
@@ -43,7 +45,43 @@ class ClaudeCode:
     def present(self) -> bool:
         import shutil
 
-        return bool(shutil.which("claude")) or history.folder().is_dir()
+        return bool(shutil.which("claude")) or places.folder().is_dir()
 
     def installed(self) -> bool:
-        return False
+        from somtum_claude_code import wiring
+
+        return bool(wiring.installed_hooks())
+
+    def install(self, setup: Setup) -> list[str]:
+        from somtum_claude_code import install
+
+        return install.install(setup)
+
+    def uninstall(self, setup: Setup) -> list[str]:
+        from somtum_claude_code import install
+
+        return install.uninstall(setup)
+
+    def check(self, setup: Setup) -> list[Finding]:
+        from somtum_claude_code import health
+
+        return health.check(setup)
+
+
+class ClaudeCli:
+    name = "claude-cli"
+    default_model: str | None = "haiku"
+    overhead = 1200
+    """Its notes on the environment, and the API's own on tool use."""
+
+    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
+        from somtum_claude_code import account
+
+        if settings.extraction.backend == self.name and settings.extraction.base_url:
+            environ = {**environ, "ANTHROPIC_BASE_URL": settings.extraction.base_url}
+        return account.payer(environ)
+
+    def complete(self, call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
+        from somtum_claude_code import backend
+
+        return backend.complete(call, model, payer, environ)

@@ -1,6 +1,5 @@
-"""Where Claude Code keeps its files, and whose transcript is whose."""
+"""Finds transcripts, and says whose each one is."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from somtum import Transcript
 from somtum.kit import jsonl
+from somtum_claude_code import places
 from somtum_claude_code.hooks import NAME
 from somtum_claude_code.lines import DECODER, string
 
@@ -15,12 +15,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAX_PREAMBLE_LINES = 2000
 
 
-def folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-
-
 def transcripts() -> Iterator[Path]:
-    projects = folder() / "projects"
+    projects = places.folder() / "projects"
     yield from projects.glob("*/*.jsonl")
     yield from projects.glob("*/*/subagents/**/agent-*.jsonl")
 

@@ -18,6 +18,11 @@ _UNUSED = {
 _PREVIEW_CHARS = 2000
 
 
+def from_plugin() -> bool:
+    """The Claude plugin sets this variable for its hook commands and its server."""
+    return bool(os.environ.get("SOMTUM_CLAUDE_PLUGIN"))
+
+
 def event(payload: Mapping[str, Any]) -> Event | None:
     name = _text(payload, "hook_event_name")
     if name in _UNUSED:

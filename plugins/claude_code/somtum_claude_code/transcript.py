@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from somtum import Compaction, Record, Request, RunningTotal
 from somtum.kit import jsonl
 from somtum_claude_code import history
 from somtum_claude_code.conversation import Conversation
+from somtum_claude_code.counts import count, of_models
 from somtum_claude_code.lines import DECODER, Line, mapping, string, value
 
 _BUFFER_BYTES = 2**18
-_MAX_COUNT = 10**12
 
 
 def read(path: Path, *, turns: bool) -> Iterator[Record]:
@@ -43,7 +45,7 @@ def read(path: Path, *, turns: bool) -> Iterator[Record]:
             compacted = True
         elif line.type == "cost-state" and not forked:
             # A fork's total holds its parent's subagents and titles too, which cannot be told from its own.
-            yield _running_total(line)
+            yield RunningTotal(**asdict(of_models(line.model_usage)), with_subagents=True)
         yield from conversation.turns(line)
     yield from logged
 
@@ -69,36 +71,18 @@ def _logged_requests(log: Path) -> Iterator[Request]:
 def _request(
     line: Line, key: str, model: str, usage: dict[str, Any], owner: str, *, compaction: bool = False
 ) -> Request:
-    cache_write = _count(usage.get("cache_creation_input_tokens"))
-    one_hour = _count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    cache_write = count(usage.get("cache_creation_input_tokens"))
+    one_hour = count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
     return Request(
         key=key,
         at=line.at,
         model=model or "unknown",
-        input=_count(usage.get("input_tokens")),
-        output=_count(usage.get("output_tokens")),
-        cache_read=_count(usage.get("cache_read_input_tokens")),
+        input=count(usage.get("input_tokens")),
+        output=count(usage.get("output_tokens")),
+        cache_read=count(usage.get("cache_read_input_tokens")),
         cache_write=cache_write,
         cache_write_1h=min(one_hour, cache_write),
         inherited=bool(line.forked_from) or line.request_session_id not in (None, line.session_id),
         compaction=compaction or owner.startswith("acompact"),
         subagent=line.inline_subagent(owner),
     )
-
-
-def _running_total(line: Line) -> RunningTotal:
-    def total(name: str) -> int:
-        return sum(_count(mapping(model).get(name)) for model in mapping(line.model_usage).values())
-
-    return RunningTotal(
-        input=total("inputTokens"),
-        output=total("outputTokens"),
-        cache_read=total("cacheReadInputTokens"),
-        cache_write=total("cacheCreationInputTokens"),
-        cache_write_1h=total("cacheCreationEphemeral1hInputTokens"),
-        with_subagents=True,
-    )
-
-
-def _count(field: Any) -> int:
-    return int(field) if isinstance(field, (int, float)) and 0 < field < _MAX_COUNT else 0

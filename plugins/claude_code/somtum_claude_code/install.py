@@ -1,0 +1,122 @@
+"""`init` and `uninstall`: two of Claude Code's files are changed, or neither."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from somtum import Setup, SomtumError
+from somtum.kit import hookfile, processes
+from somtum.kit.hookfile import Json
+from somtum_claude_code import places, wiring
+
+RESIDENT_SINCE = (2, 1, 358)
+"""The oldest version known to wait for a starting server, and to call a tool that it does not list."""
+_SUBAGENT_START_SINCE = (2, 0, 43)
+"""Older versions ignore a settings file that names this event."""
+
+
+def install(setup: Setup) -> list[str]:
+    settings, state = planned(setup)
+    changed = _save(setup, {places.state(): state, places.settings(): settings})
+    if not changed:
+        return []
+    resident = any(handler["type"] == "mcp_tool" for _, handler in wiring.installed_hooks())
+    said = [f"Changed {' and '.join(map(str, changed))}. Sessions that start from now on use Somtum."]
+    if setup.resident and not wiring.is_our_server(_table(places.state(), state, "mcpServers").get(wiring.SERVER)):
+        said.append(f'You have an MCP server called "{wiring.SERVER}". It was left alone, so each hook is a process.')
+    elif setup.resident and not resident:
+        version = ".".join(map(str, RESIDENT_SINCE))
+        said.append(
+            f"Each hook is a process. For quicker ones, put claude {version} or later on the PATH and repeat this."
+        )
+    if setup.outputs:
+        said.append(f"It may read {setup.outputs} without asking.")
+    return said
+
+
+def uninstall(setup: Setup) -> list[str]:
+    changed = _save(setup, {places.settings(): _settings(setup, {}, None), places.state(): _state(None)})
+    _receipt(setup).unlink(missing_ok=True)
+    return [f"Removed Somtum from {' and '.join(map(str, changed))}."] if changed else []
+
+
+def planned(setup: Setup) -> tuple[Json, Json]:
+    """The settings and the state file, as they should be."""
+    state = _state(wiring.server(setup) if setup.resident else None)
+    version = _version()
+    serving = wiring.is_our_server(state.get("mcpServers", {}).get(wiring.SERVER))
+    resident = serving and version is not None and version >= RESIDENT_SINCE
+    command = wiring.command(setup.command, wiring.variables(setup))
+    hooks = wiring.hooks(command, wiring.SERVER if resident else None, bash=resident or setup.outputs is not None)
+    if version and version < _SUBAGENT_START_SINCE:
+        del hooks["SubagentStart"]
+    return _settings(setup, hooks, read_rule(setup.outputs) if setup.outputs else None), state
+
+
+def read_rule(folder: Path) -> str:
+    """Two slashes make the path absolute, and the rest is a gitignore pattern."""
+    path = re.sub(r"^(\w):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
+    return "Read(/" + re.sub(r"[\\*?\[\]]", r"\\\g<0>", path) + "/**)"
+
+
+def _version() -> tuple[int, ...] | None:
+    try:
+        said = processes.run([shutil.which("claude") or "claude", "--version"], timeout=20).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", said)
+    return tuple(map(int, found.groups())) if found else None
+
+
+def _settings(setup: Setup, hooks: dict[str, list[Json]], rule: str | None) -> Json:
+    path = places.settings()
+    settings = hookfile.with_hooks(path, hookfile.load(path), hooks, wiring.is_our_hook)
+    permissions = _table(path, settings, "permissions")
+    allowed = permissions.get("allow", [])
+    if not isinstance(allowed, list):
+        raise SomtumError(f'"allow" in {path} is not a list, so the file was left alone. Mend it.')
+    ours = read_rule(setup.home / "outputs")
+    wanted = [each for each in allowed if each != ours or each == rule] + (
+        [rule] if rule and rule not in allowed else []
+    )
+    return settings if wanted == allowed else _with(settings, "permissions", _with(permissions, "allow", wanted))
+
+
+def _state(server: Json | None) -> Json:
+    path = places.state()
+    state = hookfile.load(path)
+    servers = _table(path, state, "mcpServers")
+    present = servers.get(wiring.SERVER)
+    if present == server or (present is not None and not wiring.is_our_server(present)):
+        return state
+    return _with(state, "mcpServers", _with(servers, wiring.SERVER, server))
+
+
+def _table(path: Path, document: Json, key: str) -> Json:
+    if isinstance(table := document.get(key, {}), dict):
+        return table
+    raise SomtumError(f'"{key}" in {path} is not an object, so the file was left alone. Mend it.')
+
+
+def _with(table: Json, key: str, value: object) -> Json:
+    """An empty value removes the key."""
+    return {**table, key: value} if value else {name: each for name, each in table.items() if name != key}
+
+
+def _receipt(setup: Setup) -> Path:
+    return setup.home / "claude-code.created.json"
+
+
+def _save(setup: Setup, documents: dict[Path, Json]) -> list[Path]:
+    """A file that Somtum created goes again once it is empty."""
+    changed = [path for path, document in documents.items() if document != hookfile.load(path)]
+    created = hookfile.load(_receipt(setup)) | {str(path): True for path in changed if not path.exists()}
+    setup.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    hookfile.save(_receipt(setup), created)
+    for path in changed:
+        if not documents[path] and str(path) in created and not path.is_symlink():
+            path.unlink()
+        else:
+            hookfile.save(path, documents[path])
+    return changed
