@@ -5,6 +5,7 @@ import pytest
 
 from rig.stream import Stream
 from somtum import Finding, PromptSubmit, ToolResult, registry, tokens
+from somtum.doors import adding
 from somtum.savers.lessons import library, offering, parsing, plugin, reports
 from somtum.store import ledger
 
@@ -218,3 +219,11 @@ def test_switched_off_they_are_not_added(machine, hooks, lesson):
     lesson("deploy", "{keywords: [deploy], tools: [shell]}")
     machine.configure("lessons: {enabled: false}")
     assert (hooks.prompt("deploy"), hooks.used("Bash", command="deploy")) == ("", {})
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(None, ["b", "a"]), (1, ["b"]), (0, [])])
+def test_the_agents_own_cap_on_their_number_holds(project, lesson, limit, expected):
+    lesson("a", "{keywords: [deploy]}")
+    lesson("b", "{keywords: [deploy, now]}")
+    event = PromptSubmit(agent="claude-code", session="s", directory="", prompt="deploy now", lesson_limit=limit)
+    assert names(adding.admit(event, project, plugin.somtum_prompt_submit(event, project), None).context) == expected

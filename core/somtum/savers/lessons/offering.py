@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from somtum import registry
 from somtum.hookspecs import Project
 from somtum.kit.jsonl import identity
@@ -12,6 +14,7 @@ from somtum.savers.lessons.library import Entry
 from somtum.savers.lessons.matching import Match
 from somtum.settings import Settings
 
+SECTION = Section(name="lessons", note="guidance from lesson files that match your task", remembered=False, order=30)
 BUDGET_VARIABLES = ("GPTME_LESSON_BUDGET_TOKENS", "GPTME_LESSONS_TOKEN_BUDGET")
 MAX_OFFERED_CHARS = 2_500_000
 """Measuring more than this, only to drop it, would hold a prompt up."""
@@ -39,14 +42,17 @@ def tools_of(event: ToolResult) -> list[str]:
 
 
 def for_event(event: Event, project: Project, text: str, tools: Iterable[str] = ()) -> list[Addition]:
+    if event.lesson_limit == 0:
+        return []
     lessons = library.load(project, event.lesson_dirs, library.HOOK_SECONDS)
     matches = lessons.matcher.match(text, tools)
-    return additions(lessons.entries, matches, budget(project.settings, event.agent)) if matches else []
+    if not matches:
+        return []
+    return additions(lessons.entries, matches, budget(project.settings, event.agent), event.lesson_limit)
 
 
-def additions(entries: list[Entry], matches: list[Match], tokens: int) -> list[Addition]:
-    note = "guidance from lesson files that match what you are doing"
-    section = Section(name="lessons", note=note, max_context_tokens=tokens, remembered=False, order=30)
+def additions(entries: list[Entry], matches: list[Match], tokens: int, limit: int | None = None) -> list[Addition]:
+    section = replace(SECTION, max_context_tokens=tokens, max_context_items=limit)
     offers: list[Addition] = []
     chars = 0
     for match in matches:
