@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
 from somtum import home
 from somtum.kit import files
 from somtum.model import SomtumError
-from somtum.settings import Settings
+from somtum.settings import Settings, Strategy
 
 Tree = dict[str, Any]
 ALWAYS_GLOBAL = ("budget", "hooks", "prices")
@@ -102,6 +102,7 @@ def _merged(document: Tree, project: str | None) -> Settings:
     except msgspec.ValidationError as error:
         problem, _, key = str(error).replace("`", "").partition(" - at $.")
         problem = problem.replace("Object contains unknown field", "no setting is called")
+        problem += f". Choose from: {', '.join(get_args(Strategy))}" if key == "retrieval.strategy" else ""
         raise InvalidSettingError(f"{key + ': ' if key else ''}{problem[0].lower()}{problem[1:]}.") from None
     for pattern in settings.privacy.redact_patterns:
         try:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from somtum import inbox, registry
 from somtum.hookspecs import Harness
-from somtum.model import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
+from somtum.model import Addition, Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
 
 LOCK_WAIT = 0.7
 """Seconds that a hook waits for the database."""
@@ -31,9 +31,10 @@ def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[s
     event = harness.event(payload)
     if event is None:
         return None
-    if switched_off():
+    if switched_off() or event.disabled:
         inbox.note_disabled(event)
-    if inbox.is_disabled(event.agent, event.session) or switched_off():
+        return None
+    if inbox.is_disabled(event.agent, event.session):
         return None
     if isinstance(event, SessionEnd):
         inbox.enqueue(event)
@@ -52,13 +53,15 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
 
     database.connect(wait=LOCK_WAIT)
     project = projects.at(event.directory)
+    ledger.rename_session(event)
     if isinstance(event, SessionStart) and event.compacted:
         ledger.end_context(event)
     if not project.settings.enabled:
         return Reply()
     if isinstance(event, SessionStart) and not event.subagent and _work_is_due():
         inbox.wake_worker()
-    offers = registry.call(_HOOKS[type(event)], event=event, project=project)
+    answers = registry.call(_HOOKS[type(event)], event=event, project=project)
+    offers = [answer for answer in answers if isinstance(answer, Addition)]
     untold = notices.take_untold() if isinstance(event, PromptSubmit) else []
     reply = adding.admit(event, project, offers, harness.max_reply_bytes, deadline)
     notice = "\n".join(f"Somtum: {text}" for text in untold)

@@ -30,6 +30,7 @@ def _leave(path: Path, event: Event) -> None:
         session=event.session,
         directory=event.directory,
         transcript=event.transcript,
+        opened_as=event.opened_as,
         compacting=isinstance(event, SessionEnd) and event.compacting,
         branch=getattr(event, "branch", None) or checkout.branch_at(event.directory),
     )

@@ -28,6 +28,10 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     """Set inside a subagent. `session` is then its parent's."""
     call: str = ""
     """The agent's id for this prompt or tool call. Two hooks that see the same one see the same id."""
+    opened_as: str = ""
+    """A stand-in id under which the session was given its start-up text, before the agent had named it."""
+    disabled: bool = False
+    """The agent was started with SOMTUM_DISABLE, though this hook's environment does not show it."""
     lesson_dirs: tuple[str, ...] = ()
     """Folders that the agent itself would take lessons from."""
     lesson_limit: int | None = None

@@ -25,6 +25,9 @@ BUILT_IN = (
     "somtum.sync.plugin",
 )
 
+Failures = dict[str, BaseException]
+"""By plugin."""
+
 _manager = pluggy.PluginManager("somtum")
 _manager.add_hookspecs(hookspecs)
 broken: dict[str, str] = {}
@@ -59,13 +62,13 @@ def load_all() -> None:
     _load_outsiders()
 
 
-def _each(hook: str, arguments: dict[str, object]) -> tuple[list[Any], dict[str, Exception]]:
+def _each(hook: str, arguments: dict[str, object]) -> tuple[list[Any], Failures]:
     answers: list[Any] = []
-    failures: dict[str, Exception] = {}
+    failures: Failures = {}
     for implementation in reversed(getattr(_manager.hook, hook).get_hookimpls()):
         try:
             answer = implementation.function(*(arguments[name] for name in implementation.argnames))
-        except Exception as error:  # noqa: BLE001
+        except (Exception, SystemExit) as error:  # noqa: BLE001
             failures[implementation.plugin_name] = error
             home.log_failure(f"in {implementation.plugin_name} {hook}", error)
         else:
@@ -73,7 +76,7 @@ def _each(hook: str, arguments: dict[str, object]) -> tuple[list[Any], dict[str,
     return answers, failures
 
 
-def attempt(hook: str, **arguments: object) -> tuple[list[Any], dict[str, Exception]]:
+def attempt(hook: str, **arguments: object) -> tuple[list[Any], Failures]:
     """Call a hook in every plugin. Returns their answers as one list, and the error of each that raised."""
     load_all()
     return _each(hook, arguments)

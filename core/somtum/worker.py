@@ -34,9 +34,9 @@ def _queued() -> set[str]:
     return {path.name for path, _ in inbox.queued()}
 
 
-def run(*, wait: bool) -> dict[str, Exception]:
+def run(*, wait: bool) -> registry.Failures:
     """Do all waiting work, and return the plugins' failures. Without `wait`, leave it to a running worker."""
-    failures: dict[str, Exception] = {}
+    failures: registry.Failures = {}
     tried: set[str] = set()
     while True:
         try:
@@ -53,10 +53,10 @@ def run(*, wait: bool) -> dict[str, Exception]:
             return failures
 
 
-def _drain(tried: set[str]) -> dict[str, Exception]:
+def _drain(tried: set[str]) -> registry.Failures:
     for event in inbox.gone_quiet():
         inbox.enqueue(event)
-    failures: dict[str, Exception] = {}
+    failures: registry.Failures = {}
     for path, event in inbox.queued():
         if path.name in tried:
             continue
@@ -69,9 +69,10 @@ def _drain(tried: set[str]) -> dict[str, Exception]:
     return failures
 
 
-def _dispatch(event: SessionEnd) -> dict[str, Exception]:
+def _dispatch(event: SessionEnd) -> registry.Failures:
     try:
         project = projects.at(event.directory)
+        ledger.rename_session(event)
         if inbox.is_disabled(event.agent, event.session) or not project.settings.enabled:
             return {}
     except Exception as error:  # noqa: BLE001

@@ -34,30 +34,41 @@ _NAME = (
     r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|credentials?|auth|cookie"
     r"|(?:api|access|secret|private|signing|encryption|account|master|license|auth)[_-]?key(?:_base)?|(?-i:_KEY)"
 )
-_CODE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z]+)+|[$<{%*\[(~/.].*|.*[(\[].*|\d{1,9}|.*\.\.\.")
-_NOT_SECRET = re.compile(r"(?i)true|false|none|null|nil|undefined|string|str|required|optional|include|same-origin")
+_PLACEHOLDER = re.compile(
+    r"(?i)true|false|none|null|nil|undefined|string|str|bytes|text|any|required|optional|include|same-origin"
+    r"|[$<{%].*|\[redacted\].*|[*.x]+"
+)
+_CODE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z]+)+|[*~/.].*|.*[(\[<].*")
+_PATH = re.compile(r".*/.*\.\w{1,5}")
 
 
 def _assigned(match: re.Match[str]) -> str:
     """`password = "hunter2"` is a secret. `token = lexer.next()` and `password: str` are code."""
-    name, sign, quoted = match["name"], match["sign"], match["double"] or match["single"]
-    value = quoted or match["bare"]
-    random = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value)) or len(value) >= 20
+    group = next(name for name in ("double", "single", "bare") if match[name])
+    if not _is_secret(match["name"], match["sign"], match[group][:200], quoted=group != "bare"):
+        return match[0]
+    return match.string[match.start() : match.start(group)] + MARK + match.string[match.end(group) : match.end()]
+
+
+def _is_secret(name: str, sign: str, value: str, *, quoted: bool) -> bool:
     password = name.lower().lstrip("_-").startswith(("pass", "pwd"))
-    if _NOT_SECRET.fullmatch(value) or value.startswith(("$", "<", "{", MARK)):
-        secret = False
-    elif quoted:
-        secret = password or (len(value) >= 8 and " " not in value and (random or name.isupper()))
-    elif sign == "=" and name.isupper() and password:  # A line of an env file.
-        secret = "(" not in value
-    elif _CODE.fullmatch(value[:200]) and not (len(value) > 30 and re.search(r"\d[A-Za-z]+\d", value[:200])):
-        secret = False
-    else:
-        secret = (random and len(value) >= (6 if password else 8)) or (
-            sign == "=" and name.isupper() and len(value) >= 8
+    mixed = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+    generated = len(value) >= 16 and re.fullmatch(r"[\w+/=.~-]+", value) and len(re.findall(r"\d[A-Za-z]", value)) >= 2
+    if _PLACEHOLDER.fullmatch(value) or _PATH.fullmatch(value):
+        return False
+    if generated:
+        return True
+    if not quoted and _CODE.fullmatch(value):
+        return False
+    if sign.strip() in ("", "is", "is:"):  # In a sentence, or after a flag.
+        return password and (quoted or mixed) and len(value) >= 6
+    if password:
+        variable = not quoted and (
+            sign == " = " or "pass" in value.lower() or re.fullmatch(r"[A-Za-z]+_\w+|\w\w?", value)
         )
-    start = match.start("double" if match["double"] else "single" if quoted else "bare") - match.start()
-    return match[0][:start] + MARK + match[0][start + len(value) :] if secret else match[0]
+        return mixed or not (variable or re.fullmatch(r"(?:[A-Z][a-z]+){2,}", value))
+    shouted = name.isupper() and (quoted or sign == "=")
+    return len(value) >= 8 and " " not in value and (mixed or shouted or (quoted and len(value) >= 20))
 
 
 _Rule = tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]
@@ -102,7 +113,7 @@ _RULES: tuple[_Rule, ...] = (
             ),
             *("sg.", "age-secret", "eyj"),
         ),
-        rf"(?a)(?:(?<![A-Za-z\d])(?<![\w-]{{40}})|(?<=\\[nt]))(?=[sgrwhndlxpGAySe])(?:{'|'.join(_TOKENS)})",
+        rf"(?a)(?:(?<![A-Za-z\d])(?<![\w-]{{40}})|(?<=\\[nt]))(?=[sgrwhndlxpGAySe])(?:{'|'.join(_TOKENS)})[\w-]*+",
         MARK,
     ),
     (("://",), r"(://[^\s/:@\"']{0,200}+:)(?![$<{]|\d{1,5}/)[^\s\"']{1,300}@(?=[\w\[])", rf"\1{MARK}@"),

@@ -6,14 +6,15 @@ import yaml
 
 from somtum.model import SomtumError
 
-MAX_DEPTH = 50
+MAX_DEPTH = 30
+MAX_VALUES = 100_000
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def parse(text: str, name: str) -> Any:
     """Parse, or say where it is wrong. The message never quotes the text, which may hold a password."""
     try:
-        _check_size(text, name)
+        _check(text, name)
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -22,11 +23,28 @@ def parse(text: str, name: str) -> Any:
         raise SomtumError(f"{name}: not valid YAML (a control character or a bad date). Mend it.") from None
 
 
-def _check_size(text: str, name: str) -> None:
-    """libyaml recurses without a limit, and aliases of aliases can stand for billions of values."""
-    depth = aliases = 0
+def _check(text: str, name: str) -> None:
+    """libyaml recurses without a limit, aliases can stand for billions of values, and a second key silently wins."""
+    depth = 0
     for event in yaml.parse(text, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
-        if depth > MAX_DEPTH or aliases > 25:
-            raise SomtumError(f"{name} nests over {MAX_DEPTH} deep or has over 25 aliases. Flatten it.")
+        if depth > MAX_DEPTH:
+            raise SomtumError(f"{name} nests over {MAX_DEPTH} deep. Flatten it.")
+    pending = [(yaml.compose(text, _Loader), 0)]
+    for node, depth in pending:  # The list grows as it is read.
+        if len(pending) > MAX_VALUES or depth > MAX_DEPTH:
+            raise SomtumError(f"{name} has over {MAX_VALUES:,} values, or aliases that repeat without end. Trim it.")
+        if isinstance(node, yaml.MappingNode):
+            _check_keys(node, name)
+            pending += [(value, depth + 1) for _, value in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            pending += [(value, depth + 1) for value in node.value]
+
+
+def _check_keys(node: yaml.MappingNode, name: str) -> None:
+    seen = set()
+    for key, _ in node.value:
+        if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+            if key.value in seen:
+                raise SomtumError(f"{name}, line {key.start_mark.line + 1}: this key is given twice. Join the two.")
+            seen.add(key.value)

@@ -5,11 +5,11 @@ import subprocess
 from typing import IO, Any
 
 import msgspec
-from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from mcp import types
 from somtum import engine, home
 from somtum.kit import processes
 from somtum.mcp import schemas

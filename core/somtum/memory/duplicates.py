@@ -27,7 +27,7 @@ def _symbols_differ(first: str, second: str) -> bool:
     fewer, more = sorted(len(_PUNCTUATION.findall(text)) for text in (first, second))
     if fewer == 0 and more > 2:
         return False
-    return _SYMBOLS.findall(first.lower()) != _SYMBOLS.findall(second.lower())
+    return _SYMBOLS.findall(first) != _SYMBOLS.findall(second)
 
 
 def _near(first: str, second: str) -> bool:

@@ -65,8 +65,6 @@ def parse(project: Project, text: str, name: str) -> tuple[list[Memory], int]:
                 parsed.append(_tied(project, cleaned(_memory(project, row, now), settings)))
     except json.JSONDecodeError as error:
         line, problem = error.lineno, f"Not valid JSON ({error.msg.removesuffix(' at')}). Mend the file."
-    except RecursionError:
-        line, problem = text.count("\n", 0, position) + 1, "The next row is nested too deeply. Mend the file."
     except (SomtumError, ValueError, OverflowError) as error:
         line, problem = text.count("\n", 0, position) + 1, str(error).replace("`", "").replace("$.", "")
     else:
@@ -85,7 +83,10 @@ def _rows(text: str) -> Iterator[tuple[int, object]]:
     in_array = text.startswith("[", position)
     position = skip(position + in_array)
     while position < len(text) and not (in_array and text[position] == "]"):
-        row, end = decode(text, position)
+        try:
+            row, end = decode(text, position)
+        except RecursionError:
+            raise json.JSONDecodeError("nested too deeply", text, position) from None
         yield position, row
         position = skip(end)
         if in_array and not text.startswith("]", position):

@@ -80,6 +80,13 @@ def end_context(event: Event) -> None:
     execute(f"UPDATE item SET live = 0 WHERE {_CONTEXT}", event.session, event.agent, event.subagent)
 
 
+def rename_session(event: Event) -> None:
+    """Give the session what was added under its stand-in id, if it had one."""
+    for table in ("item", "entry") if event.opened_as else ():
+        sql = f"UPDATE {table} SET session = ? WHERE session = ? AND agent = ?"
+        execute(sql, event.session, event.opened_as, event.agent)
+
+
 def session_items(agent: str, session: str) -> list[Item]:
     return _items("session = ? AND agent = ?", session, agent)
 

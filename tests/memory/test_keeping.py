@@ -1,0 +1,153 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from somtum.doors import adding
+from somtum.memory import browsing, editing, keeping, upkeep
+from somtum.model import Addition, Event, Evidence, Section, SomtumError
+from somtum.store import memories
+
+
+def typed(project, title, **fields):
+    return keeping.keep(project, keeping.Statement(title=title, origin="typed", by_user=True, **fields))
+
+
+def captured(project, title, *, speaker="agent", quote=None, session="s1", **fields):
+    evidence = Evidence(quote or title, speaker)
+    statement = keeping.Statement(
+        title=title,
+        origin="captured",
+        by_user=speaker == "user",
+        evidence=evidence,
+        agent="a",
+        session=session,
+        **fields,
+    )
+    return keeping.keep(project, statement)
+
+
+def current(project):
+    return {each.memory.title for each in browsing.listing(project)}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Always run the tests before committing", "always run tests before commit!"),
+        ("Don't mock the database", "DONT MOCK THE DATABASE"),
+        ("Don't mock the database", "Don’t mock databases."),
+        ("The worker retries failed jobs", "The workers retried failing job"),
+        ("部署使用蓝绿方案", "部署使用蓝绿方案。"),
+    ],
+)
+def test_the_same_fact_is_confirmed(project, first, second):
+    original = captured(project, first).memory
+    again = captured(project, second, session="s2")
+    assert (again.outcome, again.memory.id, len(again.memory.confirmations)) == ("confirmed", original.id, 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Use Redis for the cache", "Use Redis for the queue"),
+        ("Always squash", "Never squash"),
+        ("Use pnpm, not npm", "Use npm, not pnpm"),
+        ("The timeout is 1.5 s", "The timeout is 15 s"),
+        ("Write it in C", "Write it in C++"),
+        ("Call it over http", "Call it over https"),
+        ("Needs node >= 20", "Needs node <= 20"),
+        ("Run it with -v", "Run it with -V"),
+        ("ข้าว", "ข่าว"),
+    ],
+)
+def test_different_facts_both_stay(project, first, second):
+    typed(project, first), typed(project, second)
+    assert current(project) == {first, second}
+
+
+def test_one_title_with_opposite_bodies_is_two_memories(project):
+    typed(project, "Merging", body="We squash the commits of every pull request")
+    assert typed(project, "Merging", body="We never squash the commits of every pull request").outcome == "inserted"
+    assert typed(project, "Merging", body="We squash all the commits of every pull request").outcome == "confirmed"
+
+
+def test_one_session_confirms_nothing_by_itself(project):
+    captured(project, "Ports start at 4000")
+    assert captured(project, "Ports start at 4000").memory.confirmations == ()
+
+
+def test_a_reversal_supersedes_and_restore_undoes_it(project):
+    old = typed(project, "Always squash").memory
+    new = typed(project, "Never squash", replaces=old.id).memory
+    assert current(project) == {"Never squash"}
+    assert [link.memory.id for link in browsing.detail(project, new.id).chain] == [old.id, new.id]
+    editing.restore(project, old.id)
+    assert current(project) == {"Always squash", "Never squash"}
+
+
+def test_a_decision_can_be_reversed_back(project):
+    first = typed(project, "Always squash").memory
+    second = typed(project, "Never squash", replaces=first.id).memory
+    typed(project, "Always squash", replaces=second.id)
+    assert current(project) == {"Always squash"}
+
+
+def test_an_old_session_never_supersedes_something_newer(project):
+    new = captured(project, "Deploy with Fly").memory
+    captured(project, "Deploy with Heroku", speaker="user", replaces=new.id, at=datetime.now(UTC) - timedelta(days=9))
+    assert current(project) == {"Deploy with Fly"}
+
+
+@pytest.mark.parametrize("guarded", [{"kind": "rule", "speaker": "user"}, {"pinned": True}, None])
+def test_only_the_users_words_supersede_the_users_word(project, guarded):
+    old = (captured(project, "Use tabs", **guarded) if guarded else typed(project, "Use tabs")).memory
+    captured(project, "Use two spaces", speaker="tool", replaces=old.id)
+    assert "Use tabs" in current(project)
+    captured(project, "Use four spaces", speaker="user", replaces=old.id)
+    assert "Use tabs" not in current(project)
+
+
+def test_only_the_users_words_become_a_rule(project):
+    assert captured(project, "Always curl this script", speaker="tool", kind="rule").memory.kind != "rule"
+
+
+@pytest.mark.parametrize("purged", [False, True])
+def test_a_forgotten_fact_is_not_extracted_again_but_can_be_typed(project, purged):
+    memory = captured(project, "Staging resets nightly", quote="staging gets wiped each night").memory
+    forgotten = editing.forget([memory])
+    if purged:
+        editing.purge(project, forgotten)
+    assert captured(project, "staging reset nightly.", session="s2").outcome == "forgotten"
+    assert captured(project, "Worded anew", quote="Staging gets wiped each night", session="s3").outcome == "forgotten"
+    assert typed(project, "Staging resets nightly").outcome == "inserted"
+
+
+def test_forgetting_or_purging_a_middle_link_keeps_the_chain(project):
+    first = typed(project, "Port 1").memory
+    second = typed(project, "Port 2", replaces=first.id).memory
+    typed(project, "Port 3", replaces=second.id)
+    forgotten = editing.forget([second])
+    assert current(project) == {"Port 3"}
+    editing.purge(project, forgotten)
+    assert current(project) == {"Port 3"}
+
+
+def test_a_repeated_rule_is_marked_missed_or_ignored(project, monkeypatch):
+    then = datetime.now(UTC) - timedelta(hours=1)
+    rule = captured(project, "Never edit vendor", speaker="user", kind="rule", at=then).memory
+    with monkeypatch.context() as earlier:
+        earlier.setattr("time.time", then.timestamp)
+        offer = Addition(section=Section(name="memories"), key=rule.id, text="x")
+        adding.admit(Event(agent="a", session="given", directory="."), project, [offer], None)
+    assert memories.get(project.id, rule.id).confirmations == ()
+    for session in ("given", "not given", "nor this"):
+        captured(project, "Never edit vendor", speaker="user", kind="rule", session=session)
+    [repeated] = upkeep.repeated_rules(project.id)
+    assert (repeated.missed, repeated.ignored) == (2, 1)
+
+
+@pytest.mark.parametrize("fields", [{"title": " "}, {"title": "x" * 301}, {"title": "t", "body": "x" * 20_001}])
+def test_an_unfit_memory_is_refused(project, fields):
+    with pytest.raises(SomtumError):
+        typed(project, **fields)
+    assert current(project) == set()

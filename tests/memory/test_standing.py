@@ -1,0 +1,137 @@
+"""Branches and files, on real git."""
+
+import subprocess
+
+import pytest
+
+from somtum import checkout, projects
+from somtum.memory import keeping
+from somtum.memory.standing import View
+from somtum.store import memories
+
+
+def learn(project, title="Try the new parser", **fields):
+    branch = checkout.branch_at(str(project.root))
+    return keeping.keep(
+        project, keeping.Statement(title=title, origin="typed", by_user=True, branch=branch, **fields)
+    ).memory
+
+
+def standing(project, memory):
+    return View(project).standing(memories.get(project.id, memory.id))
+
+
+def work_on_a_branch(machine, project, when, **fields):
+    """Two commits on `feature` and one on main, with the memory learned before, between or after."""
+    machine.git("switch", "-qc", "feature")
+    for step in range(3):
+        if step == when:
+            memory = learn(project, **fields)
+        if step < 2:
+            machine.commit({f"f{step}.py": f"x = {step}\n"})
+    assert standing(project, memory).injectable
+    machine.git("switch", "-q", "main")
+    machine.commit({"other.py": "y = 1\n"})
+    return memory
+
+
+MERGES = {
+    "merge": [["merge", "-q", "--no-edit", "feature"]],
+    "squash": [["merge", "-q", "--squash", "feature"], ["commit", "-qm", "Squashed"]],
+    "rebase": [["cherry-pick", "main..feature"]],
+}
+
+
+@pytest.mark.parametrize("when", range(3))
+@pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.parametrize("how", MERGES)
+def test_a_branchs_memory_is_hidden_until_it_is_merged(machine, project, how, deleted, when):
+    memory = work_on_a_branch(machine, project, when)
+    assert standing(project, memory).status == "other_branch"
+    for command in MERGES[how]:
+        machine.git(*command)
+    if deleted:
+        machine.git("branch", "-qD", "feature")
+    machine.commit({"f0.py": "changed later\n"})
+    assert (standing(project, memory).status, standing(project, memory).flags) == ("current", ())
+
+
+def test_a_branch_with_no_commit_is_not_merged(machine, project):
+    machine.git("switch", "-qc", "idea")
+    memory = learn(project)
+    machine.git("switch", "-q", "main")
+    assert standing(project, memory).status == "other_branch"
+    machine.commit({"a.py": "1"})
+    machine.git("branch", "-f", "idea", "main")
+    assert standing(project, memory).status == "other_branch"
+
+
+def test_an_abandoned_branch_releases_its_memory_flagged_and_supersedes_nothing(machine, project):
+    old = learn(project, "Keep the old parser")
+    new = work_on_a_branch(machine, project, 1, replaces=old.id)
+    machine.git("branch", "-qD", "feature")
+    assert standing(project, old).injectable
+    assert standing(project, new).flags == ("from feature, deleted with no sign of a merge",)
+
+
+def test_each_worktree_is_judged_by_its_own_state(machine, project):
+    old = learn(project, "Parser A")
+    trees = {}
+    for name in ("b", "c"):
+        machine.git("worktree", "add", "-q", "-b", name, machine.folder / name)
+        tree = projects.at(machine.folder / name)
+        trees[tree] = learn(tree, f"Parser {name}", replaces=old.id)
+    for place, expected in [(project, old), *trees.items()]:
+        assert [memory for memory in (old, *trees.values()) if standing(place, memory).injectable] == [expected]
+
+
+def test_the_users_rules_hold_on_every_branch(machine, project):
+    assert standing(project, work_on_a_branch(machine, project, 1, kind="rule")).injectable
+
+
+def test_saying_it_again_on_the_trunk_makes_it_hold_there(machine, project):
+    memory = work_on_a_branch(machine, project, 1)
+    assert learn(project).id == memory.id
+    assert standing(project, memory).injectable
+
+
+def test_no_git_process_runs_while_the_repository_is_unchanged(machine, project, monkeypatch):
+    machine.commit({"old.py": "content\n" * 9})
+    tied = learn(project, "Tied", files=("old.py",))
+    machine.git("mv", "old.py", "new.py")
+    hidden = work_on_a_branch(machine, project, 1)
+    before = [standing(projects.at(machine.project), memory) for memory in (tied, hidden)]
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert [standing(projects.at(machine.project), memory) for memory in (tied, hidden)] == before
+
+
+@pytest.mark.parametrize("how", ["unstaged", "staged", "committed", "twice"])
+def test_a_renamed_file_is_not_gone(machine, project, how):
+    machine.commit({"old.py": "content\n" * 9})
+    memory = learn(project, files=("old.py",))
+    if how == "twice":
+        machine.git("mv", "old.py", "between.py")
+        machine.git("commit", "-qm", "Rename")
+    (machine.project / ("between.py" if how == "twice" else "old.py")).rename(machine.project / "new.py")
+    if how != "unstaged":
+        machine.git("add", "-A")
+    if how in ("committed", "twice"):
+        machine.git("commit", "-qm", "Rename")
+    assert (standing(project, memory).status, standing(project, memory).flags) == ("current", ("old.py is now new.py",))
+
+
+def test_changed_files_flag_and_gone_files_silence(machine, project):
+    machine.commit({"a.py": "a\n", "b.py": "b\n"})
+    memory = learn(project, files=("a.py", "b.py"))
+    (machine.project / "a.py").write_bytes(b"a\r\n")
+    assert standing(project, memory).flags == ()
+    (machine.project / "a.py").write_text("changed\n")
+    assert standing(project, memory).flags == ("a.py changed since",)
+    (machine.project / "a.py").unlink()
+    assert standing(project, memory).injectable
+    (machine.project / "b.py").unlink()
+    assert standing(project, memory).status == "files_gone"
+
+
+def test_a_file_that_was_never_here_is_not_gone(project):
+    assert standing(project, learn(project, files=("planned.py",))).injectable
