@@ -3,6 +3,11 @@
 import click
 
 from somtum import home, worker
+from somtum.capture.outcome import Outcome, Tally
+from somtum.cli import options, output
+from somtum.cli.sessions import show_unfinished
+from somtum.model import SomtumError
+from somtum.store import capture_sessions, database
 
 
 @click.command()
@@ -15,6 +20,31 @@ def worker_command() -> None:
 
 
 @click.command()
-def capture_command() -> None:
-    """Do all waiting work now, and return when it is done."""
-    worker.run(wait=True)
+@click.option("--retry", is_flag=True, help="Also try the sessions that failed too often.")
+@options.as_json
+def capture_command(retry: bool, as_json: bool) -> None:
+    """Do all waiting work now, in all projects, and return when it is done."""
+    database.connect()
+    before = Tally()
+    capture_sessions.hurry(failed_too=retry)
+    failures = worker.run(wait=True)
+    outcome = before.since()
+    if as_json:
+        output.json(outcome)
+    else:
+        show_outcome(outcome)
+    if failures:
+        raise SomtumError(f"{', '.join(failures)} failed. See why in {home.path('hook.log')}, then run this again.")
+
+
+def show_outcome(outcome: Outcome) -> None:
+    if outcome.sessions:
+        done = f"Read {output.plural(outcome.sessions, 'session')}"
+        output.line(
+            f"{done}: {output.plural(outcome.memories, 'new memory', 'new memories')}, {outcome.tokens:,} tokens."
+        )
+    elif outcome.tokens:
+        output.line(f"No session was finished, and {outcome.tokens:,} tokens were charged.")
+    elif not outcome.unfinished:
+        output.line("No session was waiting.")
+    show_unfinished(outcome.unfinished)

@@ -1,0 +1,1 @@
+"""The backends that need no agent: two HTTP APIs, and `local`, which needs no model."""

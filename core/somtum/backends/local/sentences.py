@@ -1,0 +1,31 @@
+"""Cutting text into sentences, and making a title of one."""
+
+import re
+
+LONGEST = 280
+
+_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)\s+|(?<=[。！？])|(?<=[.!?]\*\*)\s+")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
+
+
+def split(text: str) -> list[str]:
+    """Each is a stretch of the text itself, so that it can serve as a quote."""
+    pieces = (piece.strip() for line in text.splitlines() for piece in _END.split(_BULLET.sub("", line)))
+    return [piece for piece in pieces if piece]
+
+
+def plain(sentence: str) -> str:
+    return " ".join(_LINK.sub(r"\1", sentence).replace("**", "").replace("’", "'").split())
+
+
+def title(text: str) -> str:
+    """A first word that could be a name, such as `pnpm`, keeps its case unless it is plainly English."""
+    text = text.strip().rstrip(".!:;,。！ ")
+    return text[0].upper() + text[1:] if _ORDINARY.match(text) else text
+
+
+_ORDINARY = re.compile(
+    r"(?:the|an?|all|any|every|our|my|we|i|you|this|there|in|on|for|when|whenever|before|after|if|no|do|don't|dont"
+    r"|always|never|use|prefer|avoid|stop|keep|run|write|put|let's|only|please|tests?|commits?) "
+)

@@ -1,0 +1,106 @@
+"""Checking a proposed fact against the digest. Who said it, and when, comes from the turn that holds its quote."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import cast, get_args
+
+from somtum import fingerprints
+from somtum.capture import excerpts, prompt, speech
+from somtum.capture.values import Fact, Line, Role, joined
+from somtum.hookspecs import Project
+from somtum.memory import cleaning, ties
+from somtum.memory.keeping import Statement
+from somtum.model import Evidence, Kind, Memory, Speaker
+from somtum.store import memories
+from somtum.store.capture_sessions import Session
+
+_SPEAKERS: dict[Role, Speaker] = {
+    "user": "user",
+    "relayed": "user",
+    "agent": "agent",
+    "ran": "agent",
+    "edited": "agent",
+    "output": "tool",
+    "error": "tool",
+}
+"""Where several turns hold a quote, the role that comes first here said it."""
+_LABEL = re.compile(rf"^(?:{'|'.join(_SPEAKERS).upper()}): ")
+_LAYOUT = r"[\s*`]+"
+_SHORTEST_QUOTE = 8
+_LONGEST_QUOTE = 600
+_LONGEST_BODY = 1500
+_MAX_FILES = 10
+
+
+class Checker:
+    def __init__(self, project: Project, session: Session, batch: Sequence[Line], known: Sequence[Memory]) -> None:
+        self._project = project
+        self._session = session
+        order = list(_SPEAKERS)
+        self._lines = sorted(joined(batch)[::-1], key=lambda line: order.index(line.role))
+        self._edited = {name for line in batch if line.role == "edited" for name in line.text.split(", ")}
+        self._ids = {memory.id[: prompt.SHOWN_ID]: memory.id for memory in known}
+        self._earlier = [memory for memory in memories.from_session(session.id) if memory.project == project.id]
+
+    def statement(self, fact: Fact) -> Statement | None:
+        """None if its quote is not in the digest, or if the user has forgotten it."""
+        found = self._quoted(_LABEL.sub("", fact.quote.strip()))
+        if found is None or not fact.title.strip():
+            return None
+        line, quote = found
+        same = self._read_before(quote)
+        if (same and same.deleted_at) or self._is_forgotten(quote):
+            return None
+        replaces, confirms = (self._ids.get((id or "")[: prompt.SHOWN_ID]) for id in (fact.replaces, fact.confirms))
+        return Statement(
+            title=excerpts.start(fact.title.strip(), cleaning.MAX_TITLE),
+            body=excerpts.start(fact.body or "", _LONGEST_BODY),
+            kind=cast(Kind, fact.kind) if fact.kind in get_args(Kind) else "other",
+            files=self._files(fact.files or ()),
+            origin="captured",
+            by_user=_is_users_word(line, quote, fact.title),
+            evidence=Evidence(quote[:_LONGEST_QUOTE], _SPEAKERS[line.role]),
+            at=datetime.fromtimestamp(line.at, UTC),
+            agent=self._session.agent,
+            session=self._session.id,
+            branch=line.branch,
+            replaces=replaces,
+            confirms=same.id if same and not replaces and same.created_at.timestamp() > line.at - 1 else confirms,
+        )
+
+    def _quoted(self, quote: str) -> tuple[Line, str] | None:
+        """The line, and the quote as it stands there. Only case, spacing, emphasis and curly quotes may differ."""
+        words = [re.escape(word) for word in re.split(_LAYOUT, quote[: 4 * _LONGEST_QUOTE]) if word]
+        if not words:
+            return None
+        pattern = re.compile(re.sub("['‘’\"“”]", "['‘’\"“”]", "[\\s*`]*+".join(words)), re.IGNORECASE)
+        for line in self._lines:
+            match = pattern.search(line.text)
+            if match and len(match[0].encode()) >= min(_SHORTEST_QUOTE, len(line.text.rstrip(".!"))):
+                return line, match[0]
+        return None
+
+    def _read_before(self, quote: str) -> Memory | None:
+        """The memory that this very passage has already given, as when `local` read it first."""
+        for memory in self._earlier:
+            if memory.evidence and (quote in memory.evidence.quote or memory.evidence.quote in quote):
+                return memory
+        return None
+
+    def _is_forgotten(self, quote: str) -> bool:
+        """A model rewords titles, but its quote may be the very title that was forgotten."""
+        alike = memories.with_fingerprints(self._project.id, fingerprints.of_title(quote))
+        return bool(alike) and all(memory.deleted_at for memory in alike)
+
+    def _files(self, paths: Sequence[str]) -> tuple[str, ...]:
+        root = self._project.root
+        names = (ties.relative(path, root) for path in paths[:_MAX_FILES] if len(path.encode()) < 255)
+        return tuple(name for name in names if name and (name in self._edited or (root / name).is_file()))
+
+
+def _is_users_word(line: Line, quote: str, title: str) -> bool:
+    """Not so for what they only pasted, nor for a title that borrows a quote about something else."""
+    return (
+        line.role == "user" and quote in speech.unquoted(line.text) and bool(speech.terms(title) & speech.terms(quote))
+    )

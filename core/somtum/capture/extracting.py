@@ -1,0 +1,125 @@
+"""Extracting one session's waiting lines. Each request's memories are stored in the transaction that moves the cursor."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from somtum import home, registry
+from somtum.backends import local
+from somtum.capture import intake, prompt, requests
+from somtum.capture.checking import Checker
+from somtum.capture.values import Fact, Line
+from somtum.doors import adding, payers, spending
+from somtum.doors.redacting import redact
+from somtum.hookspecs import Project
+from somtum.memory import keeping
+from somtum.model import BackendError, Call, Event, Memory, SomtumError
+from somtum.store import capture_cursor, capture_sessions, database
+from somtum.store.capture_sessions import Session
+
+
+class UnreadableError(BackendError):
+    """The answer was no list of memories. `said` is how it began, which may be a login or rate-limit notice."""
+
+    def __init__(self, backend: str, said: str) -> None:
+        super().__init__(f"{backend}: the answer was not the JSON asked for")
+        self.said = said
+
+
+def step(project: Project, session: Session, backend: str) -> Session:
+    """Make the next request, and return the session as it then stands. Raises as the spending door does."""
+    settings = project.settings
+    paid = backend != payers.LOCAL
+    if paid and session.taken is None and requests.too_small(intake.waiting(session), settings):
+        return _skipped(project, session)
+    if paid:
+        payers.resolve(backend, settings)  # Before the work of making a request that nobody can pay for.
+    batch = next(requests.batches(intake.waiting(session), settings, backend, session.failures), [])
+    waiting = capture_cursor.count_waiting(session)
+    left = settings.extraction.max_observations_per_session - (session.taken or 0)
+    most = max(left * len(batch) // max(waiting, 1), 1)
+    facts, known = _asked(project, session, backend, batch, most) if paid else local.extract(batch, project, most)
+    after = replace(session, backend=backend, failures=0, retry_at=0, needs=0, reason="")
+    if len(batch) == waiting:
+        after = replace(after, state="captured", taken=None)
+    else:
+        after = replace(after, taken=(session.taken or 0) + min(len(facts), most))
+    return _stored(project, after, batch, facts, known, most)
+
+
+def _skipped(project: Project, session: Session) -> Session:
+    extraction = project.settings.extraction
+    reason = f"Under {extraction.min_new_tokens:,} new tokens, so no call was made."
+    if not session.ended:
+        after = replace(session, state="too_small", reason=f"{reason} They go with the next extraction.")
+        with database.writing():
+            _count_skip(project, session)
+            return capture_sessions.save(after)
+    batch, most = list(intake.waiting(session)), extraction.max_observations_per_session
+    after = replace(session, state="too_small", reason=reason, backend=session.backend or payers.LOCAL)
+    return _stored(project, after, batch, *local.extract(batch, project, most), most)
+
+
+def _count_skip(project: Project, session: Session) -> None:
+    adding.note(
+        Event(agent=session.agent, session=session.id, directory=session.root), project, "extraction", "skipped"
+    )
+
+
+def _asked(
+    project: Project, session: Session, backend: str, batch: Sequence[Line], most: int
+) -> tuple[list[Fact], list[Memory]]:
+    def ask(call: Call) -> str:
+        try:
+            purpose = spending.Purpose("extraction", session.agent, session.id)
+            return spending.complete(call, backend, project, purpose).text
+        except spending.OverBudgetError:
+            capture_sessions.save(replace(session, needs=spending.reservation(call, backend).total))
+            raise
+
+    call, known = requests.call(batch, project, backend, most, session.failures)
+    output = ask(call)
+    try:
+        return prompt.facts(output), known
+    except (msgspec.DecodeError, RecursionError) as error:
+        output, problem = redact(output, project.settings).strip(), str(error)
+    unreadable = UnreadableError(backend, "" if "{" in output else " ".join(output.split())[:150])
+    if not output:
+        raise unreadable
+    try:
+        facts = prompt.facts(ask(prompt.repair(output[: 8 * call.max_output], problem, call.max_output)))
+    except (msgspec.DecodeError, RecursionError, spending.OverBudgetError):
+        raise unreadable from None  # Merely waiting for budget would pay for the first call again every day.
+    if not facts and "memories" not in output:
+        raise unreadable  # A notice, put into JSON, is not "no memories".
+    return facts, known
+
+
+def _stored(
+    project: Project, after: Session, batch: Sequence[Line], facts: Sequence[Fact], known: Sequence[Memory], most: int
+) -> Session:
+    checker = Checker(project, after, batch, known)
+    checked = [statement for fact in facts[: 4 * most] if (statement := checker.statement(fact))]
+    statements = sorted(checked[:most], key=lambda statement: statement.at or 0)
+    share = sum(line.stands_for for line in batch) // max(len(statements), 1)
+    skimmed = after.state == "too_small"
+    outcomes: Counter[str] = Counter(rejected=len(facts) - len(statements))
+    with database.writing():
+        if not capture_cursor.advance(after, len(batch), "skimmed" if skimmed else "extracted"):
+            return replace(after, state="captured")
+        for statement in statements:
+            try:
+                outcomes[keeping.keep(project, replace(statement, source_tokens=share)).outcome] += 1
+            except SomtumError:
+                outcomes["rejected"] += 1
+        if skimmed:
+            _count_skip(project, after)
+        after = capture_sessions.save(replace(after, extracted_at=time.time()))
+    counts = " ".join(f"{name}={outcomes[name]}" for name in ("inserted", "confirmed", "forgotten", "rejected"))
+    home.log(f"capture {after.agent} session={after.id} backend={payers.LOCAL if skimmed else after.backend} {counts}")
+    if outcomes["inserted"] or outcomes["confirmed"]:
+        registry.call("somtum_memories_stored", project=project)
+    return after

@@ -1,0 +1,39 @@
+"""Capture's hooks. Every hook process imports this, so the rest is imported where it is used."""
+
+from somtum.hookspecs import Project, hookimpl
+from somtum.model import Finding, SessionEnd
+
+
+@hookimpl
+def somtum_session_end(event: SessionEnd, project: Project) -> None:
+    from somtum.capture import intake
+
+    intake.session_ended(event, project)
+
+
+@hookimpl(tryfirst=True)  # Sessions have the first claim on the day's budget.
+def somtum_work() -> None:
+    from somtum.capture import working
+
+    working.work()
+
+
+@hookimpl
+def somtum_work_due() -> bool:
+    from somtum.capture import schedule
+
+    return bool(schedule.due())
+
+
+@hookimpl
+def somtum_project_reset(project: Project) -> None:
+    from somtum.store import capture_sessions
+
+    capture_sessions.erase(project.id)
+
+
+@hookimpl
+def somtum_doctor(project: Project) -> list[Finding]:
+    from somtum.capture import health
+
+    return health.findings(project)

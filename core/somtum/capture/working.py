@@ -1,0 +1,107 @@
+"""Doing the extractions that are due, and deciding what becomes of one that cannot be done."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from somtum import home, inbox, projects
+from somtum.capture import extracting, intake
+from somtum.capture.schedule import due
+from somtum.doors import payers
+from somtum.doors.spending import NotNowError
+from somtum.model import BackendError
+from somtum.projects import Project
+from somtum.store import capture_cursor, capture_sessions, database, notices
+from somtum.store.capture_sessions import Session
+
+MAX_FAILURES = 5
+_FIRST_PAUSE = 300
+_OUTAGE = 2
+"""After so many failures in a row, the backend is at fault, and the other sessions are spared."""
+
+
+def work() -> None:
+    """The worker's share. It leaves backfill for later as soon as another session ends."""
+    intake.bar_disabled()
+    queued = inbox.queued()
+    for session in Run().sessions():
+        if not session.live and inbox.queued() != queued:
+            return
+
+
+def project_of(session: Session) -> Project:
+    """Seen from the session's own work tree, while that exists."""
+    project = projects.by_id(session.project) or projects.at(session.root)
+    return replace(project, root=Path(session.root)) if Path(session.root).is_dir() else project
+
+
+class Run:
+    def __init__(self) -> None:
+        self._in_a_row: Counter[str] = Counter()
+        self._last_failed: dict[str, Session] = {}
+
+    def sessions(self) -> Iterator[Session]:
+        """Extract each session that is due, and yield it as it then stands."""
+        for session in due():
+            yield self._extracted(session)
+
+    def _extracted(self, session: Session) -> Session:
+        project = project_of(session)
+        settings = project.settings
+        backend = payers.backend_for(settings, session.agent)
+        if inbox.is_disabled(session.agent, session.id):  # It was resumed with SOMTUM_DISABLE while it waited.
+            with database.writing():
+                capture_cursor.advance(session, capture_cursor.count_waiting(session), "extracted")
+                return capture_sessions.save(replace(session, state="captured", reason=""))
+        if not (settings.enabled and settings.extraction.enabled):
+            key = "extraction.enabled" if settings.enabled else "enabled"
+            return _held(session, f"Capture is off here. To go on: somtum config set {key} true")
+        if self._in_a_row[backend] >= _OUTAGE:
+            failed = self._last_failed[backend]
+            return capture_sessions.save(replace(session, reason=failed.reason, retry_at=failed.retry_at))
+        try:
+            while session.state == "waiting":
+                session = extracting.step(project, session, backend)
+        except NotNowError as error:
+            notices.post(_notice(backend), f"sessions are waiting to be extracted. {error}")
+            return _held(session, str(error))
+        except database.Error:
+            raise
+        except Exception as error:  # noqa: BLE001 - one session must not hold up the rest
+            self._in_a_row[backend] += 1
+            self._last_failed[backend] = _failed(session, backend, error)
+            return self._last_failed[backend]
+        if session.state == "captured":
+            self._in_a_row[backend] = 0
+            notices.clear(_notice(backend))
+        return session
+
+
+def _notice(backend: str) -> str:
+    return f"extraction through {backend}"
+
+
+def _held(session: Session, reason: str) -> Session:
+    now = capture_sessions.get(session.project, session.agent, session.id) or session
+    return capture_sessions.save(replace(now, reason=reason))
+
+
+def _failed(session: Session, backend: str, error: Exception) -> Session:
+    home.log_failure(f"extracting {session.agent} session={session.id}", error)
+    reason = str(error) if isinstance(error, BackendError) else f"Unexpected {type(error).__name__}: see hook.log"
+    if isinstance(error, extracting.UnreadableError) and error.said:
+        reason += f', but "{error.said}"'
+    failures = session.failures + 1
+    notices.post(_notice(backend), f"extraction failed, and nothing is lost ({reason}). See: somtum doctor")
+    return capture_sessions.save(
+        replace(
+            session,
+            state="failed" if failures >= MAX_FAILURES else "waiting",
+            reason=reason,
+            failures=failures,
+            retry_at=time.time() + _FIRST_PAUSE * 4 ** (min(failures, MAX_FAILURES) - 1),
+        )
+    )
