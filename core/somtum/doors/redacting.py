@@ -13,22 +13,25 @@ from somtum.settings import Settings
 
 MARK = "[redacted]"
 
-_TOKENS = (
-    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{8,}+",
-    r"sk-(?=[\w-]{0,60}[\dA-Z])[\w-]{20,}+",
-    r"[sr]k_(?:live|test)_\w{10,}+",
-    r"(?:whsec|gsk|hf|npm|r8|dop_v1|shp[a-z]{2}|lin_api|sbp|ntn)_(?=[a-z_]{0,40}[\dA-Z])[A-Za-z\d]{20,}+",
-    r"gh[pousr]_[A-Za-z\d]{16,}+",
-    r"github_pat_\w{20,}+",
-    r"(?:glpat|glrt|xai|pplx|GOCSPX)-[\w-]{18,}+",
-    r"pypi-AgE[\w-]{20,}+",
-    r"(?:xox[abeprs]|xapp)-[\w-]{10,}+",
-    r"(?:AKIA|ASIA)[A-Z\d]{16,}+",
-    r"AIza[\w-]{30,}+",
+_UNMISTAKABLE = (
+    r"sk-(?:ant-\w{3,8}|proj|svcacct|or-v1)-[\w-]{16}",
+    r"[sr]k_(?:live|test)_[A-Za-z\d]{16}",
+    r"gh[pousr]_[A-Za-z\d]{16}",
+    r"github_pat_\w{20}",
+    r"(?:glpat|glrt|pplx|GOCSPX)-[\w-]{18}",
+    r"pypi-AgE[\w-]{20}",
+    r"(?:xox[abeprs]|xapp)-[\w-]{10}",
+    r"(?:AKIA|ASIA)[A-Z\d]{16}",
+    r"AIza[\w-]{30}",
+    r"AGE-SECRET-KEY-1\w{20}",
+)
+_AT_A_WORD = (
+    r"sk-(?:ant|admin)-[\w-]{8}",
+    r"(?:sk|xai)-(?=[\w-]{0,60}[\dA-Z])[\w-]{20}",
+    r"(?:whsec|gsk|hf|npm|r8|dop_v1|shp[a-z]{2}|lin_api|sbp|ntn)_(?=[a-z]{0,40}[\dA-Z])[A-Za-z\d]{20}",
     r"(?:ya29|hvs)\.[\w.-]{20,}+",
-    r"SG\.[\w-]{16,99}+\.[\w-]{16,}+",
-    r"AGE-SECRET-KEY-1\w{20,}+",
-    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
+    r"SG\.[\w-]{16,99}+\.[\w-]{16}",
+    r"(?<![\w-]{9})eyJ[\w-]{8,}+\.[\w-]{8,}+\.",
 )
 _NAME = (
     r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|credentials?|auth|cookie"
