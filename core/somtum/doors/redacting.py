@@ -56,7 +56,8 @@ def _assigned(match: re.Match[str]) -> str:
 def _is_secret(name: str, sign: str, value: str, *, quoted: bool) -> bool:
     password = name.lower().lstrip("_-").startswith(("pass", "pwd"))
     mixed = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
-    generated = len(value) >= 16 and re.fullmatch(r"[\w+/=.~-]+", value) and len(re.findall(r"\d[A-Za-z]", value)) >= 2
+    switches = len(re.findall(r"\d[A-Za-z]|[a-z][A-Z]{2}", value))  # Names seldom go on after a digit.
+    generated = len(value) >= 16 and mixed and switches >= 2 and re.fullmatch(r"[\w+/=.~-]+", value)
     if _PLACEHOLDER.fullmatch(value) or _PATH.fullmatch(value):
         return False
     if generated:
@@ -82,41 +83,10 @@ _RULES: tuple[_Rule, ...] = (
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)",
         MARK,
     ),
+    (("-", "_", "akia", "asia", "aiza"), rf"(?a)(?:{'|'.join(_UNMISTAKABLE)})[\w-]*+", MARK),
     (
-        (
-            *(
-                "sk-",
-                "k_",
-                "whsec_",
-                "hf_",
-                "npm_",
-                "r8_",
-                "dop_v1",
-                "shp",
-                "lin_api",
-                "sbp_",
-                "ntn_",
-                "gh",
-                "github_pat",
-            ),
-            *(
-                "glpat",
-                "glrt",
-                "xai-",
-                "pplx",
-                "gocspx",
-                "pypi-",
-                "xox",
-                "xapp",
-                "akia",
-                "asia",
-                "aiza",
-                "ya29",
-                "hvs.",
-            ),
-            *("sg.", "age-secret", "eyj"),
-        ),
-        rf"(?a)(?:(?<![A-Za-z\d])(?<![\w-]{{40}})|(?<=\\[nt]))(?=[sgrwhndlxpGAySe])(?:{'|'.join(_TOKENS)})[\w-]*+",
+        ("-", "_", "."),
+        rf"(?a)(?=[sxwghnrdlySe])(?:(?<![A-Za-z\d])|(?<=\\[nt])|(?<=%\w\w))(?:{'|'.join(_AT_A_WORD)})[\w-]*+",
         MARK,
     ),
     (("://",), r"(://[^\s/:@\"']{0,200}+:)(?![$<{]|\d{1,5}/)[^\s\"']{1,300}@(?=[\w\[])", rf"\1{MARK}@"),
