@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from somtum.backends import http
 from somtum.model import BackendError, Call, Completion, Usage
 from somtum.settings import Payer, Settings
+
+if TYPE_CHECKING:
+    import anthropic
 
 _KEY, _TOKEN = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
 
@@ -51,12 +54,7 @@ class Anthropic:
                 )
             if not isinstance(message, anthropic.types.Message) or message.content is None:
                 raise BackendError(f"{payer.endpoint} did not answer as the Messages API does")
-            usage = message.usage and Usage(
-                input=message.usage.input_tokens,
-                output=message.usage.output_tokens,
-                cache_read=message.usage.cache_read_input_tokens or 0,
-                cache_write=message.usage.cache_creation_input_tokens or 0,
-            )
+            usage = _usage(message.usage)
             if message.stop_reason not in (None, "end_turn", "stop_sequence"):
                 raise http.unfinished(str(message.stop_reason), usage)
             text = "".join(block.text for block in message.content if block.type == "text")
@@ -70,3 +68,15 @@ class Anthropic:
             never_sent = type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError")
             problem = f"{payer.endpoint}: {error.__cause__ or error}"
             raise BackendError(problem, Usage() if never_sent else None) from None
+
+
+def _usage(reported: "anthropic.types.Usage | None") -> Usage | None:
+    """The SDK checks nothing, and a gateway may leave any of it out."""
+    if reported is None or reported.input_tokens is None:
+        return None
+    return Usage(
+        input=reported.input_tokens,
+        output=reported.output_tokens or 0,
+        cache_read=reported.cache_read_input_tokens or 0,
+        cache_write=reported.cache_creation_input_tokens or 0,
+    )

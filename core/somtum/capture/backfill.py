@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from somtum import inbox, projects, worker
+from somtum import inbox, projects
 from somtum.capture import finding, intake, requests, working
 from somtum.capture.values import Line
 from somtum.doors import payers, spending
@@ -114,12 +114,11 @@ def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, str]]) -
 
 
 def run(planned: Sequence[Planned], *, again: bool) -> Iterator[Session]:
-    """Yield each session as it is done, or left to wait. Live sessions that are due go first."""
-    with worker.holding_lock():
-        intake.bar_disabled()
-        for each in planned:
-            if each.project and not each.skipped:
-                session = intake.session_for(each.project, each.transcript)
-                session = intake.take(each.project, session, each.transcript, again=again)
-                capture_sessions.hurry(failed_too=True, only=session)
-        yield from working.Run().sessions()
+    """Under the worker's lock: yield each session as it is done, or left to wait. Live ones that are due go first."""
+    intake.bar_disabled()
+    for each in planned:
+        if each.project and not each.skipped:
+            session = intake.session_for(each.project, each.transcript)
+            session = intake.take(each.project, session, each.transcript, again=again)
+            capture_sessions.hurry(failed_too=True, only=session)
+    yield from working.Run().sessions()

@@ -37,8 +37,8 @@ class Checker:
     def __init__(self, project: Project, session: Session, batch: Sequence[Line], known: Sequence[Memory]) -> None:
         self._project = project
         self._session = session
-        order = list(_SPEAKERS)
-        self._lines = sorted(joined(batch)[::-1], key=lambda line: order.index(line.role))
+        latest_first = joined(batch)[::-1]
+        self._lines = [line for role in _SPEAKERS for line in latest_first if line.role == role]
         self._edited = {name for line in batch if line.role == "edited" for name in line.text.split(", ")}
         self._ids = {memory.id[: prompt.SHOWN_ID]: memory.id for memory in known}
         self._earlier = [memory for memory in memories.from_session(session.id) if memory.project == project.id]

@@ -8,7 +8,7 @@ IsNew = Callable[[str], bool]
 RESULT = 1000
 """The most characters that are kept of a tool's result."""
 _FAILURE = 600
-_TAIL = 120
+_TAIL = 200
 _REPORT = 500
 _LINE = 200
 _PROSE = 12_000
@@ -89,5 +89,5 @@ def success(text: str, is_new: IsNew, *, reported: bool) -> str:
     lines = _lines(text)
     chosen = _within(lines, _REPORT) if reported else _within(lines[::-1], _TAIL)
     norms = [line for line in lines if _STATES_A_NORM.search(line) and _SENTENCE.search(line)]
-    chosen += _within([line for line in norms if not _SOURCE.search(line)], RESULT - _REPORT)
+    chosen += _within([line for line in norms if not _SOURCE.search(line)], RESULT - len("\n".join(chosen)) - 1)
     return _in_order(lines, chosen, is_new)

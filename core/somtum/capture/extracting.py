@@ -1,4 +1,4 @@
-"""Extracting one session's waiting lines. Each request's memories are stored in the transaction that moves the cursor."""
+"""Extracting one session's waiting lines. The transaction that stores memories also moves the cursor."""
 
 import time
 from collections import Counter

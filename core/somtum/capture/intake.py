@@ -1,4 +1,4 @@
-"""Turning a transcript's new turns into waiting work, which outlives the transcript. The caller holds the worker's lock."""
+"""Turning a transcript's new turns into waiting work, which outlives it. The caller holds the worker's lock."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

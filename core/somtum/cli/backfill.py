@@ -38,6 +38,7 @@ def backfill_command(
 
     It shows what each would cost, and asks first. What was extracted once is not paid for again.
     """
+    from somtum import worker
     from somtum.capture import backfill
     from somtum.capture.outcome import Tally
     from somtum.cli.capture import show_outcome
@@ -54,9 +55,11 @@ def backfill_command(
         cost = f"for about {tokens:,} tokens" if tokens else "at no cost"
         options.confirm(f"Extract {output.plural(len(to_do), 'session')}, {cost}?", yes)
         tally, left = Tally(), {each.id for each in to_do}
-        for session in backfill.run(to_do, again=again):
-            left.discard(session.id)
-            output.progress(f"[{len(to_do) - len(left)}/{len(to_do)}] {session.id} {session.state.replace('_', ' ')}")
+        with worker.holding_lock():
+            for session in backfill.run(to_do, again=again):
+                left.discard(session.id)
+                state = session.state.replace("_", " ")
+                output.progress(f"[{len(to_do) - len(left)}/{len(to_do)}] {session.id} {state}")
         outcome = tally.since()
     if as_json:
         output.json({"sessions": planned, "tokens": tokens, "outcome": outcome})

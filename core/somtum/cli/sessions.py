@@ -51,7 +51,7 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
     ordered = ["", *sorted(set(ids)), ""]
     short: dict[str, str] = {}
     for before, id, after in zip(ordered, ordered[1:], ordered[2:], strict=False):
-        shared = max(len(os.path.commonprefix([id, other])) for other in (before, after))
+        shared = max(len(os.path.commonprefix([id, other])) for other in (before, after))  # noqa: RUF071
         short[id] = id if id.strip("0123456789abcdef-") else id[: max(_SHORT_ID, shared + 1)]
     return short
 

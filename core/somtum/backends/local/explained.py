@@ -1,97 +1,112 @@
-"""What the agent explains: the cause of a fault that it went on to fix, and how a tool surprised it."""
+"""What the agent explains: the cause of a fault, and how a tool surprised it."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from somtum.backends.local import sentences
+from somtum.backends.local.sentences import any_of
 from somtum.capture import speech
 from somtum.capture.values import Fact, Line
 
 _LEAD_IN = re.compile(
     r"(?i)(?:(?:ah+a?|oh|ok(?:ay)?|right|exactly|actually|wait|so|but|and|also|however|interesting|good catch|found it"
-    r"|you're (?:absolutely )?right|(?:now )?i (?:see|found|understand)(?: the (?:issue|problem|bug|cause))?(?: now)?"
+    r"|you're (?:absolutely )?right(?: that)?|(?:now )?i see(?: the (?:issue|problem))?(?: now)?"
     r"|(?:it )?turns out(?: that)?|note(?: that)?|gotcha|important|caveat)\b[\s,.!:;—–-]*+)*+"
 )
 _CAUSE = re.compile(
-    r"(?i)(?:the )?(?:(?:real|actual|main|underlying) )?(?:root cause|cause|issue|problem|bug|culprit|reason)"
-    r"(?: here)?(?: (?:is|was)(?: that|:)?|:) "
+    r"(?i)(?:(?:i )?found )?(?:the )?(?P<firm>root |real |actual |underlying )?(?:\w+ )??"
+    r"(?:(?P<named>cause|culprit|bug)|issue|problem|reason)"
+    r"(?: here)?(?: (?:is|was)(?: that|:| (?:clear|simple)(?::| [—–-]))?|:) "
 )
-_FAILS_BECAUSE = re.compile(
-    r"(?i)\b(?:fail(?:s|ed|ing)|hangs|hung|crash(?:es|ed)|breaks|broke|timed out|times out|flaky|deadlock\w*|leak\w*)\b"
-    r".{0,80}\bbecause\b|\b(?:was|were|is) caused by\b"
+_MECHANISM = re.compile(r"(?i)\b(?:because|since|so|instead of|rather than|which|when|before|without|caus\w+)\b")
+_FAILS_BECAUSE = any_of(
+    r"\b(?:fail(?:s|ed|ing)?|hangs|hung|crash(?:es|ed)|breaks|broke|time[ds] out|flaky|deadlock\w*)\b.{0,80}\bbecause",
+    r"\b(?:was|were|is) caused by\b",
 )
-_GOTCHA = re.compile(
-    r"(?i)\b(?:(?:doesn't|does not|don't|do not) (?:support|allow|accept|automatically|work (?:with|on|in|inside))"
-    r"|(?:can't|cannot) (?:access|be used|handle|reach|see)|(?:isn't|is not|aren't|are not) (?:supported|compatible)"
-    r"|silently \w+s|(?:always|never) \w+[^s]s|only (?:works|supports|accepts)|(?:is|are) git-?ignored"
-    r"|(?:must|expects to|needs to|has to) (?:be )?(?:run|called|imported|set|built) (?:from|before|after|with|in)"
-    r"|(?:must|should) always|(?:doesn't|does not) have .{1,40}\bso\b|will fail (?:on|if|when|unless))\b"
+_GOTCHA = any_of(
+    r"\b(?:doesn't|does not|don't|do not) (?:support|allow|accept|automatically|work (?:with|on|in|inside))\b",
+    r"\b(?:can't|cannot) (?:access|be used|handle|reach|see)\b|\b(?:is|are)(?:n't| not) (?:supported|compatible)\b",
+    r"\b(?:silently|always|never) (?!passes)\w+[^si]s\b|\bonly (?:works|supports|accepts|returns)\b|\bgit-?ignored\b",
+    r"\b(?:must|expects to|needs to|has to) be (?:run|called|imported|set|built) (?:from|before|after|with|in)\b",
+    r"\b(?:must|should) always\b|\b(?:doesn't|does not) have .{1,40}\bso\b|\bwill fail (?:on|if|when|unless)\b",
+    r"^(?:the )?`[^`]+`(?: \w+)? (?:(?:requires|needs) `|\w+s .{1,60}\bbut (?:doesn't|does not)\b)",
 )
-_UNSURE = re.compile(
-    r"(?i)\?|\b(?:might|may|maybe|could|would|probably|likely|possibly|perhaps|seems?|appears?|looks like|i think"
-    r"|suspect|whether|yet|still|currently|now|let me|let's|i|i'm|i'll|my|we|we're|you|your|lines? \d+|typo)\b"
+_UNSURE = any_of(
+    r"\?|\b(?:might|may|maybe|could|would|probably|likely|possibly|perhaps|seems?|appears?|looks like|suspect)\b",
+    r"\b(?:whether|yet|still|currently|now|let me|let's|i|my|we|you|your|lines? \d+|typo)\b",
+    r"^(?:the )?(?:\w+ )?(?:test|assertion)s? (?:is |are |was )?(?:looking|expect|assert|check)",  # Its own slip.
+    r"\b(?:step \d|sandbox(?:ed)? (?:blocked|denied)|as expected|intentionally)\b",
 )
-_POINTS_ELSEWHERE = re.compile(
-    r"(?i)(?:it|its|they|this|that|these|those|there|if|when|since|both|one|some)\b|\W*[|#✅]"
+_POINTS_ELSEWHERE = any_of(
+    r"(?:it|its|they|this|that|these|those|there|if|since|both|one|some|in|with|at)\b", r"[^\w`]|\W*\d"
 )
-_NAMES_SOMETHING = re.compile(r"`[^`]+`|\w[_/.]\w|[a-z][A-Z]|(?<=[a-z,] )[A-Z]\w|^(?!The\b|An?\b)[A-Z]\w+ (?:does|can)")
-_DID_NOT_HELP = re.compile(
-    r"(?i)\b(?:still|same (?:error|problem|issue|thing)|(?:did|does)(?:n'?t| not) (?:work|help|fix)|no luck|not it"
-    r"|wrong|revert|undo)\b"
+_NAMES_SOMETHING = re.compile(
+    r"`[^`]+`|\w[_/.]\w|[a-z][A-Z]|(?<=[a-z,] )[A-Z]\w|^(?![Tt]he\b)\w+ (?:does|can|always|never|silently|only)"
 )
-_TAKES_IT_BACK = re.compile(
-    r"(?i)\bi was wrong\b|\bred herring\b|\b(?:wasn't|was not|isn't) the (?:cause|issue|problem)"
+_REMEDY = re.compile(r"(?i)\W*(?:(?:the )?(?:fix|solution|workaround)(?: is| was|\W*:)|(?:i )?fixed\b)")
+_DID_NOT_HELP = any_of(
+    r"\b(?:still|same (?:error|problem|issue|thing)|(?:did|does)(?:n'?t| not) (?:work|help|fix)|no luck|not it)\b",
+    r"\b(?:wrong|revert|undo|are you sure)\b",
+    r"\n.*(?:error|failed|exception|traceback)",
 )
+_TAKES_IT_BACK = re.compile(r"(?i)\bi was wrong\b|\bred herring\b|\b(?:was|is)(?:n't| not) the (?:cause|issue|problem)")
+_TESTS_PASS = re.compile(r"(?i)\b(?:all|\d+)\W+(?:\w+\W+){0,2}tests (?:now )?(?:pass|are passing)")
 _SHORTEST = 5
 
 
 def facts(lines: Sequence[Line]) -> Iterator[Fact]:
-    """Between two prompts only the last cause counts, and none if the next prompt says that the fault is still there."""
+    """While a fault is being hunted only the last cause counts, and none if the user says that it is still there."""
     causes: list[Fact] = []
-    gotchas: list[Fact] = []
     for index, line in enumerate(lines):
         if line.role in ("user", "relayed"):
-            yield from gotchas
-            yield from [] if _DID_NOT_HELP.search(line.text[:200]) else causes[-1:]
-            causes, gotchas = [], []
+            yield from [] if _DID_NOT_HELP.search(line.text[:600]) else causes[-1:]
+            causes = []
         elif line.role == "agent":
-            causes = [] if _TAKES_IT_BACK.search(line.text) else causes
-            for fact in _explanations(line.text, _edited_next(lines[index + 1 : index + 4])):
-                (causes if fact.kind == "bugfix" else gotchas).append(fact)
-    yield from gotchas + causes[-1:]
+            if _TAKES_IT_BACK.search(line.text):
+                causes = []
+            edited = [each.text for each in lines[index + 1 : index + 2] if each.role == "edited"]
+            for fact in _explanations(line.text, tuple(edited[0].split(", ")) if edited else ()):
+                if fact.kind == "bugfix":
+                    causes.append(fact)
+                else:
+                    yield fact
+            if _TESTS_PASS.search(line.text):
+                yield from causes[-1:]
+                causes = []
+    yield from causes[-1:]
 
 
-def _edited_next(lines: Sequence[Line]) -> tuple[str, ...]:
-    return next((tuple(line.text.split(", ")) for line in lines[:1] if line.role == "edited"), ())
-
-
-def _explanations(text: str, files: tuple[str, ...]) -> Iterator[Fact]:
+def _explanations(text: str, edited: tuple[str, ...]) -> Iterator[Fact]:
     said = sentences.split(speech.unquoted(text))
     for sentence, following in zip(said, [*said[1:], ""], strict=False):
-        if len(sentence) > 2 * sentences.LONGEST:
-            continue
-        claim = sentences.plain(sentence)
-        claim = claim[lead.end() :] if (lead := _LEAD_IN.match(claim)) else claim
-        cause = _CAUSE.match(claim)
-        claim = claim[cause.end() :] if cause else claim
-        kind = "bugfix" if cause or _FAILS_BECAUSE.search(claim) else "learning" if _GOTCHA.search(claim) else None
-        if kind and _stands_alone(claim):
-            remedy = sentences.plain(following) if _REMEDY.match(following) and not following.endswith(":") else ""
-            title = sentences.title(claim)
-            yield Fact(quote=sentence, kind=kind, title=title, body=remedy, files=files if kind == "bugfix" else ())
+        if len(sentence) <= 2 * sentences.LONGEST and (found := _explanation(sentences.plain(sentence))):
+            kind, claim = found
+            yield Fact(
+                quote=sentence,
+                kind=kind,
+                title=sentences.title(claim),
+                body=sentences.plain(following) if _REMEDY.match(following) and not following.endswith(":") else "",
+                files=edited if kind == "bugfix" else (),
+            )
 
 
-_REMEDY = re.compile(
-    r"(?i)\W*(?:(?:the )?(?:fix|solution|workaround)|(?:i )?fixed|i (?:need to|changed|switched)|use)\b"
-)
+def _explanation(sentence: str) -> tuple[str, str] | None:
+    """Its kind, and the part of it that stands alone."""
+    claim = sentences.after(_LEAD_IN, sentence)
+    if cause := _CAUSE.match(claim):
+        claim = claim[cause.end() :]
+        if cause["firm"] or cause["named"]:
+            return ("bugfix", claim) if _stands_alone(claim) else None
+        # "The issue is that the link is missing" only says again what went wrong.
+        explains = _MECHANISM.search(claim) or _GOTCHA.search(claim)
+        return ("bugfix", claim) if explains and _stands_alone(claim) and _NAMES_SOMETHING.search(claim) else None
+    for part in (claim, claim.partition(" because ")[2]):
+        kind = "bugfix" if _FAILS_BECAUSE.search(part) else "learning" if _GOTCHA.search(part) else None
+        if kind and _stands_alone(part) and _NAMES_SOMETHING.search(part) and not _UNSURE.search(claim):
+            return kind, part
+    return None
 
 
 def _stands_alone(claim: str) -> bool:
-    return (
-        len(claim.split()) >= _SHORTEST
-        and len(claim) <= sentences.LONGEST
-        and not claim.endswith(":")
-        and not _UNSURE.search(claim)
-        and not _POINTS_ELSEWHERE.match(claim)
-        and bool(_NAMES_SOMETHING.search(claim))
-    )
+    sized = len(claim.split()) >= _SHORTEST and len(claim) <= sentences.LONGEST
+    return sized and not (claim.endswith(":") or _UNSURE.search(claim) or _POINTS_ELSEWHERE.match(claim))

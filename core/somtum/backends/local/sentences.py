@@ -4,9 +4,20 @@ import re
 
 LONGEST = 280
 
-_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)\s+|(?<=[。！？])|(?<=[.!?]\*\*)\s+")
+_END = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)\s+|(?<=[。！？])|(?<=[.!?]\*\*)\s+"
+    r"|(?<=,) (?=(?:so )?(?:can|could) you\b)"
+)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
+
+
+def after(opening: re.Pattern[str], text: str) -> str:
+    return text[match.end() :] if (match := opening.match(text)) else text
 
 
 def split(text: str) -> list[str]:
