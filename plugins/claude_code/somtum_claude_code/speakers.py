@@ -17,8 +17,9 @@ _TAGS: dict[str, TurnKind] = {
     "bash-input": "call",
     "user-memory-input": "prompt",
 }
+_ATTRIBUTES = r"(?: [^<>\n]{0,400})?"
 # A tag that the person mentions in the middle of a line is part of their sentence.
-_OPENING = re.compile(rf"(?:^|(?<=>))<({'|'.join(_TAGS)})(?: [^<>\n]{{0,400}})?>", re.MULTILINE)
+_OPENING = re.compile(rf"(?:^|(?<=>))<({'|'.join(_TAGS)}){_ATTRIBUTES}>", re.MULTILINE)
 _HOOK_TEXT = re.compile(r"\s*[\w:]{1,200} hook (?:additional context|success): ")
 _COMMAND_NAME = re.compile(r"<command-name>([^<]{0,200})<")
 _NOTICES = ("[Request interrupted by user", "Caveat: The messages below", "This session is being continued from")
@@ -59,13 +60,13 @@ def split(text: str, author: TurnKind) -> Iterator[tuple[TurnKind, str]]:
         tag = opening[1]
         if opening.start() < start or tag in unclosed:
             continue
-        end = text.find(f"</{tag}>", opening.end())
-        if end < 0:
+        closing = re.compile(f"</{tag}{_ATTRIBUTES}>").search(text, opening.end())
+        if not closing:
             unclosed.add(tag)
             continue
         yield author, text[start : opening.start()]
-        yield _tagged(tag, text[opening.end() : end], author)
-        start = end + len(f"</{tag}>")
+        yield _tagged(tag, text[opening.end() : closing.start()], author)
+        start = closing.end()
     # A notification's closing advice follows its tag.
     yield "boilerplate" if text.startswith("<task-notification>") else author, text[start:]
 
