@@ -21,6 +21,11 @@ def payload(machine, **fields):
     return json.dumps({"session_id": "s", "cwd": str(machine.project), "hook_event_name": "UserPromptSubmit"} | fields)
 
 
+def install_prompt_plugin(machine, statement):
+    source = f"import somtum, time\n@somtum.hookimpl\ndef somtum_prompt_submit(event):\n    {statement}\n"
+    install_plugin(machine, "bad", source)
+
+
 def assert_silent_and_logged(machine, *arguments, stdin):
     done = machine.somtum("hook", *arguments, stdin=stdin)
     assert (done.stdout, done.stderr) == ("", "")
@@ -123,17 +128,14 @@ def test_a_projects_own_modules_are_not_imported(machine):
     "misbehaviour", ["raise ValueError(event.prompt)", "print('noise')", "return [42]", "raise SystemExit(2)"]
 )
 def test_a_bad_plugin_does_not_stop_the_others(machine, misbehaviour):
-    install_plugin(
-        machine, "bad", f"import somtum\n@somtum.hookimpl\ndef somtum_prompt_submit(event):\n    {misbehaviour}\n"
-    )
+    install_prompt_plugin(machine, misbehaviour)
     machine.somtum("remember", FACT)
     assert FACT in machine.prompt(PROMPT)
     assert PROMPT not in machine.log()
 
 
 def test_a_stuck_plugin_is_given_up_on_and_the_next_event_is_served(machine):
-    source = "import somtum, time\n@somtum.hookimpl\ndef somtum_prompt_submit(event):\n    time.sleep(999 * (event.session == 'stuck'))\n"
-    install_plugin(machine, "stuck", source)
+    install_prompt_plugin(machine, "time.sleep(999 * (event.session == 'stuck'))")
     machine.somtum("remember", FACT)
     assert machine.prompt(PROMPT, session="stuck") == ""
     with Stream(machine) as warm:

@@ -11,7 +11,7 @@ from typing import IO, Any, NoReturn
 
 import msgspec
 
-from somtum import home, host
+from somtum import home, host, store
 from somtum.kit import files, jsonl, processes
 from somtum.model import NewerSchemaError, SomtumError
 
@@ -28,6 +28,7 @@ class Engine:
     """Answers events on a thread of its own, so that it can walk away from one that is stuck."""
 
     def __init__(self, *, resident: bool) -> None:
+        store.go_without_postgres()
         self._resident = resident
         self._jobs: SimpleQueue[tuple[Job, float, SimpleQueue[bytes]] | None] | None = None
         self._package = files.stamp(_PACKAGE)

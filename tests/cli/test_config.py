@@ -83,7 +83,7 @@ def test_a_file_as_people_save_it(machine):
     [
         ("injection:\n\tk: 1", "line 2"),
         ("- a list", "key: value"),
-        ("a: " + "[" * 100_000, "nests"),
+        ("a: " + "[" * 100_000, "nest"),
         ("a: &a [*a]\n" + "".join(f"b{n}: *a\n" for n in range(30)), "aliases"),
         ("a: &a {b: *a}", "aliases"),
         ("budget: {daily_tokens: 1}\nbudget: {}", "twice"),

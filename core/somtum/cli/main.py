@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 import click
 
-from somtum import home, registry
+from somtum import home, registry, store
 from somtum.kit import fence
 from somtum.model import Command, SomtumError
 
@@ -57,6 +57,9 @@ GROUPS = {
 }
 
 
+_MAY_SYNC = {"sync", "worker", "capture", "backfill", "doctor", "serve", "reset"}
+
+
 def _built_in() -> dict[str, list[Command]]:
     return {
         title: [
@@ -79,6 +82,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         built_in = {command.name: command for group in _built_in().values() for command in group}
         command = built_in.get(cmd_name) or next((each for each in registry.commands() if each.name == cmd_name), None)
+        if cmd_name in built_in.keys() - _MAY_SYNC:
+            store.go_without_postgres()
         return resolve_name(command.target) if command else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

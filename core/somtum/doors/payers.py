@@ -57,7 +57,8 @@ def record(name: str, project: str | None) -> str:
 
 
 def describe(name: str, payer: Payer) -> str:
-    account = {"login": "your login", "key": f"the key in {payer.key_variable}", "none": "no key"}[payer.auth]
+    key = f"the key in {payer.key_variable}" if payer.key_variable else "the account that the agent is set up with"
+    account = {"login": "your login", "key": key, "none": "no key"}[payer.auth]
     program = f", through {payer.program}" if payer.program else ""
     endpoint = f", at {re.sub(r'//[^/]*@', '//', payer.endpoint)}" if payer.endpoint else ""
     return f"{name} is paid for with {account}{program}{endpoint}."

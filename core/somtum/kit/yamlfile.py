@@ -6,7 +6,7 @@ import yaml
 
 from somtum.model import SomtumError
 
-MAX_DEPTH = 30
+MAX_DEPTH = 20
 MAX_VALUES = 100_000
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
