@@ -29,13 +29,13 @@ def estimate(text: str) -> int:
     return max(len(_PIECES.findall(plain)), -(-len(plain) // 4)) + -(-other_bytes * 2 // 3)
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return Path(os.environ.get("TIKTOKEN_CACHE_DIR") or home.path("tiktoken"))
 
 
 def exact() -> bool:
     """Whether `count` is exact."""
-    return (_folder() / VOCABULARY_FILE).exists()
+    return (folder() / VOCABULARY_FILE).exists()
 
 
 def count(text: str) -> int:
@@ -53,7 +53,7 @@ def count(text: str) -> int:
 def _encoding() -> "Encoding":
     import tiktoken
 
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(_folder())
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder())
     return tiktoken.get_encoding("cl100k_base")
 
 
@@ -61,7 +61,7 @@ def fetch_vocabulary(timeout: float = 20) -> bool:
     """Download the vocabulary if it is missing. tiktoken has no time limit of its own, so a child does it."""
     if not exact():
         script = "import tiktoken; tiktoken.get_encoding('cl100k_base')"
-        environ = {**os.environ, "TIKTOKEN_CACHE_DIR": str(_folder())}
+        environ = {**os.environ, "TIKTOKEN_CACHE_DIR": str(folder())}
         home.folder()
         try:
             processes.run([sys.executable, "-P", "-c", script], timeout=timeout, environ=environ)

@@ -20,7 +20,7 @@ from somtum.store import database, ledger
 
 _SHORTEST_CUT = 100
 _HEADER_BYTES = 80
-_HEADER_TOKENS = 30
+_HEADER_TOKENS = 20
 
 
 class Block(Struct, frozen=True):
@@ -173,7 +173,7 @@ def _shared_out(texts: list[str], chars: float) -> list[str]:
 def _text(section: Section, added: list[Addition], dropped: int, settings: Settings) -> str:
     lines = [offer.text for offer in added]
     if settings.injection.show_budget and not section.replaces_result:
-        size = sum(_measured(line)[1] for line in lines)
+        size = _frame_tokens(section) + sum(_measured(line)[1] for line in lines)
         lines.insert(
             0,
             f"[somtum] added {len(added)}, ~{size} tokens" + (f"; {dropped} did not fit" if dropped else ""),

@@ -1,0 +1,69 @@
+"""How often distinct memories are merged, and how often retyped ones are.
+
+python benchmarks/duplicates.py FOLDER...   # each holds a memories.jsonl
+"""
+
+import json
+import os
+import random
+import re
+import sys
+from pathlib import Path
+
+from measuring import throwaway_machine
+
+from somtum import projects
+from somtum.memory import keeping
+from somtum.store import database
+
+
+def other_ending(word):
+    word = word[0]
+    stripped = re.sub(r"(?<=\w{3})(?:ing|ed|s)$", "", word)
+    if random.random() < 0.7:
+        return word
+    return (
+        stripped if stripped != word else random.choice([word + "s", word.rstrip("e") + "ed", word.rstrip("e") + "ing"])
+    )
+
+
+CHANGES = {
+    "lower case": str.lower,
+    "upper case": str.upper,
+    "punctuation dropped": lambda text: re.sub(r"[^\w\s]", "", text),
+    "punctuation spaced": lambda text: re.sub(r"[^\w\s]", " ", text),
+    "punctuation added": lambda text: text and text.rstrip(".").replace(", ", " - ") + "!",
+    "word endings": lambda text: re.sub(r"\b[a-z]{4,}\b", other_ending, text),
+    "all three": lambda text: re.sub(r"\b[a-z]{4,}\b", other_ending, re.sub(r"[,.;:](?= |$)", "", text)).title(),
+}
+
+
+def merged(project, rows, change=str):
+    statements = (
+        keeping.Statement(title=change(row["title"])[:300], body=change(row["body"]), origin="typed", by_user=True)
+        for row in rows
+    )
+    return sum(keeping.keep(project, statement).outcome == "confirmed" for statement in statements)
+
+
+def main(folders):
+    random.seed(1)
+    counts, total = dict.fromkeys(["distinct", *CHANGES], 0), 0
+    for folder in folders:
+        rows = list(map(json.loads, Path(folder, "memories.jsonl").read_bytes().splitlines()))
+        total += len(rows)
+        with throwaway_machine() as machine:
+            os.environ.update(machine.environ, SOMTUM_HOME=str(machine.somtum_home))
+            database.connect()
+            project = projects.at(machine.project)
+            counts["distinct"] += merged(project, rows)
+            for name, change in CHANGES.items():
+                with database.writing() as transaction:
+                    counts[name] += merged(project, rows, change)
+                    transaction.rollback()
+    for name, count in counts.items():
+        print(f"{name:<22}{count / total:7.1%} of {total:,} merged")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

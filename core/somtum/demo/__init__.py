@@ -1,0 +1,1 @@
+"""Example sessions, and a throwaway home to run them in."""

@@ -1,0 +1,1 @@
+export const queue = new PostgresQueue("jobs");

@@ -1,0 +1,1 @@
+export const verify = (rawBody: Buffer, signature: string) => check(rawBody, signature);

@@ -1,0 +1,41 @@
+"""Lays the examples out in a folder, as a machine on which they had happened."""
+
+import os
+from datetime import date, timedelta
+from pathlib import Path
+from string import Template
+
+import msgspec
+
+from somtum import tokens
+from somtum.kit import files, yamlfile
+
+EXAMPLES = Path(__file__).parent / "examples"
+
+
+class Script(msgspec.Struct, frozen=True):
+    folders: dict[str, str]
+    """The variable that points each agent at its examples."""
+    agent: str
+    prompts: list[str]
+
+
+class Stage(msgspec.Struct, frozen=True):
+    script: Script
+    project: Path
+    variables: dict[str, str]
+    """These make Somtum use the folder, and nothing of the user's."""
+
+
+def build(folder: Path) -> Stage:
+    project = folder / "shop"
+    values = {f"day_{n}": str(date.today() - timedelta(days=n)) for n in range(8)}
+    values["project"] = msgspec.json.encode(project.as_posix()).decode()[1:-1]
+    for source in filter(Path.is_file, EXAMPLES.rglob("*")):
+        name = source.relative_to(EXAMPLES)
+        target = project.joinpath(*name.parts[1:]) if name.parts[0] == "project" else folder / name
+        files.write_atomically(target, Template(files.read_text(source)).safe_substitute(values))
+    files.write_atomically(folder / "somtum/config.yaml", "retrieval:\n  strategy: bm25\n")  # No model to download.
+    script = msgspec.convert(yamlfile.parse(files.read_text(EXAMPLES / "script.yaml"), "script.yaml"), Script)
+    variables = {name: str(folder / inside) for name, inside in (script.folders | {"SOMTUM_HOME": "somtum"}).items()}
+    return Stage(script, project, variables | {"SOMTUM_DISABLE": "", "TIKTOKEN_CACHE_DIR": os.fspath(tokens.folder())})
