@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from somtum import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+from somtum.kit import jsonl
 from somtum_claude_code import tools
 
 NAME = "claude-code"
@@ -15,7 +16,9 @@ _UNUSED = {
     *("Stop", "StopFailure", "SubagentStop", "PostCompact", "PostToolUseFailure", "PostToolBatch"),
     *("Notification", "PermissionRequest"),
 }
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _PREVIEW_CHARS = 2000
+_NOT_PLAIN_OUTPUT = ("persistedOutputPath", "isImage", "interrupted", "backgroundTaskId")
 
 
 def from_plugin() -> bool:
@@ -55,26 +58,30 @@ def _tool_event(payload: Mapping[str, Any], common: dict[str, Any], *, done: boo
     paths = tuple(str(Path(_text(payload, "cwd") or common["directory"], path)) for path in use.paths)
     if not done:
         return PreRead(**common, paths=paths, replaceable=use.whole) if use.tool == "Read" and paths else None
-    output, replaceable = _bash_output(_object(payload, "tool_response")) if use.tool == "Bash" else ("", False)
+    response = _object(payload, "tool_response") if use.tool in ("Bash", "Read", "Grep") else {}
     return ToolResult(
         **common,
         tool=use.tool,
         action=use.action,
         command=use.command,
         paths=paths,
-        output=output,
-        replaceable=replaceable,
+        output=_received(use.tool, response),
+        replaceable="stdout" in response and not any(response.get(name) for name in _NOT_PLAIN_OUTPUT),
     )
 
 
-def _bash_output(response: Mapping[str, Any]) -> tuple[str, bool]:
-    """What the model will receive, and whether other text can stand in for it."""
-    stdout = _text(response, "stdout")
-    if response.get("persistedOutputPath"):
-        return stdout[:_PREVIEW_CHARS], False  # Claude Code has saved this one itself, and sends only a preview.
-    output = "\n".join(part for part in (stdout.lstrip("\n").rstrip(), _text(response, "stderr").strip()) if part)
-    plain = not any(response.get(name) for name in ("isImage", "interrupted", "backgroundTaskId"))
-    return output, plain and bool(output)
+def _received(tool: str, response: Mapping[str, Any]) -> str:
+    """What the model will receive."""
+    if tool == "Read":
+        file = _object(response, "file")
+        lines = _text(file, "content").split("\n") if file.get("content") else []
+        return "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, file.get("startLine") or 1))
+    if tool == "Grep":
+        return _text(response, "content")
+    if response.get("persistedOutputPath"):  # Claude Code has saved this one itself, and sends only a preview.
+        return _text(response, "stdout")[:_PREVIEW_CHARS]
+    streams = _text(response, "stdout").lstrip("\n").rstrip(), _text(response, "stderr").strip()
+    return "\n".join(filter(None, streams))
 
 
 def _text(fields: Mapping[str, Any], name: str) -> str:
@@ -85,7 +92,7 @@ def _text(fields: Mapping[str, Any], name: str) -> str:
 def _object(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     value = fields.get(name)
     if isinstance(value, str) and value.startswith("{"):  # An `mcp_tool` hook passes an object as a string.
-        value = msgspec.json.decode(value)
+        value = jsonl.decode(value.encode(), _OBJECT)
     return value if isinstance(value, dict) else {}
 
 

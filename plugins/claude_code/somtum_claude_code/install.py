@@ -10,8 +10,8 @@ from somtum.kit import hookfile, processes
 from somtum.kit.hookfile import Json
 from somtum_claude_code import places, wiring
 
-RESIDENT_SINCE = (2, 1, 358)
-"""The oldest version known to wait for a starting server, and to call a tool that it does not list."""
+RESIDENT_SINCE = (2, 1, 118)
+"""The first version with `mcp_tool` hooks."""
 _SUBAGENT_START_SINCE = (2, 0, 43)
 """Older versions ignore a settings file that names this event."""
 
@@ -48,7 +48,7 @@ def planned(setup: Setup) -> tuple[Json, Json]:
     serving = wiring.is_our_server(state.get("mcpServers", {}).get(wiring.SERVER))
     resident = serving and version is not None and version >= RESIDENT_SINCE
     command = wiring.command(setup.command, wiring.variables(setup))
-    hooks = wiring.hooks(command, wiring.SERVER if resident else None, bash=resident or setup.outputs is not None)
+    hooks = wiring.hooks(command, wiring.SERVER if resident else None, outputs=setup.outputs is not None)
     if version and version < _SUBAGENT_START_SINCE:
         del hooks["SubagentStart"]
     return _settings(setup, hooks, read_rule(setup.outputs) if setup.outputs else None), state

@@ -38,4 +38,6 @@ def use(tool: str, arguments: Mapping[str, Any]) -> Use:
     if action in ("read", "edit") and isinstance(path, str):
         partial = any(arguments.get(name) not in (None, "") for name in ("offset", "limit", "pages"))
         return Use(tool, action, paths=(path,), whole=action == "read" and not partial)
+    if tool == "Grep" and isinstance(place := arguments.get("path"), str):
+        return Use(tool, action, paths=(place,))
     return Use(tool, action, command if action == "run" else "")

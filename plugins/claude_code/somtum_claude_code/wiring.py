@@ -34,7 +34,7 @@ def server(setup: Setup) -> Json:
     return {"type": "stdio", "command": program, "args": [*arguments, *_SERVER_ARGUMENTS], "env": variables(setup)}
 
 
-def hooks(one_shot: str, resident: str | None, *, bash: bool) -> dict[str, list[Json]]:
+def hooks(one_shot: str, resident: str | None, *, outputs: bool) -> dict[str, list[Json]]:
     """`resident` names the MCP server that answers whatever it can. It is down when a session starts or ends."""
     process = {"type": "command", "command": one_shot, "timeout": _TIMEOUT}
 
@@ -44,8 +44,8 @@ def hooks(one_shot: str, resident: str | None, *, bash: bool) -> dict[str, list[
         return ({"matcher": matcher} if matcher else {}) | {"hooks": [warm if resident else process]}
 
     results = [group(*_TOOL_FIELDS, matcher="|".join(tools.EDITORS))]
-    if bash:
-        results.append(group(*_TOOL_FIELDS, "tool_response", matcher="Bash"))
+    if outputs or resident:  # A process after every command is only worth it when it may save tokens.
+        results.append(group(*_TOOL_FIELDS, "tool_response", matcher="Bash|Read|Grep" if outputs else "Bash"))
     return {
         "SessionStart": [{"hooks": [process]}],
         "SubagentStart": [group()],
