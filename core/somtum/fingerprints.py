@@ -10,18 +10,18 @@ from functools import lru_cache
 from somtum.kit.jsonl import identity
 from somtum.model import Memory
 
-_SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u2027\u3001-\u3003\u300a-\u300f]+")
+_SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~\u00a1-\u00bf\u2010-\u2027\u2190-\u21ff\u3001-\u3003\u300a-\u300f]+")
 _FILLER = {"a", "an", "the", "please"}
-_ENDING = re.compile(r"(?:ing|ed|e|s)$")
+_ENDINGS = re.compile(r"(?<=\w\w)(?:ing|ed|e|s)+$")
+_NOT_PLURALS = {"https", "ftps", "wss"}
 _MIN_QUOTE_WORDS = 3
 
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    """Strips endings until none is left, so that any two forms meet. A word with no vowel, like https, is a name."""
-    while (ending := _ENDING.search(word)) and re.search("[aeiouy]", word[: ending.start()]):
-        word = word[: ending.start()]
-    return re.sub(r"([a-z])\1$", r"\1", word).replace("y", "i")
+    """Strips endings until none is left, so that any two forms of a word meet."""
+    stem = word if word in _NOT_PLURALS else _ENDINGS.sub("", word)
+    return re.sub(r"([a-z])\1$", r"\1", stem).replace("y", "i")
 
 
 def _words(text: str) -> list[str]:
@@ -29,7 +29,8 @@ def _words(text: str) -> list[str]:
 
 
 def stems(text: str) -> list[str]:
-    return [_stem(word) if len(word) < 40 else word for word in _words(text) if word not in _FILLER]
+    words = _words(re.sub("(?i)https://", "http://", text))
+    return [_stem(word) if len(word) < 40 else word for word in words if word not in _FILLER]
 
 
 def of_title(title: str) -> set[str]:
