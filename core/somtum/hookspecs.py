@@ -43,20 +43,20 @@ class Project(Protocol):
 
 
 class Harness(Protocol):
-    """Translates between one agent and Somtum, and decides nothing."""
+    """Translates between one agent and Somtum, and decides nothing. Subclass it to get the defaults."""
 
     name: str
     """As in `somtum hook NAME`. The plugin's entry point has the same name."""
     title: str
-    backend: str | None
+    backend: str | None = None
     """The backend that runs through this agent."""
-    instructions_files: tuple[str, ...]
+    instructions_files: tuple[str, ...] = ()
     """Files at the project's root that the agent loads by itself."""
-    max_reply_bytes: int | None
+    max_reply_bytes: int | None = None
     """The most UTF-8 text that one hook may add."""
-    lesson_tokens: int
+    lesson_tokens: int = 4000
     """The default for `lessons.budget_tokens`."""
-    retention_days: int | None
+    retention_days: int | None = None
     """After how long the agent deletes a transcript."""
 
     def event(self, payload: Mapping[str, Any]) -> Event | None:
@@ -73,9 +73,11 @@ class Harness(Protocol):
 
     def companions(self, path: Path) -> list[Path]:
         """The other files that `read` takes into account. A change in one is a change in the transcript."""
+        return []
 
     def subagents(self, transcript: Transcript) -> list[Path]:
         """The transcripts of this session's subagents."""
+        return []
 
     def read(self, path: Path, *, turns: bool = True) -> Iterator[Record]:
         """Stream a transcript in order. Without `turns`, only requests are wanted, and quickly."""

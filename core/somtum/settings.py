@@ -24,6 +24,7 @@ class Extraction(Group, frozen=True):
     model: str | None = None
     base_url: str | None = None
     min_new_tokens: Count = 500
+    max_request_tokens: Annotated[int, Meta(ge=2000, le=60_000)] = 60_000
     max_observations_per_session: Positive = 10
 
 
