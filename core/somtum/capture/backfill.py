@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from somtum import inbox, projects
-from somtum.capture import finding, intake, requests, working
+from somtum.capture import finding, intake, requests, schedule, working
 from somtum.capture.values import Line
 from somtum.doors import payers, spending
 from somtum.hookspecs import Project
@@ -88,7 +88,7 @@ def _planned(
     if project is None:
         return planned(skipped="its folder is gone; add --here")
     settings = project.settings
-    if not (settings.enabled and settings.extraction.enabled):
+    if not schedule.capturing(settings):
         return planned(skipped="capture is off in its project")
     session = intake.session_for(project, transcript)
     new = _unmet(intake.new_lines(project, session, transcript, again=again), project, met)

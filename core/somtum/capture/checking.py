@@ -3,16 +3,20 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from typing import cast, get_args
+
+from msgspec.structs import replace
 
 from somtum import fingerprints
 from somtum.capture import excerpts, prompt, speech
 from somtum.capture.values import Fact, Line, Role, joined
+from somtum.doors import payers
 from somtum.hookspecs import Project
 from somtum.memory import cleaning, ties
 from somtum.memory.keeping import Statement
 from somtum.model import Evidence, Kind, Memory, Speaker
-from somtum.store import memories
+from somtum.store import ledger, memories
 from somtum.store.capture_sessions import Session
 
 _SPEAKERS: dict[Role, Speaker] = {
@@ -34,7 +38,7 @@ _MAX_FILES = 10
 
 
 class Checker:
-    def __init__(self, project: Project, session: Session, batch: Sequence[Line], known: Sequence[Memory]) -> None:
+    def __init__(self, project: Project, session: Session, batch: Sequence[Line], known: Sequence[Memory], backend: str) -> None:
         self._project = project
         self._session = session
         latest_first = joined(batch)[::-1]
@@ -42,9 +46,19 @@ class Checker:
         self._edited = {name for line in batch if line.role == "edited" for name in line.text.split(", ")}
         self._ids = {memory.id[: prompt.SHOWN_ID]: memory.id for memory in known}
         self._earlier = [memory for memory in memories.from_session(session.id) if memory.project == project.id]
+        given = (memories.get(project.id, item.key) for item in ledger.session_items(session.agent, session.id))
+        self._given = [memory for memory in given if memory]
+        self._source_tokens = sum(line.stands_for for line in batch)
+        self._improves = session.backend == payers.LOCAL != backend
 
-    def statement(self, fact: Fact) -> Statement | None:
-        """None if its quote is not in the digest, or if the user has forgotten it."""
+    def statements(self, facts: Sequence[Fact], most: int) -> list[Statement]:
+        """The first `most` that hold, in the order said, each with its share of the transcript."""
+        held = list(islice(filter(None, map(self._statement, facts[: 4 * most])), most))
+        held.sort(key=lambda statement: statement.at or 0)
+        return [replace(statement, source_tokens=self._source_tokens // len(held)) for statement in held]
+
+    def _statement(self, fact: Fact) -> Statement | None:
+        """None if its quote is not in the digest, or only echoes a memory, or if the user has forgotten it."""
         found = self._quoted(_LABEL.sub("", fact.quote.strip()))
         if found is None or not fact.title.strip():
             return None
@@ -53,6 +67,11 @@ class Checker:
         if (same and same.deleted_at) or self._is_forgotten(quote):
             return None
         replaces, confirms = (self._ids.get((id or "")[: prompt.SHOWN_ID]) for id in (fact.replaces, fact.confirms))
+        if line.role != "user" and not replaces and self._echoes_a_memory(quote):
+            return None
+        if same and not replaces and same.created_at.timestamp() > line.at - 1:
+            reworded = self._improves and not confirms and _may_reword(same, fact.title)
+            replaces, confirms = (same.id, None) if reworded else (None, same.id)
         return Statement(
             title=excerpts.start(fact.title.strip(), cleaning.MAX_TITLE),
             body=excerpts.start(fact.body or "", _LONGEST_BODY),
@@ -66,7 +85,7 @@ class Checker:
             session=self._session.id,
             branch=line.branch,
             replaces=replaces,
-            confirms=same.id if same and not replaces and same.created_at.timestamp() > line.at - 1 else confirms,
+            confirms=confirms,
         )
 
     def _quoted(self, quote: str) -> tuple[Line, str] | None:
@@ -88,6 +107,15 @@ class Checker:
                 return memory
         return None
 
+    def _echoes_a_memory(self, quote: str) -> bool:
+        """An agent that repeats what it was given has confirmed nothing, and must not bring back what was forgotten."""
+        said = speech.terms(quote)
+        for memory in self._given:
+            title, whole = speech.terms(memory.title), speech.terms(f"{memory.title} {memory.body}")
+            if (said and said <= whole) or (len(title) > 1 and title <= said and len(said - whole) <= len(title)):
+                return True
+        return False
+
     def _is_forgotten(self, quote: str) -> bool:
         """A model rewords titles, but its quote may be the very title that was forgotten."""
         alike = memories.with_fingerprints(self._project.id, fingerprints.of_title(quote))
@@ -97,6 +125,12 @@ class Checker:
         root = self._project.root
         names = (ties.relative(path, root) for path in paths[:_MAX_FILES] if len(path.encode()) < 255)
         return tuple(name for name in names if name and (name in self._edited or (root / name).is_file()))
+
+
+def _may_reword(memory: Memory, title: str) -> bool:
+    """A model's wording takes the place of `local`'s, unless the memory has had a life of its own since."""
+    untouched = not (memory.pinned or memory.history or memory.confirmations or memory.superseded_by)
+    return untouched and not fingerprints.of_title(memory.title) & fingerprints.of_title(title)
 
 
 def _is_users_word(line: Line, quote: str, title: str) -> bool:

@@ -18,7 +18,7 @@ from somtum.settings import Settings
 
 HUGE_PASTE = 40_000
 """Characters. A longer prompt keeps its two ends."""
-_RELAYED = 8000
+_RELAYED = 20_000
 _ARGUMENTS = 300
 _PART = 2000
 _MAX_SEEN = 200_000
@@ -72,6 +72,7 @@ class _Digest:
         self._root_in_text = re.compile(rf"cd [\"']?{name}/?[\"']? && |(?<![\w/]){name}[/\\](?=[\w.])")
         self._seen: set[int] = set()
         self._failing: set[str] = set()
+        self._edited: set[str] = set()
 
     def kept(self, turn: Turn) -> Iterator[tuple[Role, str]]:
         if turn.kind == "prose":
@@ -90,8 +91,9 @@ class _Digest:
 
     def _call(self, turn: Turn) -> Iterator[tuple[Role, str]]:
         if turn.action == "edit":
-            names = (self._clean(ties.relative(path, self._root) or path) for path in turn.paths)
-            yield "edited", excerpts.start(", ".join(name for name in names if self._is_new(name)), _ARGUMENTS)
+            names = [self._clean(ties.relative(path, self._root) or path) for path in turn.paths]
+            yield "edited", excerpts.start(", ".join(name for name in names if name not in self._edited), _ARGUMENTS)
+            self._edited.update(names)
         elif turn.action == "other":
             text = f"{turn.tool} {excerpts.start(self._short(turn.text), _ARGUMENTS // 2)}"
             if self._is_new(text):
@@ -103,6 +105,7 @@ class _Digest:
             return
         command = excerpts.command(self._short(turn.command), _ARGUMENTS) if turn.action != "edit" else ""
         if turn.failed:
+            self._edited.clear()  # What is edited next may be the fix.
             text = excerpts.failure(self._short(turn.text), self._is_new)
         else:
             text = excerpts.success(self._short(turn.text), self._is_new, reported=turn.action == "other")

@@ -16,6 +16,7 @@ from somtum.doors import adding, payers, spending
 from somtum.doors.redacting import redact
 from somtum.hookspecs import Project
 from somtum.memory import keeping
+from somtum.memory.keeping import Statement
 from somtum.model import BackendError, Call, Event, Memory, SomtumError
 from somtum.store import capture_cursor, capture_sessions, database
 from somtum.store.capture_sessions import Session
@@ -38,29 +39,35 @@ def step(project: Project, session: Session, backend: str) -> Session:
     if paid:
         payers.resolve(backend, settings)  # Before the work of making a request that nobody can pay for.
     batch = next(requests.batches(intake.waiting(session), settings, backend, session.failures), [])
-    waiting = capture_cursor.count_waiting(session)
-    left = settings.extraction.max_observations_per_session - (session.taken or 0)
-    most = max(left * len(batch) // max(waiting, 1), 1)
+    waiting, taken = capture_cursor.count_waiting(session), session.taken or 0
+    most = max((settings.extraction.max_observations_per_session - taken) * len(batch) // max(waiting, 1), 1)
     facts, known = _asked(project, session, backend, batch, most) if paid else local.extract(batch, project, most)
-    after = replace(session, backend=backend, failures=0, retry_at=0, needs=0, reason="")
-    if len(batch) == waiting:
-        after = replace(after, state="captured", taken=None)
-    else:
-        after = replace(after, taken=(session.taken or 0) + min(len(facts), most))
-    return _stored(project, after, batch, facts, known, most)
+    statements = Checker(project, session, batch, known, backend).statements(facts, most)
+    done = len(batch) == waiting
+    after = replace(
+        _recovered(session, backend, ""),
+        state="captured" if done else "waiting",
+        taken=None if done else taken + len(statements),
+    )
+    return _stored(project, after, len(batch), statements, rejected=len(facts) - len(statements))
+
+
+def _recovered(session: Session, backend: str, reason: str) -> Session:
+    return replace(session, backend=backend, reason=reason, failures=0, retry_at=0, needs=0, extracted_at=time.time())
 
 
 def _skipped(project: Project, session: Session) -> Session:
     extraction = project.settings.extraction
     reason = f"Under {extraction.min_new_tokens:,} new tokens, so no call was made."
     if not session.ended:
-        after = replace(session, state="too_small", reason=f"{reason} They go with the next extraction.")
         with database.writing():
             _count_skip(project, session)
-            return capture_sessions.save(after)
+            return capture_sessions.save(replace(session, state="too_small", reason=f"{reason} They go with the next."))
     batch, most = list(intake.waiting(session)), extraction.max_observations_per_session
-    after = replace(session, state="too_small", reason=reason, backend=session.backend or payers.LOCAL)
-    return _stored(project, after, batch, *local.extract(batch, project, most), most)
+    facts, known = local.extract(batch, project, most)
+    statements = Checker(project, session, batch, known, payers.LOCAL).statements(facts, most)
+    after = replace(_recovered(session, payers.LOCAL, reason), state="too_small")
+    return _stored(project, after, len(batch), statements, rejected=len(facts) - len(statements))
 
 
 def _count_skip(project: Project, session: Session) -> None:
@@ -98,28 +105,22 @@ def _asked(
     return facts, known
 
 
-def _stored(
-    project: Project, after: Session, batch: Sequence[Line], facts: Sequence[Fact], known: Sequence[Memory], most: int
-) -> Session:
-    checker = Checker(project, after, batch, known)
-    checked = [statement for fact in facts[: 4 * most] if (statement := checker.statement(fact))]
-    statements = sorted(checked[:most], key=lambda statement: statement.at or 0)
-    share = sum(line.stands_for for line in batch) // max(len(statements), 1)
+def _stored(project: Project, after: Session, lines: int, statements: Sequence[Statement], rejected: int) -> Session:
     skimmed = after.state == "too_small"
-    outcomes: Counter[str] = Counter(rejected=len(facts) - len(statements))
+    outcomes: Counter[str] = Counter(rejected=rejected)
     with database.writing():
-        if not capture_cursor.advance(after, len(batch), "skimmed" if skimmed else "extracted"):
+        if not capture_cursor.advance(after, lines, "skimmed" if skimmed else "extracted"):
             return replace(after, state="captured")
         for statement in statements:
             try:
-                outcomes[keeping.keep(project, replace(statement, source_tokens=share)).outcome] += 1
+                outcomes[keeping.keep(project, statement).outcome] += 1
             except SomtumError:
                 outcomes["rejected"] += 1
         if skimmed:
             _count_skip(project, after)
-        after = capture_sessions.save(replace(after, extracted_at=time.time()))
+        capture_sessions.save(after)
     counts = " ".join(f"{name}={outcomes[name]}" for name in ("inserted", "confirmed", "forgotten", "rejected"))
-    home.log(f"capture {after.agent} session={after.id} backend={payers.LOCAL if skimmed else after.backend} {counts}")
+    home.log(f"capture {after.agent} session={after.id} backend={after.backend} {counts}")
     if outcomes["inserted"] or outcomes["confirmed"]:
         registry.call("somtum_memories_stored", project=project)
     return after

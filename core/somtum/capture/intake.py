@@ -93,18 +93,19 @@ def new_lines(
 def bar_disabled() -> None:
     """Note the turns of disabled sessions, by hash alone, so that a fork's copy of them is not extracted either."""
     read = capture_cursor.barred_files()
+    agents = registry.harnesses()
     for event in inbox.disabled():
-        if not event.transcript or event.agent not in registry.harnesses():
+        if not event.transcript or event.agent not in agents:
             continue
-        path = Path(event.transcript)
-        if path.is_file() and read.get(str(path)) != (stamp := _stamp(event.agent, path)):
+        if read.get(event.transcript) != (stamp := _stamp(event.agent, Path(event.transcript))):
+            path = finding.transcript_of(event)
             try:
-                records = registry.harness(event.agent).read(path)
+                records = agents[event.agent].read(path) if path else ()
                 keys = [digest.turn_key(turn) for turn in records if isinstance(turn, Turn)]
             except OSError as error:
                 home.log_failure(f"in disabled session {event.session}", error)
             else:
-                capture_cursor.bar(str(path), stamp, keys)
+                capture_cursor.bar(event.transcript, stamp, keys)
 
 
 def _stamp(agent: str, path: Path) -> str:

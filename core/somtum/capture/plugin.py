@@ -20,9 +20,10 @@ def somtum_work() -> None:
 
 @hookimpl
 def somtum_work_due() -> bool:
+    from somtum import config
     from somtum.capture import schedule
 
-    return bool(schedule.due())
+    return any(schedule.capturing(config.load(session.project)) for session in schedule.due())
 
 
 @hookimpl

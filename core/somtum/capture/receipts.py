@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from somtum import inbox, registry
-from somtum.capture import finding
+from somtum.capture import finding, schedule
 from somtum.hookspecs import Project
 from somtum.model import Memory, SessionEnd, SomtumError
 from somtum.store import calls, capture_sessions, ledger, memories
@@ -91,11 +91,12 @@ def sessions(project: Project) -> list[Summary]:
             backend=before.backend if before else None,
         )
 
+    read = set(found)
     for each in finding.of_project(project):
         if (each.agent, each.session) not in found:
             note(each.agent, each.session, str(each.path), "not_backfilled", "It is extracted only by backfill.")
     belongs = finding.membership(project)
-    capturing = project.settings.enabled and project.settings.extraction.enabled
+    capturing = schedule.capturing(project.settings)
     seen: list[tuple[list[SessionEnd], State, str]] = [
         (inbox.still_open() if capturing else [], "waiting", "It has not ended."),
         ([event for _, event in inbox.queued()], "waiting", "The worker has not come to it yet."),
@@ -103,8 +104,7 @@ def sessions(project: Project) -> list[Summary]:
     ]
     for events, state, reason in seen:
         for event in events:
-            stuck = (before := found.get((event.agent, event.session))) and before.state in ("waiting", "failed")
-            if belongs(event.directory) and (state == "disabled" or not stuck):
+            if (state == "disabled" or (event.agent, event.session) not in read) and belongs(event.directory):
                 note(event.agent, event.session, event.transcript, state, reason)
     return sorted(found.values(), key=lambda each: -each.at)
 

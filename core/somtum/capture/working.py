@@ -4,12 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 from msgspec.structs import replace
 
 from somtum import home, inbox, projects
-from somtum.capture import extracting, intake
-from somtum.capture.schedule import due
+from somtum.capture import extracting, intake, schedule
 from somtum.doors import payers
 from somtum.doors.spending import NotNowError
 from somtum.model import BackendError
@@ -45,8 +45,9 @@ class Run:
 
     def sessions(self) -> Iterator[Session]:
         """Extract each session that is due, and yield it as it then stands."""
-        for session in due():
+        for session in schedule.due():
             yield self._extracted(session)
+        _tell()
 
     def _extracted(self, session: Session) -> Session:
         project = project_of(session)
@@ -56,7 +57,7 @@ class Run:
             with database.writing():
                 capture_cursor.advance(session, capture_cursor.count_waiting(session), "extracted")
                 return capture_sessions.save(replace(session, state="captured", reason=""))
-        if not (settings.enabled and settings.extraction.enabled):
+        if not schedule.capturing(settings):
             key = "extraction.enabled" if settings.enabled else "enabled"
             return _held(session, f"Capture is off here. To go on: somtum config set {key} true")
         if self._in_a_row[backend] >= _OUTAGE:
@@ -66,36 +67,40 @@ class Run:
             while session.state == "waiting":
                 session = extracting.step(project, session, backend)
         except NotNowError as error:
-            notices.post(_notice(backend), f"sessions are waiting to be extracted. {error}")
             return _held(session, str(error))
         except database.Error:
             raise
         except Exception as error:  # noqa: BLE001 - one session must not hold up the rest
             self._in_a_row[backend] += 1
-            self._last_failed[backend] = _failed(session, backend, error)
+            self._last_failed[backend] = _failed(session, error)
             return self._last_failed[backend]
         if session.state == "captured":
             self._in_a_row[backend] = 0
-            notices.clear(_notice(backend))
         return session
 
 
-def _notice(backend: str) -> str:
-    return f"extraction through {backend}"
+def _tell() -> None:
+    """The user hears of each kind of trouble once, and again only if it has cleared in between."""
+    messages = {each.trouble: each.message for each in schedule.stuck(capture_sessions.unfinished())}
+    for trouble in get_args(schedule.Trouble):
+        if trouble in messages:
+            notices.post(f"sessions {trouble}", f"{messages[trouble]} (Nothing is lost. See: somtum doctor)")
+        else:
+            notices.clear(f"sessions {trouble}")
 
 
 def _held(session: Session, reason: str) -> Session:
+    """As it is stored now: a request that did not fit the budget has noted what it needs."""
     now = capture_sessions.get(session.project, session.agent, session.id) or session
-    return capture_sessions.save(replace(now, reason=reason))
+    return capture_sessions.save(replace(now, reason=reason, retry_at=0))
 
 
-def _failed(session: Session, backend: str, error: Exception) -> Session:
+def _failed(session: Session, error: Exception) -> Session:
     home.log_failure(f"extracting {session.agent} session={session.id}", error)
     reason = str(error) if isinstance(error, BackendError) else f"Unexpected {type(error).__name__}: see hook.log"
     if isinstance(error, extracting.UnreadableError) and error.said:
         reason += f', but "{error.said}"'
     failures = session.failures + 1
-    notices.post(_notice(backend), f"extraction failed, and nothing is lost ({reason}). See: somtum doctor")
     return capture_sessions.save(
         replace(
             session,

@@ -68,6 +68,7 @@ def backfill_command(
 
 
 def _show_plan(planned: "list[Planned]", budget: int) -> None:
+    from somtum.capture import health
     from somtum.cli.sessions import short_ids, when
     from somtum.store import calls
 
@@ -83,3 +84,6 @@ def _show_plan(planned: "list[Planned]", budget: int) -> None:
     elif tokens:
         rest = " The rest will wait for later days." if tokens > left else ""
         output.paragraph(f"About {tokens:,} tokens in all. Today's budget has {left:,} left.{rest}")
+        paid = {(each.backend, each.project) for each in planned if each.tokens}
+        for message in {health.who_pays(name, project.settings).message for name, project in paid if name and project}:
+            output.paragraph(message)

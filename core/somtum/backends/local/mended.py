@@ -15,7 +15,8 @@ _HOW_IT_WAS_RUN = re.compile(
     r"|cannot find module|externally-managed|(?:is )?not set\b|ERESOLVE|ignored by one of|no rule to make"
 )
 _PLUMBING = re.compile(r" 2>&1| 2>/dev/null| \| (?:head|tail|cat)\b[^|&;]*")
-_EVERYDAY = {"cd", "ls", "cat", "rm", "mv", "cp", "echo", "find", "grep", "rg", "sed", "which", "mkdir"}
+_INSTALLS = re.compile(r"\b(?:install|chmod|sync|deps\.get|npm (?:ci|i)|(?:uv|yarn|pnpm|cargo|poetry) add)\b")
+_EVERYDAY = {"ls", "cat", "rm", "mv", "cp", "echo", "find", "grep", "rg", "sed", "which", "mkdir"}
 
 
 def facts(lines: Sequence[Line]) -> Iterator[Fact]:
@@ -38,11 +39,12 @@ def _words(command: str) -> list[str]:
 
 def _worked(failed: str, later: Sequence[Line]) -> str | None:
     """If a file was edited or something installed in between, that was the fix, and the command was right."""
-    if len(failed) > _LONGEST or (_words(failed) or ["cd"])[0] in _EVERYDAY - {"cd"}:
+    if len(failed) > _LONGEST or (_words(failed) or ["ls"])[0] in _EVERYDAY:
         return None
     for line in [line for line in later if line.role in ("ran", "edited")][:_WITHIN]:
         command = _bare(line.text)
-        if line.role == "edited" or (command == failed and not line.failed):
+        installed = _INSTALLS.search(command) and not _INSTALLS.search(failed)
+        if line.role == "edited" or installed or (command == failed and not line.failed):
             return None
         if not line.failed and len(command) <= _LONGEST and _is_another_way(_words(command), _words(failed)):
             return line.text
@@ -50,10 +52,11 @@ def _worked(failed: str, later: Sequence[Line]) -> str | None:
 
 
 def _is_another_way(words: list[str], failed: list[str]) -> bool:
-    """It wraps the failed command, or adds to it, or changes only the program."""
-    if not words or words[0] in _EVERYDAY - {"cd"} or {"--version", "--help", "-v", "install"} & {*words} - {*failed}:
+    """It wraps the failed command, or gives it a long option, or changes only the program."""
+    added = set(words) - set(failed)
+    if not words or words[0] in _EVERYDAY or added & {"--version", "--help", "which", "command"}:
         return False
     names = iter(word.rpartition("/")[2] for word in words)
     if all(word.rpartition("/")[2] in names for word in failed):
-        return True
+        return words[0] != failed[0] or any(word.startswith(("--", "-f")) for word in added)
     return len(failed) > 1 and words[1:] == failed[1:]

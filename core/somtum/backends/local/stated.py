@@ -90,8 +90,10 @@ _MACHINE_MADE = re.compile(r"^(?:\t| {4})|^\W*(?:\d+:\d\d|\w*(?i:error|warn(?:in
 
 
 def facts(lines: Sequence[Line]) -> Iterator[Fact]:
+    # Beside typed prompts, what is relayed is a paste, a file or another agent's message.
+    speaking = "user" if any(line.role == "user" for line in lines) else "relayed"
     for index, line in enumerate(lines):
-        if line.role not in ("user", "relayed"):
+        if line.role != speaking:
             continue
         if index and (chosen := _chosen(lines[index - 1], line)):
             yield chosen
