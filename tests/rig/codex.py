@@ -47,7 +47,7 @@ class Codex:
             "model_providers": {"scripted": provider | {"wire_api": "responses"}},
             "analytics": {"enabled": False},
             "feedback": {"enabled": False},
-            "features": {"plugins": False, "apps": False, "shell_snapshot": False},
+            "features": {"plugins": False, "apps": False, "shell_snapshot": False, "daemon_updates": False},
         }
         self.config.write_text(tomlkit.dumps(settings))
 

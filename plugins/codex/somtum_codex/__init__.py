@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, Finding, Harness, Record, Reply, Setup, Transcript, hookimpl
+from somtum import Backend, Command, Event, Finding, Harness, Record, Reply, Setup, Transcript, hookimpl
 from somtum_codex import hooks, places
 
 
@@ -78,3 +78,15 @@ class Codex:
 @hookimpl
 def somtum_harnesses() -> list[Harness]:
     return [Codex()]
+
+
+@hookimpl
+def somtum_backends() -> list[Backend]:
+    from somtum_codex.backend import CodexCli
+
+    return [CodexCli()]
+
+
+@hookimpl
+def somtum_commands() -> list[Command]:
+    return [Command("codex", "Run Codex, and capture as soon as it exits.", "somtum_codex.wrapper:codex_command")]

@@ -2,9 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from somtum import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+
+OPENED_AS = "SOMTUM_CODEX_OPENED_AS"
+"""The wrapper sets this to the stand-in id under which it got a session's start-up text."""
 
 _OF_NO_USE = {"PermissionRequest", "PostCompact", "Stop", "SubagentStop", "Interrupt"}
 _NAMES: dict[type[Event], str] = {
@@ -19,10 +24,13 @@ def event(payload: Mapping[str, Any]) -> Event | None:
     name = payload.get("hook_event_name")
     if name in _OF_NO_USE:
         return None
-    context = _context(payload)
+    context, opened_as = _context(payload), os.environ.get(OPENED_AS, "")
+    context["disabled"] = _disabled_in_terminal(name, context["directory"])
     match name:
-        case "SessionStart" | "SubagentStart":
-            return SessionStart(**context, compacted=payload.get("source") == "compact")
+        case "SessionStart":
+            return SessionStart(**context, compacted=payload.get("source") == "compact", opened_as=opened_as)
+        case "SubagentStart":
+            return SessionStart(**context)
         case "UserPromptSubmit":
             return PromptSubmit(**context, prompt=_text(payload, "prompt"))
         case "PreToolUse":
@@ -30,7 +38,8 @@ def event(payload: Mapping[str, Any]) -> Event | None:
         case "PostToolUse":
             return _tool_result(payload, context)
         case "SessionEnd" | "PreCompact":
-            return None if context["subagent"] else SessionEnd(**context, compacting=name == "PreCompact")
+            ending = SessionEnd(**context, compacting=name == "PreCompact", opened_as=opened_as)
+            return None if ending.subagent else ending
     raise SomtumError("the payload names no hook event that Codex has")
 
 
@@ -39,13 +48,21 @@ def output(event: Event, reply: Reply) -> dict[str, Any]:
     specific = {"additionalContext": reply.context} if reply.context else {}
     if reply.replacement:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.replacement}
-    name = "SubagentStart" if isinstance(event, SessionStart) and _starts_subagent(event) else _NAMES[type(event)]
+    name = "SubagentStart" if isinstance(event, SessionStart) and event.subagent else _NAMES[type(event)]
     answer: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": name, **specific}} if specific else {}
     return answer | ({"systemMessage": reply.notice} if reply.notice else {})
 
 
-def _starts_subagent(event: SessionStart) -> bool:
-    return bool(event.subagent) and not event.compacted
+def _disabled_in_terminal(name: object, directory: str) -> bool:
+    """A session is marked as it starts. For the rest of it, the shared server's own variable is dropped."""
+    if name != "SessionStart" and "SOMTUM_DISABLE" not in os.environ:
+        return False
+    from somtum_codex import daemon
+
+    if not (server := daemon.above_us()):
+        return False
+    daemon.drop_stale_switch(server)
+    return name in ("SessionStart", "UserPromptSubmit") and daemon.launched_disabled(directory)
 
 
 def _text(payload: Mapping[str, Any], field: str) -> str:
@@ -61,7 +78,7 @@ def _context(payload: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "agent": "codex",
         "session": session,
-        "directory": _text(payload, "cwd") or os.getcwd(),  # noqa: PTH109
+        "directory": _text(payload, "cwd") or str(Path.cwd()),
         "transcript": _text(payload, "transcript_path") or None,
         "subagent": "" if thread == session else thread,
         "call": _text(payload, "tool_use_id") or _text(payload, "turn_id"),
@@ -78,12 +95,13 @@ def _absolute(paths: tuple[str, ...], directory: str) -> tuple[str, ...]:
 
 
 def _pre_read(payload: Mapping[str, Any], context: dict[str, Any]) -> PreRead | None:
-    from somtum_codex import tools
+    from somtum_codex import scripts, tools
 
     use = tools.shell_use("Bash", _command(payload), None)
     if payload.get("tool_name") != "Bash" or use.action != "read":
         return None
-    return PreRead(**context, paths=_absolute(use.paths, context["directory"]))
+    replaceable = use.whole and scripts.may_deny(context["transcript"], context["call"], use.command)
+    return PreRead(**_in_project(context), paths=_absolute(use.paths, context["directory"]), replaceable=replaceable)
 
 
 def _tool_result(payload: Mapping[str, Any], context: dict[str, Any]) -> ToolResult | None:
@@ -93,4 +111,19 @@ def _tool_result(payload: Mapping[str, Any], context: dict[str, Any]) -> ToolRes
     use = tools.shell_use(tool, command, None) if tool == "Bash" else tools.use(tool, command)
     paths = _absolute(use.paths, context["directory"])
     output = _text(payload, "tool_response")
+    context = _in_project(context)
     return ToolResult(**context, tool=tool, action=use.action, command=use.command, paths=paths, output=output)
+
+
+def _in_project(context: dict[str, Any]) -> dict[str, Any]:
+    """A tool's `cwd` is its command's. Outside git, a subfolder would pass for a project of its own."""
+    start = _start_directory(context["transcript"]) if context["transcript"] else None
+    return context | {"directory": start} if start and Path(context["directory"]).is_relative_to(start) else context
+
+
+@lru_cache(maxsize=64)
+def _start_directory(transcript: str) -> str | None:
+    from somtum_codex import rollouts
+
+    described = rollouts.describe(Path(transcript))
+    return described.directory if described else None

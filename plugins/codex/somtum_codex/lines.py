@@ -118,6 +118,6 @@ def texts(content: list[Part] | str | None) -> list[str]:
     return [content] if isinstance(content, str) else [part.text or "" for part in content or ()]
 
 
-def birth(id: str | None) -> str | None:
-    """When a thread or turn began, as text that sorts. None unless its id is a UUIDv7."""
-    return id[:13] if id and _TIME_ORDERED.match(id) else None
+def birth(id: str | None) -> int | None:
+    """When a thread or turn began, in milliseconds. None unless its id is a UUIDv7."""
+    return int(id[:8] + id[9:13], 16) if id and _TIME_ORDERED.match(id) else None

@@ -13,5 +13,5 @@ def hooks_file() -> Path:
     return home() / "hooks.json"
 
 
-def config_file() -> Path:
-    return home() / "config.toml"
+def config_file(environ: Mapping[str, str] = os.environ) -> Path:
+    return home(environ) / "config.toml"

@@ -45,10 +45,12 @@ def read(path: Path, *, turns: bool) -> Iterator[Record]:
             held = None
         held = request or held
         if line.type == "compacted":
-            yield from (*order.release(), Compaction(jsonl.seconds(line.timestamp)))
+            yield from order.release()
+            yield Compaction(jsonl.seconds(line.timestamp))
         if turns and not held:
             yield from order.take(line, payload, conversation.take(line, payload))
-    yield from filter(None, (held, *order.release(), meter.running_total()))
+    rest: list[Record | None] = [held, *order.release(), meter.running_total()]
+    yield from filter(None, rest)
 
 
 class _ResultsAfterRequest:

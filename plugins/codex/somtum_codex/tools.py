@@ -100,8 +100,8 @@ def outcome(output: object) -> Outcome:
             return Outcome(text, bool(status))
         case {"message": str(error)}:
             return Outcome(error, failed=True)
-        case {"content": content}:
-            return Outcome(outcome(content).text, output.get("isError") is True or output.get("success") is False)
+        case {"content": content, **rest}:
+            return Outcome(outcome(content).text, rest.get("isError") is True or rest.get("success") is False)
     return Outcome("" if output is None else json.dumps(output, ensure_ascii=False))
 
 

@@ -1,0 +1,71 @@
+"""Running Codex as if Somtum were not in between, and noting which transcripts it writes."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import psutil
+
+_FROM_KEYBOARD = ("SIGINT", "SIGQUIT")
+_PASSED_ON = (*_FROM_KEYBOARD, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
+_FIRST_LOOK, _LONGEST_WAIT = 0.02, 1.0
+
+
+def run(command: Sequence[str], directory: Path, environ: Mapping[str, str]) -> tuple[int, set[Path]]:
+    """Its status, and the rollouts that it was seen to hold open."""
+    child = subprocess.Popen(command, cwd=directory, env=environ, close_fds=False)
+
+    def pass_on(number: int, frame: object) -> None:
+        if not (signal.Signals(number).name in _FROM_KEYBOARD and _owns_terminal()):
+            child.send_signal(number)
+
+    numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
+    before = {each: signal.signal(each, pass_on) for each in numbers if signal.getsignal(each) != signal.SIG_IGN}
+    seen: set[Path] = set()
+    wait = _FIRST_LOOK
+    while child.poll() is None:
+        seen |= _open_rollouts(child.pid)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(wait)
+        wait = min(wait * 1.2, _LONGEST_WAIT)
+    for number, handler in before.items():
+        signal.signal(number, handler)
+    return child.returncode, seen
+
+
+def _owns_terminal() -> bool:
+    """Then a key's signal reached Codex too, and a second one would count as pressing it twice."""
+    if sys.platform == "win32":
+        return True
+    try:
+        with open(os.ctermid(), "rb", buffering=0) as terminal:  # noqa: PTH123
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def _open_rollouts(pid: int) -> set[Path]:
+    found: set[Path] = set()
+    with contextlib.suppress(psutil.Error):
+        launcher = psutil.Process(pid)
+        for process in (launcher, *launcher.children()):  # npm's `codex` is a script that starts the real one.
+            found |= {Path(file.path) for file in process.open_files() if _is_written_rollout(file)}
+    return found
+
+
+def _is_written_rollout(file: "psutil._ntuples.popenfile") -> bool:
+    return Path(file.path).match("rollout-*.jsonl") and getattr(file, "mode", "a") != "r"
+
+
+def exit_as(status: int) -> NoReturn:
+    """A shell tells a program that a signal ended from one that exited."""
+    if status < 0:
+        with contextlib.suppress(OSError):  # SIGKILL's handler cannot be set.
+            signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    sys.exit(status)

@@ -1,0 +1,112 @@
+"""`somtum codex …`: Codex, with start-up context, capture at its exit, and a line on what it cost."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from somtum import Transcript
+from somtum.kit import files, processes
+from somtum_codex import daemon, hooks, program, rollouts, running, starting
+from somtum_codex.arguments import Launch
+from somtum_codex.lines import birth
+
+_SOMTUM = (sys.executable, "-P", "-m", "somtum")
+_PATIENCE = 30
+"""Seconds to wait for a Somtum command. A capture that takes longer goes on in the background."""
+
+
+class _AllArguments(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Even --help and -- are Codex's."""
+        ctx.params["arguments"] = args
+        return []
+
+
+@click.command(cls=_AllArguments)
+@click.pass_context
+def codex_command(context: click.Context, arguments: list[str]) -> None:
+    """Run Codex under Somtum."""
+    codex, launch, environ = program.find(), Launch(arguments), dict(os.environ)
+    working = Path(context.find_root().obj or ".").resolve()
+    directory = (working / launch.value("--cd")).resolve()
+    disabled = daemon.says_off(environ.get("SOMTUM_DISABLE", ""))
+    if launch.is_new_session and not disabled and directory.is_dir():
+        environ[hooks.OPENED_AS] = f"launch-{uuid.uuid4()}"
+        arguments = _with_start_up_context(launch, directory, environ)
+    if disabled and launch.may_use_daemon and "--no-daemon" in program.says("--help"):
+        arguments = ["--no-daemon", *arguments]  # So that no other session can be taken for this one.
+    began = time.time_ns()
+    status, seen = running.run([codex, *arguments], working, environ)
+    if launch.is_session:
+        with contextlib.suppress(KeyboardInterrupt, OSError):  # The terminal may be gone.
+            unseen = not seen and not (disabled and launch.is_interactive)
+            sessions = _written_meanwhile(launch, directory, began) if unseen else _sessions(seen)
+            _finish(sessions, environ, capture=not disabled)
+    running.exit_as(status)
+
+
+def _somtum(*arguments: str, environ: Mapping[str, str], payload: object = None) -> dict[str, Any]:
+    """What a command answers. Whatever goes wrong in Somtum, Codex still runs."""
+    try:
+        done = processes.run([*_SOMTUM, *arguments], stdin=json.dumps(payload), environ=environ, timeout=_PATIENCE)
+        return dict(json.loads(done.stdout))
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return {}
+
+
+def _with_start_up_context(launch: Launch, directory: Path, environ: dict[str, str]) -> list[str]:
+    own = starting.own_instructions(launch, directory)
+    start = {"hook_event_name": "SessionStart", "session_id": environ[hooks.OPENED_AS], "cwd": str(directory)}
+    reply = {} if own is None else _somtum("hook", "codex", environ=os.environ, payload=start)
+    if added := reply.get("hookSpecificOutput", {}).get("additionalContext"):
+        return starting.with_instructions(launch, f"{own}\n\n{added}" if own else added)
+    del environ[hooks.OPENED_AS]
+    return launch.arguments
+
+
+def _sessions(paths: Iterable[Path]) -> list[Transcript]:
+    """Oldest first."""
+    described = map(rollouts.describe, sorted(paths, key=lambda path: path.name))
+    return [each for each in described if each and not each.subagent]
+
+
+def _written_meanwhile(launch: Launch, directory: Path, began: int) -> list[Transcript]:
+    """The best guess at a launch that was very short, or that ran in the shared server."""
+    changed = _sessions(path for path in rollouts.find() if (stamp := files.stamp(path)) and stamp[0] >= began)
+    earliest = began // 10**6 if launch.is_new_session else 0
+    here = [each for each in changed if Path(each.directory or "").resolve() == directory]
+    return [each for each in here if (birth(each.session) or earliest) >= earliest]
+
+
+def _finish(sessions: list[Transcript], environ: dict[str, str], *, capture: bool) -> None:
+    for session in sessions:
+        end = {"session_id": session.session, "cwd": session.directory, "transcript_path": str(session.path)}
+        _somtum("hook", "codex", environ=environ, payload=end | {"hook_event_name": "SessionEnd"})
+        environ.pop(hooks.OPENED_AS, None)
+    if not sessions:
+        return
+    if report := _somtum("tokens", str(sessions[-1].path), "--json", environ=environ):
+        click.echo(_cost_line(report), err=True)
+    if capture:
+        null = subprocess.DEVNULL
+        worker = subprocess.Popen([*_SOMTUM, "capture"], stdin=null, stdout=null, stderr=null, start_new_session=True)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            worker.wait(_PATIENCE)
+
+
+def _cost_line(report: dict[str, Any]) -> str:
+    both = report["totals"], report["subagents"]
+    requests, tokens, cached = (sum(each[name] for each in both) for name in ("requests", "total", "cache_read"))
+    costs = [each["cost_usd"] for each in both]
+    price = "unpriced" if None in costs else f"${sum(costs):,.{2 if sum(costs) >= 0.01 else 4}f} at API prices"
+    counted = f"{requests:,} request{'' if requests == 1 else 's'}"
+    return f"somtum: {counted}, {tokens:,} tokens ({cached:,} cached), {price}"
