@@ -10,7 +10,7 @@ from somtum.memory.browsing import Listed
 _SHOWN = 50
 
 
-def _as_json(listed: Listed) -> dict[str, object]:
+def listed_json(listed: Listed) -> dict[str, object]:
     standing = listed.standing
     return msgspec.structs.asdict(listed.memory) | {"status": standing.status, "flags": standing.flags}
 
@@ -72,7 +72,7 @@ def list_command(
         ids = set(upkeep.unused(project))
         listing = [each for each in listing if each.memory.id in ids]
     if as_json:
-        output.json([_as_json(each) for each in listing[:limit]])
+        output.json([listed_json(each) for each in listing[:limit]])
     elif listing:
         table(listing[:limit])
         if limit and len(listing) > limit:
@@ -91,7 +91,7 @@ def show_command(id: str, as_json: bool) -> None:
         chain = [
             {"id": link.memory.id, "title": link.memory.title, "status": link.standing.status} for link in detail.chain
         ]
-        return output.json(_as_json(detail.listed) | {"uses": detail.uses, "chain": chain})
+        return output.json(listed_json(detail.listed) | {"uses": detail.uses, "chain": chain})
     memory, standing = detail.listed.memory, detail.listed.standing
     output.line(_marks(detail.listed) + memory.title, bold=True)
     if memory.body:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from pathlib import Path
 from typing import Any
 
 import click
@@ -132,6 +133,8 @@ def _checked(key: str, value: Any) -> Any:
         raise SomtumError(f'No backend is called "{value}". Choose from: {", ".join(names)}.')
     if key == "extraction.base_url" and not re.match(r"https?://[^/@\s]+(/\S*)?$", value):
         raise SomtumError("extraction.base_url must be an http:// or https:// address, with no password in it.")
+    if key == "retrieval.embeddings.model" and Path(value).is_dir():
+        return str(Path(value).resolve())
     if key == "privacy.agents":
         return None if value == ["all"] else [registry.harness(name).name for name in value]
     return value

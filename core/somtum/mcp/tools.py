@@ -45,9 +45,11 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
         case schemas.Recall():
             from somtum.recall import searching
 
-            results = searching.search(project, request.query, k=request.k)
+            results = searching.search(
+                project, request.query, k=request.k, harness=registry.harnesses().get(caller.agent)
+            )
             lines = [notes.heading(match.memory, match.standing, view) for match in results.matches]
-            return "\n".join(lines) or "No memory matches.", []
+            return "\n".join([*(lines or ["No memory matches."]), *results.notes]), []
         case schemas.Get():
             found = list({memory.id: memory for memory in (_active(project, id) for id in request.ids)}.values())
             return "\n".join(_in_full(memory, view) for memory in found), [memory.id for memory in found]
