@@ -1,1 +1,9 @@
-"""Somtum's harness for gptme."""
+"""Somtum for gptme. This module is the plugin; `inside/` is the part that runs in gptme itself."""
+
+from somtum import Harness, hookimpl
+from somtum_gptme.harness import Gptme
+
+
+@hookimpl
+def somtum_harnesses() -> list[Harness]:
+    return [Gptme()]

@@ -1,0 +1,66 @@
+"""The harness. Every hook imports this, so the reader and the installer are imported only when called."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from somtum import Event, Finding, Record, Reply, Setup, Transcript
+from somtum_gptme import history, hooks
+
+
+class Gptme:
+    name = history.NAME
+    title = "gptme"
+    backend: str | None = "gptme-cli"
+    instructions_files: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+    max_reply_bytes: int | None = None
+    lesson_tokens = 50_000
+    retention_days: int | None = None
+
+    def event(self, payload: Mapping[str, Any]) -> Event | None:
+        return hooks.event(payload)
+
+    def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
+        return hooks.output(event, reply)
+
+    def transcripts(self) -> Iterator[Path]:
+        return history.transcripts()
+
+    def describe(self, path: Path) -> Transcript | None:
+        return history.describe(path)
+
+    def companions(self, path: Path) -> list[Path]:
+        return history.companions(history.folder_of(path))
+
+    def subagents(self, transcript: Transcript) -> list[Path]:
+        return history.subagents(transcript)
+
+    def read(self, path: Path, *, turns: bool = True) -> Iterator[Record]:
+        from somtum_gptme import transcript
+
+        return transcript.read(history.folder_of(path), turns=turns)
+
+    def present(self) -> bool:
+        import shutil
+
+        return bool(shutil.which("gptme")) or history.logs().is_dir()
+
+    def installed(self) -> bool:
+        from somtum_gptme import install
+
+        return install.installed()
+
+    def install(self, setup: Setup) -> list[str]:
+        from somtum_gptme import install
+
+        return install.install(setup)
+
+    def uninstall(self, setup: Setup) -> list[str]:
+        from somtum_gptme import install
+
+        return install.uninstall()
+
+    def check(self, setup: Setup) -> list[Finding]:
+        from somtum_gptme import install
+
+        return install.check(setup)

@@ -1,0 +1,131 @@
+"""A conversation's folder in, turns and requests out."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from somtum import Compaction, Record, Request, Turn, TurnKind
+from somtum.kit import fence, jsonl
+from somtum_gptme import history, messages, prompts, savings, tools
+from somtum_gptme.messages import Message
+
+_SERVER_FORK = re.compile(r"Fork of .* @ msg (\d{1,9})")
+_NOTICES = ("<system_", "<budget:", "# Relevant Lessons", "Interrupted by user", "Stopped: reached max steps")
+_SHELL_RESULTS = ("Ran command", "Ran allowlisted command", "Command timed out", "Command killed", "Command interrupted")
+_FAILURES = ("Error", "Patch failed", "Command timed out", "Command killed", "Command denied", "File not found")
+_FAILED_END = re.compile(r"^Return code: -?\d+\s*\Z|^Exception during execution", re.MULTILINE)
+
+
+def read(folder: Path, *, turns: bool) -> Iterator[Record]:
+    ancestors = history.ancestors(folder)
+    theirs = {message.identity for each in ancestors for message, _ in messages.whole(each) if message.counts}
+    copied = _copied_by_server(folder)
+    conversation = _Conversation(folder) if turns else None
+    summarising = False
+    for number, (message, standing) in enumerate(messages.whole(folder)):
+        if counts := message.counts:
+            yield _request(message, counts, number < copied or message.identity in theirs, summarising)
+        if conversation and standing != "undone":
+            summary = standing == "summary" or (summarising and message.role == "assistant")
+            yield from conversation.records(message, summary=summary)
+        if message.role != "system" and standing != "summary":
+            summarising = message.asks_for_summary
+    if turns:
+        yield from savings.read(folder, ancestors)
+
+
+def _copied_by_server(folder: Path) -> int:
+    """How many messages the web interface's fork began with. Only its title says so."""
+    fork = _SERVER_FORK.fullmatch(history.chat(folder).name) if "fork" in folder.name else None
+    return int(fork[1]) if fork else 0
+
+
+def _request(message: Message, counts: tuple[int, int, int, int], inherited: bool, compaction: bool) -> Request:
+    model = (message.metadata and message.metadata.model) or "unknown"
+    return Request(
+        key=jsonl.identity(history.NAME, message.timestamp, counts),
+        at=jsonl.seconds(message.timestamp),
+        # Prices go by the bare name, and a model on the user's own machine has none.
+        model=model if model.startswith("local/") else model.rpartition("/")[2],
+        input=counts[0],
+        output=counts[1],
+        cache_read=counts[2],
+        cache_write=counts[3],
+        inherited=inherited,
+        compaction=compaction,
+    )
+
+
+class _Conversation:
+    """Cuts messages into turns, and remembers which calls still await a result."""
+
+    def __init__(self, folder: Path) -> None:
+        chat = history.chat(folder)
+        typed = chat.interactive and not folder.name.startswith("subagent-")
+        self._prompt_kind: TurnKind = "prompt" if typed else "relayed"
+        self._loaded = chat.tools
+        self._waiting: list[tools.Use] = []
+        self._answered: tools.Use | None = None
+        self._at = 0.0
+
+    def records(self, message: Message, *, summary: bool) -> Iterator[Record]:
+        self._at = max(self._at, jsonl.seconds(message.timestamp))
+        text = message.text
+        if message.role == "system" and messages.tells_of_compaction(text):
+            yield Compaction(self._at)
+        if message.ui_only:
+            return
+        pieces = [("boilerplate", text, None)] if summary else self._pieces(message, text)
+        for number, (kind, piece, use) in enumerate(pieces):
+            if piece or use:
+                yield self._turn(jsonl.identity(message.timestamp, kind, number, piece), kind, piece, use)
+
+    def _pieces(self, message: Message, text: str) -> list[tuple[TurnKind, str, tools.Use | None]]:
+        if message.role == "assistant":
+            prose, uses = tools.split(text, self._loaded)
+            self._waiting, self._answered = uses[::-1], None
+            return [("prose", prose, None), *(("call", use.text, use) for use in uses)]
+        rest, blocks = fence.split(text)
+        added: list[tuple[TurnKind, str, tools.Use | None]] = [("added", block, None) for _, block in blocks]
+        rest = rest.strip() if blocks else rest
+        if message.role == "user":
+            self._waiting, self._answered = [], None
+            if message.asks_for_summary or prompts.is_gptmes_own(text):
+                return [("boilerplate", rest, None), *added]
+            prompt = prompts.split(rest)
+            files = tools.Use(tool="", action="read", text="", paths=prompt.names, whole=True) if prompt.names else None
+            return [(self._prompt_kind, prompt.typed, None), ("relayed", prompt.inlined, files), *added]
+        use = self._call_of(message, text)
+        return [("result", rest, use) if use else ("boilerplate", rest, None), *added]
+
+    def _call_of(self, message: Message, text: str) -> tools.Use | None:
+        """Only a native call's result names it. The others follow in order, some in several messages."""
+        if message.call_id:
+            named = (use for use in self._waiting if use.id == message.call_id)
+            return next(named, None) or tools.use("unknown")
+        if message.hide or message.pinned or text.startswith(_NOTICES):
+            return None
+        if self._waiting and (self._waiting[-1].id or text.startswith("Shellcheck")):
+            return self._waiting[-1]
+        if text.startswith(_SHELL_RESULTS):
+            while self._waiting and self._waiting[-1].tool != "shell":
+                self._waiting.pop()
+        if self._waiting:
+            self._answered = self._waiting.pop()
+        return self._answered
+
+    def _turn(self, key: str, kind: TurnKind, text: str, use: tools.Use | None) -> Turn:
+        if use is None:
+            return Turn(key=key, at=self._at, kind=kind, text=text)
+        return Turn(
+            key=key,
+            at=self._at,
+            kind=kind,
+            text=text,
+            tool=use.tool,
+            action=use.action,
+            command=use.command,
+            paths=use.paths,
+            whole=use.whole,
+            failed=kind == "result" and (text.startswith(_FAILURES) or bool(_FAILED_END.search(text[-2000:]))),
+        )
