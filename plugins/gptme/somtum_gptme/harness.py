@@ -1,18 +1,20 @@
-"""The harness. Every hook imports this, so the reader and the installer are imported only when called."""
+"""The harness and the backend. Every hook imports this, so whatever is slow is imported only when called."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, Finding, Record, Reply, Setup, Transcript
+from somtum import Call, Completion, Event, Finding, Payer, Record, Reply, Settings, Setup, Transcript
 from somtum_gptme import history, hooks
+
+BACKEND = "gptme-cli"
 
 
 class Gptme:
     name = history.NAME
     title = "gptme"
-    backend: str | None = "gptme-cli"
-    instructions_files: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+    backend: str | None = BACKEND
+    instructions_files: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md", "COPILOT.md", "GEMINI.md")
     max_reply_bytes: int | None = None
     lesson_tokens = 50_000
     retention_days: int | None = None
@@ -64,3 +66,19 @@ class Gptme:
         from somtum_gptme import install
 
         return install.check(setup)
+
+
+class GptmeCli:
+    name = BACKEND
+    default_model: str | None = None  # It depends on the provider, and is recorded with the payer.
+    overhead = 100
+
+    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
+        from somtum_gptme import backend
+
+        return backend.payer(environ)
+
+    def complete(self, call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
+        from somtum_gptme import backend
+
+        return backend.complete(call, model, payer, environ)

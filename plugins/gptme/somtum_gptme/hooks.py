@@ -35,6 +35,8 @@ class _Payload(Struct, frozen=True):
     """A Markdown or XML call has these two in place of `tool_input`."""
     tool_cwd: str = ""
     """Where the shell is, after any `cd`."""
+    replaceable: bool = False
+    """The call is about to run unasked, and other text can stand in for its result."""
     last_assistant_message: str = ""
     lesson_dirs: tuple[str, ...] = ()
     lesson_limit: int | None = None
@@ -93,7 +95,8 @@ def _tool_event(payload: _Payload, common: dict[str, Any]) -> Event | None:
     use = tools.use(payload.tool_name, args=payload.tool_args, content=payload.tool_content, named=payload.tool_input)
     paths = _absolute(use.paths, payload)
     if payload.hook_event_name == "PreToolUse":
-        return PreRead(**common, paths=paths, replaceable=use.whole) if use.action == "read" and paths else None
+        replaceable = payload.replaceable and use.whole
+        return PreRead(**common, paths=paths, replaceable=replaceable) if use.action == "read" and paths else None
     said = payload.last_assistant_message
     return ToolResult(**common, tool=use.tool, action=use.action, command=use.command, paths=paths, said=said)
 

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Raw, Struct
 
+from somtum import Usage
 from somtum.kit import jsonl
 from somtum_gptme import history, prompts
 
@@ -25,6 +26,17 @@ class Counts(Struct, frozen=True, gc=False):
     output_tokens: int | None = None
     cache_read_tokens: int | None = None
     cache_creation_tokens: int | None = None
+
+    @property
+    def tokens(self) -> Usage | None:
+        """gptme's input leaves the cache out, whatever the provider."""
+        usage = Usage(
+            input=self.input_tokens or 0,
+            output=self.output_tokens or 0,
+            cache_read=self.cache_read_tokens or 0,
+            cache_write=self.cache_creation_tokens or 0,
+        )
+        return usage if usage.total else None
 
 
 class Metadata(Counts, frozen=True, gc=False):
@@ -56,25 +68,25 @@ class Message(Struct, frozen=True, gc=False):
         return self.timestamp, self.role
 
     @property
-    def counts(self) -> tuple[int, int, int, int] | None:
-        """Input, output, cache read and cache write, if this is the answer to a request."""
+    def usage(self) -> Usage | None:
+        """What it cost, if this is the answer to a request."""
         if self.metadata is None or self.role != "assistant":
             return None
-        usage = self.metadata.usage or self.metadata
-        counts = (
-            usage.input_tokens or 0,
-            usage.output_tokens or 0,
-            usage.cache_read_tokens or 0,
-            usage.cache_creation_tokens or 0,
-        )
-        return counts if any(counts) else None
+        return (self.metadata.usage or self.metadata).tokens
 
     @property
     def asks_for_summary(self) -> bool:
-        return self.role == "user" and self.metadata is not None and self.metadata.compaction_checkpoint_view is not None
+        return (
+            self.role == "user" and self.metadata is not None and self.metadata.compaction_checkpoint_view is not None
+        )
 
 
 _MESSAGE = msgspec.json.Decoder(Message)
+
+
+def bare_model(model: str) -> str:
+    """Prices go by the name without its provider. A model on the user's own machine has none."""
+    return model if model.startswith("local/") else model.rpartition("/")[2]
 
 
 def tells_of_compaction(text: str) -> bool:
@@ -108,7 +120,7 @@ def _survey(main: Path, others: list[Path]) -> tuple[list[tuple[Message, Standin
     undone: set[tuple[str, str]] = set()
     undoable: list[tuple[str, str]] = []
     for message in in_file(main):
-        paid[message.identity] = message.counts is not None
+        paid[message.identity] = message.usage is not None
         text = "" if message.role == "assistant" else message.text
         if message.role == "system" and tells_of_compaction(text):
             undoable.clear()
@@ -121,7 +133,7 @@ def _survey(main: Path, others: list[Path]) -> tuple[list[tuple[Message, Standin
     strays: list[tuple[Message, Standing]] = []
     for path in sorted(others, key=_is_backup):
         for message in in_file(path):
-            costs = message.counts is not None
+            costs = message.usage is not None
             if message.identity not in paid or (costs and not paid[message.identity]):
                 paid[message.identity] = costs
                 spoken = costs or message.role == "user"

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from somtum import Saving
-from somtum.kit import files, jsonl
+from somtum.kit import files
 from somtum_gptme import history, messages
 
 _POINTER = re.compile(

@@ -47,7 +47,13 @@ def use(tool: str, *, args: str = "", content: str = "", named: Mapping[str, Any
         command = str(named.get("command") or named.get("code") or f"{args} {content}").strip().removeprefix("$ ")
         effect = shell.effect(command) if tool == "shell" else shell.Effect("run")
         return Use(
-            tool=tool, action=effect.action, text=command, command=command, paths=effect.paths, whole=effect.whole, id=id
+            tool=tool,
+            action=effect.action,
+            text=command,
+            command=command,
+            paths=effect.paths,
+            whole=effect.whole,
+            id=id,
         )
     paths: list[str] = []
     if action in ("read", "edit"):
@@ -60,9 +66,13 @@ def use(tool: str, *, args: str = "", content: str = "", named: Mapping[str, Any
     return Use(tool=tool, action=action, text=text, paths=tuple(paths), whole=whole, id=id)
 
 
+def without_reasoning(answer: str) -> str:
+    return _THINKING.sub("", answer)
+
+
 def split(answer: str, loaded: Collection[str] = ()) -> tuple[str, list[Use]]:
     """An answer's prose, without its reasoning, and its calls. `loaded` names tools beyond gptme's own."""
-    answer = _THINKING.sub("", answer)
+    answer = without_reasoning(answer)
     prose: list[str] = []
     uses: list[Use] = []
     kept = position = 0

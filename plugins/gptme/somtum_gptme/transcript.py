@@ -4,27 +4,35 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from somtum import Compaction, Record, Request, Turn, TurnKind
+from somtum import Compaction, Record, Request, Turn, TurnKind, Usage
 from somtum.kit import fence, jsonl
 from somtum_gptme import history, messages, prompts, savings, tools
 from somtum_gptme.messages import Message
 
+_Piece = tuple[TurnKind, str, tools.Use | None]
+
 _SERVER_FORK = re.compile(r"Fork of .* @ msg (\d{1,9})")
 _NOTICES = ("<system_", "<budget:", "# Relevant Lessons", "Interrupted by user", "Stopped: reached max steps")
-_SHELL_RESULTS = ("Ran command", "Ran allowlisted command", "Command timed out", "Command killed", "Command interrupted")
+_SHELL_RESULTS = (
+    "Ran command",
+    "Ran allowlisted command",
+    "Command timed out",
+    "Command killed",
+    "Command interrupted",
+)
 _FAILURES = ("Error", "Patch failed", "Command timed out", "Command killed", "Command denied", "File not found")
 _FAILED_END = re.compile(r"^Return code: -?\d+\s*\Z|^Exception during execution", re.MULTILINE)
 
 
 def read(folder: Path, *, turns: bool) -> Iterator[Record]:
     ancestors = history.ancestors(folder)
-    theirs = {message.identity for each in ancestors for message, _ in messages.whole(each) if message.counts}
+    theirs = {message.identity for each in ancestors for message, _ in messages.whole(each) if message.usage}
     copied = _copied_by_server(folder)
     conversation = _Conversation(folder) if turns else None
     summarising = False
     for number, (message, standing) in enumerate(messages.whole(folder)):
-        if counts := message.counts:
-            yield _request(message, counts, number < copied or message.identity in theirs, summarising)
+        if usage := message.usage:
+            yield _request(message, usage, number < copied or message.identity in theirs, summarising)
         if conversation and standing != "undone":
             summary = standing == "summary" or (summarising and message.role == "assistant")
             yield from conversation.records(message, summary=summary)
@@ -36,21 +44,20 @@ def read(folder: Path, *, turns: bool) -> Iterator[Record]:
 
 def _copied_by_server(folder: Path) -> int:
     """How many messages the web interface's fork began with. Only its title says so."""
-    fork = _SERVER_FORK.fullmatch(history.chat(folder).name) if "fork" in folder.name else None
+    fork = _SERVER_FORK.fullmatch(history.chat(folder).name) if folder.name.startswith("chat-") else None
     return int(fork[1]) if fork else 0
 
 
-def _request(message: Message, counts: tuple[int, int, int, int], inherited: bool, compaction: bool) -> Request:
+def _request(message: Message, usage: Usage, inherited: bool, compaction: bool) -> Request:
     model = (message.metadata and message.metadata.model) or "unknown"
     return Request(
-        key=jsonl.identity(history.NAME, message.timestamp, counts),
+        key=jsonl.identity(history.NAME, message.timestamp, usage.context, usage.output),
         at=jsonl.seconds(message.timestamp),
-        # Prices go by the bare name, and a model on the user's own machine has none.
-        model=model if model.startswith("local/") else model.rpartition("/")[2],
-        input=counts[0],
-        output=counts[1],
-        cache_read=counts[2],
-        cache_write=counts[3],
+        model=messages.bare_model(model),
+        input=usage.input,
+        output=usage.output,
+        cache_read=usage.cache_read,
+        cache_write=usage.cache_write,
         inherited=inherited,
         compaction=compaction,
     )
@@ -75,18 +82,18 @@ class _Conversation:
             yield Compaction(self._at)
         if message.ui_only:
             return
-        pieces = [("boilerplate", text, None)] if summary else self._pieces(message, text)
+        pieces: list[_Piece] = [("boilerplate", text, None)] if summary else self._pieces(message, text)
         for number, (kind, piece, use) in enumerate(pieces):
             if piece or use:
                 yield self._turn(jsonl.identity(message.timestamp, kind, number, piece), kind, piece, use)
 
-    def _pieces(self, message: Message, text: str) -> list[tuple[TurnKind, str, tools.Use | None]]:
+    def _pieces(self, message: Message, text: str) -> list[_Piece]:
         if message.role == "assistant":
             prose, uses = tools.split(text, self._loaded)
             self._waiting, self._answered = uses[::-1], None
             return [("prose", prose, None), *(("call", use.text, use) for use in uses)]
         rest, blocks = fence.split(text)
-        added: list[tuple[TurnKind, str, tools.Use | None]] = [("added", block, None) for _, block in blocks]
+        added: list[_Piece] = [("added", block, None) for _, block in blocks]
         rest = rest.strip() if blocks else rest
         if message.role == "user":
             self._waiting, self._answered = [], None
