@@ -1,21 +1,79 @@
 """`search`, `explain` and `reindex`."""
 
-import click
-import msgspec
+import sys
+from typing import get_args
 
-from somtum.cli import options, output
+import click
+
+from somtum.cli import browse, options, output
+from somtum.memory.browsing import Listed
+from somtum.memory.standing import View
+from somtum.settings import Strategy
 
 
 @click.command()
-@click.argument("query")
-@click.option("-k", type=click.IntRange(1), default=8)
+@click.argument("query", nargs=-1, required=True)
+@click.option("-k", type=click.IntRange(1, 1000), default=8, metavar="N", help="How many to list. The default is 8.")
+@click.option("--strategy", type=click.Choice(get_args(Strategy)), help="For this search. `index` spends tokens.")
 @options.as_json
-def search_command(query: str, k: int, as_json: bool) -> None:
-    """Find memories."""
+def search_command(query: tuple[str, ...], k: int, strategy: Strategy | None, as_json: bool) -> None:
+    """Find memories, best first. Every word is taken literally; put -- before one that starts with a dash."""
     from somtum.recall import searching
 
-    results = searching.search(options.project(), query, k=k)
+    project = options.project()
+    results, view = searching.search(project, " ".join(query), k=k, strategy=strategy), View(project)
+    listing = [Listed(match.memory, view.short_id(match.memory.id), match.standing) for match in results.matches]
     if as_json:
-        output.json([msgspec.structs.asdict(match.memory) | {"score": match.score} for match in results.matches])
+        scores = (round(match.score, 4) for match in results.matches)
+        output.json([browse._as_json(each) | {"score": next(scores)} for each in listing])
+    elif listing:
+        browse.table(listing)
     else:
-        output.table(("id", "*title"), ((match.memory.id[:8], match.memory.title) for match in results.matches))
+        output.line("No memory matches.")
+    for note in results.notes:
+        output.progress(note)
+
+
+@click.command()
+@click.argument("prompt", nargs=-1, required=True)
+@options.as_json
+def explain_command(prompt: tuple[str, ...], as_json: bool) -> None:
+    """Show which memories a prompt would get in a new session, which it would not, and why.
+
+    Nothing is recorded. With `-`, the prompt is read from stdin.
+    """
+    from somtum.recall import explaining
+
+    project = options.project()
+    explanation = explaining.explain(project, sys.stdin.read() if prompt == ("-",) else " ".join(prompt))
+    if as_json:
+        return output.json(explanation)
+    view = View(project)
+    for added, heading in ((True, "Would add"), (False, "Would not add")):
+        verdicts = [each for each in explanation.memories if each.added == added]
+        if verdicts or added:
+            output.line(heading if verdicts else "Would add nothing.", bold=True)
+        for each in verdicts:
+            label = f"  {view.short_id(each.memory.id)}  "
+            output.paragraph(each.memory.title, label=label)
+            score = f" (score {each.score:.2f})" if each.score else ""
+            output.paragraph(each.reason + score, label=" " * len(label), colour="green" if added else "yellow")
+    for note in explanation.notes:
+        output.paragraph(note)
+    return None
+
+
+@click.command()
+@options.as_json
+def reindex_command(as_json: bool) -> None:
+    """Fetch the embedding model if it is missing, and make the word index and this project's vectors anew."""
+    from somtum.recall import embedding, methods
+    from somtum.store import memories
+
+    project = options.project()
+    status = embedding.rebuild(project)
+    count = sum(number for kind, number in memories.counts(project.id).items() if kind != "forgotten")
+    if as_json:
+        output.json({"memories": count, "strategy": methods.choose(project.settings).basis, "status": status})
+    else:
+        output.paragraph(f"Indexed {output.plural(count, 'memory', 'memories')}. {status}")

@@ -6,8 +6,13 @@ from somtum.doors import adding
 from somtum.hookspecs import Project
 from somtum.memory.standing import View
 from somtum.model import Memory
-from somtum.recall import offers
+from somtum.recall import choosing, methods, offers, passages
+from somtum.recall.choosing import Judged
+from somtum.recall.ranking import Ranker
+from somtum.settings import Injection
 from somtum.store import memories
+
+_MAX_PASSED_OVER = 10
 
 
 class Verdict(Struct, frozen=True):
@@ -19,14 +24,53 @@ class Verdict(Struct, frozen=True):
 
 class Explanation(Struct, frozen=True):
     text: str
-    """What would be added to a new context."""
+    """What the memories and pins would add to a new context."""
     memories: list[Verdict]
+    """Those that would be added come first."""
     notes: list[str]
 
 
 def explain(project: Project, prompt: str) -> Explanation:
-    view = View(project)
-    blocks = adding.plan(offers.pins(view) + offers.for_prompt(view, prompt), [], project.settings, None)
-    added = [memories.get(project.id, offer.key) for block in blocks for offer in block.added]
-    verdicts = [Verdict(memory, True, "shares words") for memory in added if memory]
-    return Explanation("".join(block.text for block in blocks), verdicts, [])
+    settings, view = project.settings, View(project)
+    ranker = Ranker(view, methods.choose(settings))
+    judged = choosing.judge(ranker, prompt)
+    offered = offers.pins(view) + offers.chosen(view, judged)
+    off = "enabled" if not settings.enabled else "" if settings.injection.enabled else "injection.enabled"
+    blocks = [] if off else adding.plan(offered, [], settings, None)
+    added = {offer.key for block in blocks for offer in block.added}
+    unfitting = {offer.key for offer in offered} - added
+
+    def verdict(memory: Memory, reason: str, score: float = 0) -> Verdict:
+        if memory.id in unfitting:
+            reason = f"{off} is false" if off else "no room left under the cap on characters"
+        return Verdict(memory, memory.id in added, reason, score)
+
+    verdicts = [verdict(each, view.standing(each).reason or "pinned") for each in memories.pinned(project.id)]
+    verdicts += [
+        verdict(each.memory, _reason(each, each.memory.id in added, settings.injection), each.score)
+        for each in judged
+        if not each.memory.pinned
+    ]
+    hidden = [verdict(each, view.standing(each).reason) for each in ranker.hidden if not each.pinned]
+    passed_over = [each for each in verdicts if not each.added][:_MAX_PASSED_OVER] + hidden[:_MAX_PASSED_OVER]
+    notes = ranker.method.notes + ([f"Nothing is added, since {off} is false."] if off else [])
+    if not ranker.index.live.any():
+        notes.append("This project has no memories yet.")
+    elif not passages.sentences(prompt):
+        notes.append("The prompt has only common words, so nothing is looked up.")
+    elif not judged and not hidden:
+        notes.append("No memory shares a word with the prompt.")
+    text = "".join(block.text for block in blocks)
+    return Explanation(text, [each for each in verdicts if each.added] + passed_over, notes)
+
+
+def _reason(judged: Judged, added: bool, injection: Injection) -> str:
+    shared = f"{judged.matched} {'word' if judged.matched == 1 else 'words'} shared"
+    if added:
+        return f"stands out, with {shared}" if judged.matched else "stands out by its meaning"
+    return {
+        "chosen": f"not among the best {injection.k} (injection.k)",
+        "few_words": f"{shared}, and injection.min_matched_terms is {injection.min_matched_terms}",
+        "off_topic": "even the best match is too far from the prompt",
+        "weak": "does not stand out from the others",
+    }[judged.outcome]

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -12,19 +12,30 @@ from somtum import words
 from somtum.store import search
 
 Floats = NDArray[np.float32]
+Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 _K1, _B = 1.2, 0.75
 _ROW_BITS = 0xFFFFFF
+_UNSEEN_MEMORIES = 20
+"""Added to the store's size: in a store of one, a word is not common for being in every memory."""
+_CENTRE_DOUBT = 50
+"""The store's mean vector counts half at this size."""
+_MAX_BLOCKS = 16
+_VAGUE_WEIGHT = 0.4
+_UNKNOWN_PAIR_WEIGHT = 0.3
+"""Half the pairs of an unspaced text straddle two words."""
 
 
 class WordScores(Struct, frozen=True):
-    share: Floats
-    """BM25 over the summed weight of the query's terms, so that long and short queries compare."""
-    matched: NDArray[np.intp]
-    """How many of the terms each memory has."""
-    weight: float
-    """The summed weight of the terms."""
+    bm25: Floats
+    """For each memory. A term that only it holds adds about 1."""
+    matched: Rows
+    """For each memory, how many of the terms it holds."""
+    weights: Floats
+    """For each term, up to 1 for one that no memory holds."""
+    holders: Rows
+    """For each term, how many memories hold it."""
 
 
 class Index:
@@ -32,65 +43,99 @@ class Index:
 
     def __init__(self) -> None:
         self.numbers: NDArray[np.int64] = np.empty(0, np.int64)
+        self.lengths: Floats = np.empty(0, np.float32)
         self.live: Mask = np.empty(0, bool)
         self.embedded: Mask = np.empty(0, bool)
-        self._lengths: Floats = np.empty(0, np.float32)
         self._postings: NDArray[np.uint64] = np.empty(0, np.uint64)
         """Sorted, each `key << 32 | row << 8 | count`."""
-        self._vectors: list[tuple[NDArray[np.intp], Floats]] = []
+        self._vectors: list[tuple[Rows, Floats]] = []
+        """In blocks, so that one new memory does not copy all the others."""
 
     def with_changes(self, changes: list[search.Change]) -> "Index":
         numbers, lengths, terms, vectors = zip(*changes, strict=True)
         rows = np.arange(len(self.numbers), len(self.numbers) + len(numbers))
+        embedded = np.array([bool(vector) for vector in vectors])
         later = Index()
         later.numbers = np.concatenate([self.numbers, numbers])
-        later._lengths = np.concatenate([self._lengths, np.array(lengths, np.float32)])
-        later.live = np.concatenate([self.live & ~np.isin(self.numbers, numbers), np.array(lengths, bool)])
+        later.lengths = np.concatenate([self.lengths, np.array(lengths, np.float32)])
+        later.live = np.concatenate([self.live, np.array(lengths, bool)])
+        later.embedded = np.concatenate([self.embedded, embedded])
         postings = np.repeat(rows.astype(np.uint64) << 8, [len(packed) // 8 for packed in terms])
         postings |= np.frombuffer(b"".join(terms), np.uint64)
         postings.sort()
-        if len(self._postings):
+        if len(self.numbers):
+            later.live[: len(self.numbers)] &= ~np.isin(self.numbers, numbers)
             postings = np.insert(self._postings, self._postings.searchsorted(postings), postings)
-        later._postings = postings
-        embedded = np.array([bool(vector) for vector in vectors])
-        later.embedded = np.concatenate([self.embedded, embedded])
-        later._vectors = list(self._vectors)
+        later._postings, later._vectors = postings, list(self._vectors)
         if embedded.any():
             packed = np.frombuffer(b"".join(filter(None, vectors)), np.int8)
             matrix = packed.reshape(embedded.sum(), -1).astype(np.float32)
             matrix /= np.sqrt(np.vecdot(matrix, matrix))[:, None]
             later._vectors.append((rows[embedded], matrix))
+        if len(later._vectors) > _MAX_BLOCKS:
+            small_rows, small = zip(*later._vectors[1:], strict=True)
+            later._vectors[1:] = [(np.concatenate(small_rows), np.concatenate(small))]
         return later
 
-    def word_scores(self, terms: Sequence[words.Term], among: Mask) -> WordScores:
-        """Terms are weighed by the memories in `among` alone."""
+    def _spans(self, terms: Sequence[words.Term]) -> tuple[Rows, Rows]:
         keys = np.array([words.key(term.text) << 32 for term in terms], np.uint64)
-        starts, ends = self._postings.searchsorted(keys), self._postings.searchsorted(keys | 0xFFFFFFFF)
+        return self._postings.searchsorted(keys), self._postings.searchsorted(keys | 0xFFFFFFFF)
+
+    def rarity(self, terms: Sequence[words.Term]) -> float:
+        """Roughly how much these terms could tell memories apart. It is quicker than scoring them."""
+        starts, ends = self._spans(terms)
+        return float(np.sum(_weights(terms, ends - starts, len(self.numbers)), where=ends > starts))
+
+    def word_scores(self, terms: Sequence[words.Term], among: Mask) -> WordScores:
+        """As if the store held only the memories in `among`."""
+        starts, ends = self._spans(terms)
         found = np.concatenate([self._postings[:0], *(self._postings[a:b] for a, b in zip(starts, ends, strict=True))])
         rows = (found >> 8 & _ROW_BITS).astype(np.intp)
         kept = among[rows]
         rows, counts = rows[kept], (found[kept] & search.MAX_COUNT).astype(np.float32)
         which = np.repeat(np.arange(len(terms)), ends - starts)[kept]
-        size, holders = np.count_nonzero(among), np.bincount(which, minlength=len(terms))
-        weights = np.log1p((size + 20 - holders + 0.5) / (holders + 0.5))
-        usual = max(float(self._lengths.sum(where=among)), 1) / max(size, 1)
-        saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * self._lengths[rows] / usual))
-        scores = np.bincount(rows, weights[which] * saturated, len(among))
-        total = float(weights.sum()) or 1
-        return WordScores((scores / total).astype(np.float32), np.bincount(rows, minlength=len(among)), total)
+        size, holders = int(np.count_nonzero(among)), np.bincount(which, minlength=len(terms))
+        weights = _weights(terms, holders, size)
+        usual_length = max(float(self.lengths.sum(where=among)), 1) / max(size, 1)
+        saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * self.lengths[rows] / usual_length))
+        bm25 = np.bincount(rows, weights[which] * saturated, len(among)).astype(np.float32)
+        return WordScores(bm25, np.bincount(rows, minlength=len(among)), weights, holders)
 
     def cosines(self, vector: Floats) -> Floats:
         """0 for a memory that has no vector."""
         cosines = np.zeros(len(self.numbers), np.float32)
         for rows, matrix in self._vectors:
-            cosines[rows] = np.vecdot(matrix, vector)  # `@` would start BLAS's threads, which spin.
+            cosines[rows] = matrix @ vector
         return cosines
+
+    def vector(self, row: int) -> Floats:
+        rows, matrix = next(block for block in self._vectors if block[0][-1] >= row)
+        return matrix[rows.searchsorted(row)]  # type: ignore[no-any-return]
+
+    def centre(self, among: Mask) -> Floats:
+        """What these memories' vectors have in common."""
+        total = self._live_sum - sum(self.vector(row) for row in np.flatnonzero(self.live & self.embedded & ~among))
+        return total / np.float32(np.count_nonzero(among & self.embedded) + _CENTRE_DOUBT)
+
+    @cached_property
+    def _live_sum(self) -> Floats:
+        return sum(self.live[rows].astype(np.float32) @ matrix for rows, matrix in self._vectors)  # type: ignore[return-value]
+
+
+def _weights(terms: Sequence[words.Term], holders: Rows, size: int) -> Floats:
+    size += _UNSEEN_MEMORIES
+    idf = np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)
+    by_role = [
+        _VAGUE_WEIGHT if term.role == "vague" else _UNKNOWN_PAIR_WEIGHT if term.role == "pair" and not held else 1
+        for term, held in zip(terms, holders.tolist(), strict=True)
+    ]
+    return (idf * by_role).astype(np.float32)  # type: ignore[no-any-return]
 
 
 class _Loaded:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.index, self.serial, self.refreshes = Index(), 0, 0
+        self.index, self.serial = Index(), 0
 
 
 @lru_cache(maxsize=4)
@@ -104,6 +149,8 @@ def current(project: str, model: str | None) -> Index:
     loaded = _loaded(project, model, epoch)
     with loaded.lock:
         if loaded.serial != serial:
+            if np.count_nonzero(loaded.index.live) * 2 < len(loaded.index.live):  # Mostly outdated rows.
+                loaded.index, loaded.serial = Index(), 0
             if changes := search.changes(project, model, loaded.serial):
                 loaded.index = loaded.index.with_changes(changes)
             loaded.serial = serial

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from somtum import registry
 from somtum.hookspecs import Project, hookimpl
-from somtum.model import Addition, Event, PreRead, PromptSubmit, SessionStart, ToolResult
+from somtum.model import Addition, Event, Finding, PreRead, PromptSubmit, SessionStart, ToolResult
 
 if TYPE_CHECKING:
     from somtum.memory.standing import View
@@ -29,7 +29,9 @@ def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition
     from somtum.recall import offers
 
     view = _view(event, project)
-    return offers.pins(view) + offers.for_prompt(view, event.prompt)
+    return (
+        offers.pins(view) + offers.for_prompt(view, event.prompt.strip()) if project.settings.injection.enabled else []
+    )
 
 
 @hookimpl
@@ -46,3 +48,27 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition] | 
     from somtum.recall import offers
 
     return offers.for_files(_view(event, project), event.paths)
+
+
+@hookimpl
+def somtum_memories_stored(project: Project) -> None:
+    from somtum.recall import embedding
+
+    embedding.fill(project)
+
+
+@hookimpl
+def somtum_work() -> None:
+    """Make any vectors that are still lacking, such as those of projects that are older than the model."""
+    from somtum import projects
+    from somtum.recall import embedding
+
+    for project in projects.known():
+        embedding.fill(project)
+
+
+@hookimpl
+def somtum_doctor(project: Project) -> list[Finding]:
+    from somtum.recall import health
+
+    return health.findings(project)

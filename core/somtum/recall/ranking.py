@@ -1,30 +1,158 @@
-"""Ranking a project's memories for one text."""
+"""Ranking a project's memories for a short text.
+
+BM25 and the cosine of whole texts choose a shortlist. With the model, the shortlist is then ordered anew by
+how well each word of the text is met by some word of the memory.
+"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from somtum import words
-from somtum.memory.standing import Standing, View
-from somtum.model import Memory
-from somtum.recall import index
-from somtum.store import memories
+from somtum import home, words
+from somtum.memory.standing import View
+from somtum.model import Memory, SomtumError
+from somtum.recall import index, methods
+from somtum.recall.index import Floats, Mask, Rows, WordScores
+from somtum.recall.methods import Basis, Method
+from somtum.store import memories, vectors
+
+if TYPE_CHECKING:
+    from somtum.recall.encoder import Encoded, Encoder
+
+_WORDS_SHARE = 0.3
+_COMMON_TOKEN_WEIGHT = 0.02
 
 
-class Match(Struct, frozen=True):
-    memory: Memory
-    score: float
-    standing: Standing
-    matched: int = 0
+class Shortlist(Struct, frozen=True):
+    """The best memories first, and an entry for each in every array."""
+
+    basis: Basis
+    text: str
+    terms: list[words.Term]
+    word_scores: WordScores
+    """For the whole store, by row."""
+    size: int
+    """How many memories it was chosen from."""
+    rows: Rows
+    memories: list[Memory]
+    scores: Floats
+    cosines: Floats | None = None
+    encoded: "Encoded | None" = None
 
 
-def ranked(view: View, terms: list[words.Term], k: int) -> list[Match]:
-    found = index.current(view.project.id, None)
-    scores = found.word_scores(terms, found.live)
-    matches: list[Match] = []
-    for row in np.argsort(-scores.share)[: np.count_nonzero(scores.share)]:
-        for memory in memories.numbered([int(found.numbers[row])]).values():
-            if (standing := view.standing(memory)).findable:
-                matches.append(Match(memory, float(scores.share[row]), standing, int(scores.matched[row])))
-        if len(matches) >= k:
-            break
-    return matches
+class Ranker:
+    """Make one for each event or command."""
+
+    def __init__(self, view: View, method: Method) -> None:
+        self.view, self.method = view, method
+        self.index = index.current(view.project.id, method.model and method.model.id)
+        self.among: Mask = self.index.live.copy()
+        """The memories that count. Those that turn out not to hold here leave it, and so sway no score."""
+        self.hidden: list[Memory] = []
+        self._read: dict[int, Memory] = {}
+
+    @cached_property
+    def encoder(self) -> "Encoder | None":
+        """The model is loaded only when there are vectors to compare with."""
+        if not self.method.model or not self.index.embedded.any():
+            return None
+        from somtum.recall import encoder
+
+        try:
+            return encoder.load(self.method.model)
+        except SomtumError as error:
+            home.log_failure("in recall", error)
+            fix = methods.fix_for(self.view.project.settings.retrieval.embeddings.model)
+            self.method = methods.words_alone(str(error), fix)
+            return None
+
+    def encode(self, text: str) -> "Encoded | None":
+        return self.encoder.encode(text) if self.encoder and self.encoder.reads(text) else None
+
+    def by_words(self, text: str, k: int) -> Shortlist:
+        terms = words.query(text)
+        while True:
+            found = self.index.word_scores(terms, self.among)
+            scores = found.bm25 / (found.weights.sum() + 1)
+            if (rows := self.best(scores, found.matched > 0, k)) is not None:
+                return Shortlist("bm25", text, terms, found, self.size, rows, self.memories(rows), scores[rows])
+
+    def by_meaning(self, text: str, encoded: "Encoded", k: int) -> Shortlist:
+        """Of the memories that have a vector."""
+        terms = words.query(text)
+        cosines, share = self.index.cosines(encoded.vector), _WORDS_SHARE * (self.method.basis == "hybrid")
+        while True:
+            found = self.index.word_scores(terms, self.among)
+            fused = (1 - share) * cosines + share * found.bm25 / (found.weights.sum() or 1)
+            if (rows := self.best(fused, self.among & self.index.embedded, k)) is not None:
+                break
+        weights = dict(zip((term.text for term in terms), found.weights.tolist(), strict=True))
+        scores = (fused[rows] + self._token_likeness(encoded, weights, rows)) / 2
+        order = np.argsort(-scores, kind="stable")
+        rows, basis = rows[order], self.method.basis
+        return Shortlist(
+            basis, text, terms, found, self.size, rows, self.memories(rows), scores[order], cosines[rows], encoded
+        )
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.among))
+
+    @property
+    def lacks_vectors(self) -> bool:
+        return bool((self.among & ~self.index.embedded).any())
+
+    def memories(self, rows: Rows) -> list[Memory]:
+        return [self._read[row] for row in rows.tolist()]
+
+    def leave_out(self, row: int) -> None:
+        self.among[row] = False
+        self.hidden.append(self._read[row])
+
+    def best(self, scores: Floats, eligible: Mask, k: int) -> Rows | None:
+        """The rows of the best `k`. None if some were found not to hold here, and the scores must be made anew."""
+        rows, reach = np.flatnonzero(eligible), k + len(self.hidden)
+        if len(rows) > reach:
+            rows = rows[scores[rows] >= np.partition(scores[rows], -reach)[-reach]]
+        rows = rows[np.lexsort((-self.index.numbers[rows], -scores[rows]))][:reach]  # Of equals, the newest.
+        unread = {int(self.index.numbers[row]): row for row in rows.tolist() if row not in self._read}
+        found, before = memories.numbered(list(unread)) if unread else {}, self.size
+        for number, row in unread.items():
+            if number not in found:  # Erased since the index was read.
+                self.among[row] = False
+                continue
+            memory = self._read[row] = found[number]
+            # Checking files may take git, and cannot make a memory unfindable.
+            if not self.view.standing(replace(memory, files=())).findable:
+                self.leave_out(row)
+        return rows[:k] if self.size == before else None
+
+    def _token_likeness(self, encoded: "Encoded", term_weights: dict[str, float], rows: Rows) -> Floats:
+        from somtum.recall.encoder import likeness
+
+        assert self.method.model
+        numbers = self.index.numbers[rows].tolist()
+        signs = vectors.token_signs(self.method.model.id, numbers)
+        weights = _token_weights(encoded.pieces, term_weights)
+        return np.array(
+            [weights @ likeness(encoded.tokens, signs[number]) if signs.get(number) else 0 for number in numbers],
+            np.float32,
+        )
+
+
+def _token_weights(pieces: list[str], term_weights: dict[str, float]) -> Floats:
+    """Each token weighs as its word does in BM25, and less if the word takes several. They add up to 1."""
+    spelt: list[list[str]] = []
+    for piece in pieces:
+        if spelt and piece.startswith("##"):
+            spelt[-1].append(piece[2:])
+        else:
+            spelt.append([piece.lstrip("▁")])
+    weights: list[float] = []
+    for word in spelt:
+        known = [term_weights.get(term.text, 1) for term in words.terms("".join(word)) if term.role != "common"]
+        weights += [max(known, default=_COMMON_TOKEN_WEIGHT) / len(word) ** 0.5] * len(word)
+    return np.array(weights, np.float32) / sum(weights)

@@ -37,10 +37,11 @@ def _entry(memory: Memory) -> tuple[int, int, bytes]:
     if memory.deleted_at:
         return 0, 0, b""
     rest = " ".join([memory.body, *memory.tags, *memory.files])
-    found = words.terms(memory.title) * _TITLE_WEIGHT + words.terms(rest)
-    counts = Counter(term.text for term in found)
+    title = words.terms(memory.title)
+    found = title * _TITLE_WEIGHT + words.terms(rest)
+    counts = dict.fromkeys((term.text for term in words.implied(title)), 1) | Counter(term.text for term in found)
     packed = array("Q", [words.key(text) << 32 | min(count, MAX_COUNT) for text, count in counts.items()])
-    length = sum(term.role in ("word", "pair") for term in found)
+    length = sum(term.role not in ("common", "character") for term in found)
     return wording(memory), max(length, 1), packed.tobytes()
 
 
@@ -53,7 +54,7 @@ def remove(numbers: list[int]) -> None:
     """Take these out of the indexes."""
     for table in ("search_entry", "search_vector"):
         execute_many(f"DELETE FROM {table} WHERE memory = ?", ((number,) for number in numbers))
-    execute("UPDATE search_clock SET epoch = random()")
+    new_epoch()
 
 
 def rebuild() -> None:
@@ -71,6 +72,11 @@ def rebuild() -> None:
 def tick() -> int:
     """The serial number for entries that change in this transaction."""
     return int(rows("UPDATE search_clock SET serial = serial + 1 RETURNING serial")[0][0])
+
+
+def new_epoch() -> None:
+    """Make every process load its index anew: what is deleted outright leaves no change for it to read."""
+    execute("UPDATE search_clock SET epoch = random()")
 
 
 def clock() -> tuple[int, int]:

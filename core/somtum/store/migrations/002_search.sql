@@ -16,5 +16,8 @@ CREATE TABLE search_vector (
     UNIQUE (memory, model)
 );
 
+-- Apart from the vectors, all of which are read at once: these are larger, and few are read at a time.
+CREATE TABLE search_tokens (vector INTEGER PRIMARY KEY REFERENCES search_vector ON DELETE CASCADE, signs BLOB NOT NULL);
+
 CREATE TABLE search_clock (epoch INTEGER NOT NULL, serial INTEGER NOT NULL);
 INSERT INTO search_clock VALUES (random(), 0);

@@ -9,10 +9,14 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
-Role = Literal["word", "whole", "pair", "common", "character"]
-"""A `whole` joins the parts of a name. A `common` word, or one `character` of many, says little alone."""
+from somtum.words import vocabulary
+
+Role = Literal["word", "whole", "pair", "vague", "common", "character"]
+"""A `whole` joins the parts of a name. A `vague` word is in any task. A `common` word, or one `character` of
+many, is not looked for unless it is all that was asked."""
 
 
 class Term(NamedTuple):
@@ -20,21 +24,6 @@ class Term(NamedTuple):
     role: Role
 
 
-COMMON = frozenset(
-    """
-    a about above after again all also am an and any anything are arent as at be because been before being below
-    between both but by can cannot cant could couldnt did didnt do does doesnt doing done dont down during each
-    either else etc ever every few for from further get gets got had has hasnt have havent having he her here hers
-    herself him himself his how however i id if ill im in into is isnt it its itself ive just let lets like may me
-    might more most much must my myself no nor not now of off on once only onto or other our ours out over own per
-    same shall she should shouldnt so some something still such than that thats the their theirs them then there
-    theres these they this those through to too under until up upon us very via want was wasnt we were weve what
-    whats when where whether which while who whom whose why will with within without wont would wouldnt yet you
-    your youre yours
-    ah ahead alright awesome bye carry cheers continue cool fine go good great hello hey hi hmm keep lgtm nice nope
-    oh ok okay perfect please proceed right sorry sounds sure thank thanks thx well yeah yep yes
-    """.split()  # noqa: SIM905 - a list would take 250 lines
-)
 _LONGEST = 200
 """A longer run without a space is data, and only its beginning is read."""
 
@@ -64,11 +53,35 @@ def terms(text: str) -> list[Term]:
     return [term for chunk in text.split() for term in _of_chunk(chunk)]
 
 
-def query(text: str, *, literal: bool = False) -> list[Term]:
-    """The distinct terms to look for. With `literal`, a text of common words alone stands for those words."""
+def query(text: str) -> list[Term]:
+    """The distinct terms to look for. A text of common words alone stands for those words."""
     found = dict.fromkeys(terms(text))
     telling = [term for term in found if term.role not in ("common", "character")]
-    return telling or [term for term in found if literal and term.role == "common"]
+    return telling or [term for term in found if term.role == "common"]
+
+
+def says_something(text: str) -> bool:
+    """Not so "yes", "go ahead" or "try again"."""
+    roles = [term.role for term in set(terms(text))]
+    return "word" in roles or "whole" in roles or "pair" in roles or roles.count("vague") >= 3
+
+
+def implied(found: list[Term]) -> list[Term]:
+    """What the tools among these terms are for: `vitest` implies `test` and `runner`."""
+    kinds = _kinds()
+    return [term for each in found for term in kinds.get(each.text, ())]
+
+
+def is_english(text: str) -> bool:
+    """Code counts as English. In doubt, so does any text in Latin letters."""
+    if not text.isascii():
+        letters = [character for character in text if character.isalpha()]
+        # One letter of an unspaced script says as much as two Latin ones.
+        if sum(letter > "\u024f" for letter in letters) * 3 > len(letters):
+            return False
+    common = [term.text for term in terms(text) if term.role == "common"]
+    foreign = sum(word in vocabulary.FOREIGN for word in common)
+    return foreign < 2 or foreign * 2 < len(common)
 
 
 def key(term: str) -> int:
@@ -104,12 +117,15 @@ def _spaced(text: str) -> Iterator[Term]:
 
 def _word(text: str) -> Term:
     lower = text.casefold()
-    return Term(lower, "common") if lower in COMMON else Term(_stemmer().stemWord(lower), "word")
+    if lower in vocabulary.COMMON or lower in vocabulary.FOREIGN:
+        return Term(lower, "common")
+    stem = _stem(lower)
+    return Term(stem, "vague" if stem in _vague() or (stem.isdigit() and not stem[1:]) else "word")
 
 
 def _whole(parts: list[str]) -> Term:
     """Spelt alike for `userName`, `user_name` and `username`."""
-    return Term(_stemmer().stemWord("".join(parts).casefold()), "whole")
+    return Term(_stem("".join(parts).casefold()), "whole")
 
 
 def _unspaced(run: str) -> Iterator[Term]:
@@ -117,12 +133,26 @@ def _unspaced(run: str) -> Iterator[Term]:
     letters = _pattern(_UNSPACED_LETTER).findall(run)
     for letter in letters:
         yield Term(letter, "character" if letters[1:] else "common" if _is_grammar(letter) else "word")
-    for first, second in zip(letters, letters[1:], strict=False):
+    for first, second in pairwise(letters):
         yield Term(first + second, "common" if _is_grammar(first) or _is_grammar(second) else "pair")
 
 
 def _is_grammar(letter: str) -> bool:
     return letter in _GRAMMAR or "\u3041" <= letter <= "\u3096"
+
+
+def _stem(word: str) -> str:
+    return _stemmer().stemWord(word)  # type: ignore[no-any-return]
+
+
+@cache
+def _vague() -> frozenset[str]:
+    return frozenset(map(_stem, vocabulary.VAGUE))
+
+
+@cache
+def _kinds() -> dict[str, list[Term]]:
+    return {_stem(tool): terms(kind) for kind, tools in vocabulary.TOOLS.items() for tool in tools.split()}
 
 
 @cache

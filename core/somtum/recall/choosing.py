@@ -1,0 +1,76 @@
+"""Which memories a prompt should get."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+
+from somtum.memory.standing import Standing
+from somtum.model import Memory
+from somtum.recall import gate, passages
+from somtum.recall.ranking import Ranker, Shortlist
+
+if TYPE_CHECKING:
+    from somtum.recall.encoder import Encoded
+
+Outcome = Literal["chosen", "few_words", "off_topic", "weak"]
+_FEW_TERMS = 3
+"""A prompt of fewer terms need not match `injection.min_matched_terms` of them."""
+
+
+class Judged(Struct, frozen=True):
+    memory: Memory
+    outcome: Outcome
+    score: float
+    margin: float
+    """Over the gate's bar for one memory, in log odds."""
+    matched: int
+    row: int
+    standing: Standing = Standing()
+    """Looked into only if it is chosen."""
+
+
+def judge(ranker: Ranker, prompt: str) -> list[Judged]:
+    """Every memory that was considered: the chosen ones first, and the best first."""
+    found = {text: ranker.encode(text) for text in passages.of(prompt, ranker.index.rarity)}
+    while True:
+        best: dict[int, Judged] = {}
+        judged = [each for text in found for each in _for_passage(ranker, text, found[text], len(found))]
+        for each in sorted(judged, key=lambda each: (each.outcome != "chosen", -each.margin)):
+            best.setdefault(each.row, each)
+        unfit = [each.row for each in best.values() if each.outcome == "chosen" and not each.standing.injectable]
+        if not unfit:
+            return list(best.values())
+        for row in unfit:  # It must not overshadow the next best.
+            ranker.leave_out(row)
+
+
+def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:
+    """For each memory of a shortlist, whether it shares enough words to be judged at all."""
+    by_words = shortlist.basis == "bm25" and len(shortlist.terms) >= _FEW_TERMS
+    needed = min(ranker.view.project.settings.injection.min_matched_terms, len(shortlist.terms)) if by_words else 0
+    return [matched >= needed for matched in shortlist.word_scores.matched[shortlist.rows].tolist()]
+
+
+def _for_passage(ranker: Ranker, text: str, encoded: "Encoded | None", tries: int) -> Iterator[Judged]:
+    if encoded:
+        yield from _gated(ranker, ranker.by_meaning(text, encoded, gate.SHORTLIST), tries)
+    if not encoded or ranker.lacks_vectors:  # A memory with no vector is still found by its words.
+        judged = _gated(ranker, ranker.by_words(text, gate.SHORTLIST), tries)
+        yield from (each for each in judged if not (encoded and ranker.index.embedded[each.row]))
+
+
+def _gated(ranker: Ranker, shortlist: Shortlist, tries: int) -> Iterator[Judged]:
+    if not shortlist.memories:
+        return
+    enough = eligible(ranker, shortlist)
+    topic, margins = gate.margins(ranker, shortlist, enough.index(any(enough)))
+    on_topic = topic >= math.log(tries)  # Each further passage is a further chance of a fluke.
+    for n, (row, memory) in enumerate(zip(shortlist.rows.tolist(), shortlist.memories, strict=True)):
+        outcome: Outcome = (
+            "few_words" if not enough[n] else "off_topic" if not on_topic else "weak" if margins[n] < 0 else "chosen"
+        )
+        standing = ranker.view.standing(memory) if outcome == "chosen" else Standing()
+        score, matched = float(shortlist.scores[n]), int(shortlist.word_scores.matched[row])
+        yield Judged(memory, outcome, score, float(margins[n]), matched, row, standing)

@@ -1,0 +1,108 @@
+"""The gate: whether anything on a shortlist is worth its tokens. Silence is the usual right answer.
+
+It asks two questions, each of a small logistic model. Is the prompt about something that this store knows?
+And if so, which memories stand out? No raw score travels between stores, so it goes by shares and leads.
+`benchmarks/fit_gate.py` fits the weights in gates.json.
+"""
+
+import math
+import re
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from somtum import words
+from somtum.model import Memory
+from somtum.recall.index import Floats
+from somtum.recall.methods import Basis
+from somtum.recall.ranking import Ranker, Shortlist
+
+FILE = Path(__file__).with_name("gates.json")
+SHORTLIST = 10
+
+_SHARPNESS = 15
+_STRANGER = {"bm25": 0, "hybrid": 0.12, "embeddings": 0.15}
+"""What an unrelated memory scores. It stands in where a store is too small to fill the shortlist."""
+_SETTLED_SIZE = 100
+"""At this size, a word that no memory holds counts half against the prompt. A new store knows few words."""
+_NAME = re.compile(r"[A-Z_]|\w[./]\w")
+_BODY_CHARS = 600
+
+
+class Gate(Struct, frozen=True):
+    """Weights by feature. Each sum, with its `bias`, must reach 0."""
+
+    topic: dict[str, float]
+    memory: dict[str, float]
+
+
+class Features(Struct, frozen=True):
+    topic: dict[str, float]
+    memory: dict[str, Floats | float]
+
+
+@cache
+def fitted() -> dict[Basis, Gate]:
+    return msgspec.json.decode(FILE.read_bytes(), type=dict[Basis, Gate])
+
+
+def margins(ranker: Ranker, shortlist: Shortlist, best: int) -> tuple[float, Floats]:
+    """By how much, in log odds, the prompt clears its bar, and each memory its own."""
+    gate, found = fitted()[shortlist.basis], features(ranker, shortlist, best)
+    topic = sum(weight * found.topic[name] for name, weight in gate.topic.items())
+    return topic, np.asarray(sum(weight * found.memory[name] for name, weight in gate.memory.items()))
+
+
+def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
+    """The prompt is judged by one memory of the shortlist: the best that could be added."""
+    scores, rows, found = shortlist.scores, shortlist.rows, shortlist.word_scores
+    stranger = min(_STRANGER[shortlist.basis], scores[-1])
+    field = np.concatenate([scores, np.full(SHORTLIST - len(scores), stranger)])
+    matched = found.matched[rows]
+    each: dict[str, Floats | float] = {
+        "bias": 1,
+        "size": math.log1p(shortlist.size),
+        "score": scores,
+        "standing_out": scores * _SHARPNESS - np.logaddexp.reduce(field * _SHARPNESS),
+        "lead": field[0] - field[1],
+        "field": field[3:].mean(),
+        "matched": np.log1p(matched),
+        "covered": np.minimum(matched / (ranker.index.lengths[rows] / 2 + 1), 1),
+        "share": found.bm25[rows] / found.weights.sum(),
+        "unknown": _unknown(shortlist),
+    }
+    if shortlist.encoded:
+        vectors, centre = np.array([ranker.index.vector(row) for row in rows]), ranker.index.centre(ranker.among)
+        apart, prompt = vectors - centre, shortlist.encoded.vector - centre
+        each["cosine"] = apart @ prompt / np.sqrt(np.vecdot(apart, apart) * (prompt @ prompt))
+        each["best_word"] = (vectors @ shortlist.encoded.tokens.T).max(axis=1)
+        each["fieldR"] = each["field"] * shortlist.size / (shortlist.size + _SETTLED_SIZE)
+    topic = {name: float(value[best] if isinstance(value, np.ndarray) else value) for name, value in each.items()}
+    return Features(topic | _shared_wording(shortlist, shortlist.memories[best]), each)
+
+
+def _unknown(shortlist: Shortlist) -> float:
+    """The share of the prompt's words that no memory holds."""
+    holders = zip(shortlist.terms, shortlist.word_scores.holders.tolist(), strict=True)
+    unknown = [not held for term, held in holders if term.role == "word"]
+    return sum(unknown) / max(len(unknown), 1) * shortlist.size / (shortlist.size + _SETTLED_SIZE)
+
+
+def _shared_wording(shortlist: Shortlist, memory: Memory) -> dict[str, float]:
+    """What the index cannot tell: shared names, phrases, and beginnings of words (`auth`, `authentication`)."""
+    asked, held = _in_order(shortlist.text), _in_order(f"{memory.title} {memory.body[:_BODY_CHARS]}")
+    names = {term for chunk in shortlist.text.split()[1:] if _NAME.search(chunk) for term in _in_order(chunk)}
+    beginnings, weights = {term[:4] for term in held}, shortlist.word_scores.weights
+    return {
+        "names": len(names.intersection(held)) / (len(names) + 0.5),
+        "phrases": math.log1p(len(set(pairwise(asked)).intersection(pairwise(held)))),
+        "beginnings": float(weights @ [term.text[:4] in beginnings for term in shortlist.terms] / weights.sum()),
+    }
+
+
+def _in_order(text: str) -> list[str]:
+    return [term.text for term in words.terms(text) if term.role in ("word", "vague", "pair")]
