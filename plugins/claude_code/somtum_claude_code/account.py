@@ -61,8 +61,8 @@ def _hash(kept: dict[str, Any]) -> str:
 
 
 def _logged_in(environ: Mapping[str, str]) -> bool:
-    """The credentials are never opened. On macOS they are in the keychain, and only the account is on file."""
-    if "oauthAccount" in hookfile.load(places.state(environ)):
-        return True
-    credentials = places.folder(environ) / ".credentials.json"
-    return credentials.is_file() and credentials.stat().st_size > len("{}\r\n")
+    """Only whether there is a login is looked at. On macOS it is in the keychain, and the account is on file."""
+    credentials = places.folder(environ) / ".credentials.json"  # It may hold MCP servers' logins alone.
+    return bool(hookfile.load(places.state(environ)).get("oauthAccount")) or "claudeAiOauth" in hookfile.load(
+        credentials
+    )

@@ -4,18 +4,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Call, Completion, Event, Finding, Payer, Record, Reply, Settings, Setup, Transcript
+from somtum import Call, Completion, Event, Finding, Harness, Payer, Record, Reply, Settings, Setup, Transcript
 from somtum_claude_code import history, hooks, places
 
 
-class ClaudeCode:
+class ClaudeCode(Harness):
     name = hooks.NAME
     title = "Claude Code"
-    backend: str | None = "claude-cli"
-    instructions_files: tuple[str, ...] = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-    max_reply_bytes: int | None = 10_000
-    lesson_tokens = 4000
-    retention_days: int | None = 30
+    backend = "claude-cli"
+    instructions_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    max_reply_bytes = 10_000
+    retention_days = 30
 
     def event(self, payload: Mapping[str, Any]) -> Event | None:
         if hooks.from_plugin() and self.installed():

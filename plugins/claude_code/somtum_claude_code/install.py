@@ -9,11 +9,14 @@ from somtum import Setup, SomtumError
 from somtum.kit import hookfile, processes
 from somtum.kit.hookfile import Json
 from somtum_claude_code import places, wiring
+from somtum_claude_code.lines import mapping
 
 RESIDENT_SINCE = (2, 1, 118)
 """The first version with `mcp_tool` hooks."""
 _SUBAGENT_START_SINCE = (2, 0, 43)
 """Older versions ignore a settings file that names this event."""
+_FILE = "file"
+_TABLES = {"hooks", "mcpServers", "permissions", "allow"}
 
 
 def install(setup: Setup) -> list[str]:
@@ -71,7 +74,9 @@ def _version() -> tuple[int, ...] | None:
 
 def _settings(setup: Setup, hooks: dict[str, list[Json]], rule: str | None) -> Json:
     path = places.settings()
-    settings = hookfile.with_hooks(path, hookfile.load(path), hooks, wiring.is_our_hook)
+    settings = hookfile.load(path)
+    if hooks or "hooks" in settings:
+        settings["hooks"] = hookfile.with_hooks(path, settings, hooks, wiring.is_our_hook).get("hooks", {})
     permissions = _table(path, settings, "permissions")
     allowed = permissions.get("allow", [])
     if not isinstance(allowed, list):
@@ -80,7 +85,7 @@ def _settings(setup: Setup, hooks: dict[str, list[Json]], rule: str | None) -> J
     wanted = [each for each in allowed if each != ours or each == rule] + (
         [rule] if rule and rule not in allowed else []
     )
-    return settings if wanted == allowed else _with(settings, "permissions", _with(permissions, "allow", wanted))
+    return settings if wanted == allowed else settings | {"permissions": permissions | {"allow": wanted}}
 
 
 def _state(server: Json | None) -> Json:
@@ -90,7 +95,8 @@ def _state(server: Json | None) -> Json:
     present = servers.get(wiring.SERVER)
     if present == server or (present is not None and not wiring.is_our_server(present)):
         return state
-    return _with(state, "mcpServers", _with(servers, wiring.SERVER, server))
+    others = {name: entry for name, entry in servers.items() if name != wiring.SERVER}
+    return state | {"mcpServers": servers | {wiring.SERVER: server} if server else others}
 
 
 def _table(path: Path, document: Json, key: str) -> Json:
@@ -99,24 +105,32 @@ def _table(path: Path, document: Json, key: str) -> Json:
     raise SomtumError(f'"{key}" in {path} is not an object, so the file was left alone. Mend it.')
 
 
-def _with(table: Json, key: str, value: object) -> Json:
-    """An empty value removes the key."""
-    return {**table, key: value} if value else {name: each for name, each in table.items() if name != key}
-
-
 def _receipt(setup: Setup) -> Path:
     return setup.home / "claude-code.created.json"
 
 
 def _save(setup: Setup, documents: dict[Path, Json]) -> list[Path]:
-    """A file that Somtum created goes again once it is empty."""
+    """A file or table that Somtum created goes again once it is empty. One that the user had stays."""
     changed = [path for path, document in documents.items() if document != hookfile.load(path)]
-    created = hookfile.load(_receipt(setup)) | {str(path): True for path in changed if not path.exists()}
+    created = hookfile.load(_receipt(setup))
+    for path in changed:
+        new = _tables(documents[path]) - _tables(hookfile.load(path)) | (set() if path.exists() else {_FILE})
+        created[str(path)] = sorted(new.union(created.get(str(path), ())))
     setup.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     hookfile.save(_receipt(setup), created)
     for path in changed:
-        if not documents[path] and str(path) in created and not path.is_symlink():
+        document = _pruned(documents[path], created[str(path)])
+        if not document and _FILE in created[str(path)] and not path.is_symlink():
             path.unlink()
         else:
-            hookfile.save(path, documents[path])
+            hookfile.save(path, document)
     return changed
+
+
+def _tables(document: Json) -> set[str]:
+    return {*document, *mapping(document.get("permissions"))} & _TABLES
+
+
+def _pruned(document: Json, created: list[str]) -> Json:
+    parts = {key: _pruned(part, created) if key == "permissions" else part for key, part in document.items()}
+    return {key: part for key, part in parts.items() if part or key not in created}
