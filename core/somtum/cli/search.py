@@ -25,7 +25,7 @@ def search_command(query: tuple[str, ...], k: int, strategy: Strategy | None, as
     listing = [Listed(match.memory, view.short_id(match.memory.id), match.standing) for match in results.matches]
     if as_json:
         scores = (round(match.score, 4) for match in results.matches)
-        output.json([browse._as_json(each) | {"score": next(scores)} for each in listing])
+        output.json([browse.listed_json(each) | {"score": next(scores)} for each in listing])
     elif listing:
         browse.table(listing)
     else:
