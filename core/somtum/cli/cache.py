@@ -1,0 +1,48 @@
+"""`cache list` and `clear`."""
+
+import click
+
+from somtum.cli import options, output
+from somtum.memory import notes
+from somtum.savers.cache import reports
+from somtum.store import answers
+
+
+@click.group()
+def cache_command() -> None:
+    """List or clear the answers that are added when a question is asked again."""
+
+
+@cache_command.command("list")
+@options.as_json
+def list_answers(as_json: bool) -> None:
+    """List this project's cached answers, newest first."""
+    cached = reports.listed(options.project())
+    if as_json:
+        output.json(cached)
+    elif cached:
+        rows = [
+            (each.question, each.branch or "", notes.age(each.answered_at.timestamp()), each.hits, each.stale or "fresh")
+            for each in cached
+        ]
+        output.table(["*Question", "*Branch", "Answered", ">Hits", "*State"], rows)
+    else:
+        output.line("No cached answers. One is kept when a session ends in which a self-contained")
+        output.line("question was answered by reading files, with nothing changed or run.")
+
+
+@cache_command.command()
+@options.yes
+@options.dry_run
+def clear(yes: bool, dry_run: bool) -> None:
+    """Erase this project's cached answers."""
+    project = options.project()
+    count = len(answers.listed(project.id))
+    what = output.plural(count, "cached answer")
+    if dry_run:
+        output.line(f"Would erase {what}.")
+        return
+    if count:
+        options.confirm(f"Erase {what}?", yes)
+    answers.clear(project.id)
+    output.line(f"Erased {what}.")

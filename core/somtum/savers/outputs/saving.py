@@ -1,0 +1,64 @@
+"""Saving an output where the agent may read it, and metering what it then reads."""
+
+import contextlib
+import shutil
+import time
+from pathlib import Path
+
+from somtum import home, tokens
+from somtum.doors import adding
+from somtum.hookspecs import Project
+from somtum.kit import files
+from somtum.model import Addition, Section, ToolResult
+from somtum.store import database, sightings
+
+SECTION = Section(name="large_outputs", replaces_result=True, remembered=False)
+KEPT_DAYS = 7
+_LABEL_CHARS = 200
+
+
+def reads_saved(event: ToolResult) -> bool:
+    """Only the end of the path is looked for, since a command may spell its start with ~ or $HOME."""
+    return any(f"{home.path().name}/outputs" in text.replace("\\", "/") for text in (event.command, *event.paths))
+
+
+def note_read(event: ToolResult, project: Project) -> None:
+    from somtum.doors.redacting import redact
+
+    with database.writing():
+        if sightings.first_of_call(event, "saved output"):
+            adding.note(event, project, SECTION.name, "reread", redact(event.output, project.settings))
+
+
+def offer(event: ToolResult, project: Project) -> list[Addition]:
+    settings = project.settings
+    if not event.replaceable or (size := tokens.estimate(event.output)) <= settings.large_outputs.min_tokens:
+        return []
+    from somtum.doors.redacting import redact
+    from somtum.savers.outputs import excerpts
+
+    key = sightings.key(event, "output", event.call or str(time.time_ns()))
+    path = home.path("outputs", project.id[:8], f"{key[:12]}.txt")
+    text = redact(event.output, settings)
+    excerpt = excerpts.of(text, str(path), size)
+    if tokens.estimate(excerpt) * 2 > tokens.estimate(text):
+        return []
+    home.folder("outputs", path.parent.name)
+    files.write_atomically(path, text)
+    label = " ".join(redact(event.command or event.tool, settings).split())[:_LABEL_CHARS]
+    return [Addition(section=SECTION, key=key, text=excerpt, label=label, withheld=text)]
+
+
+def expired() -> list[Path]:
+    limit = (time.time() - KEPT_DAYS * 86_400) * 1e9
+    return [path for path in home.path("outputs").glob("*/*") if (stamp := files.stamp(path)) and stamp[0] < limit]
+
+
+def expire() -> None:
+    for path in expired():
+        path.unlink(missing_ok=True)
+
+
+def erase(project: Project) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree(home.path("outputs", project.id[:8]))

@@ -1,0 +1,74 @@
+"""File summaries, and the files that are waiting for one."""
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from somtum.store.database import execute, rows, writing
+
+_VERSIONS = 3
+"""Summaries kept of one file, for the branches and work trees that it differs in."""
+
+
+class Summary(Struct, frozen=True):
+    project: str
+    name: str
+    hash: str
+    text: str
+    """Empty if none was worth showing. The row stays, so that the file is not paid for again."""
+    tokens: int
+    """Of the whole file."""
+    by_rule: bool
+    at: float
+
+
+class Wanted(Struct, frozen=True):
+    project: str
+    root: str
+    name: str
+    agent: str
+    session: str
+    at: float
+    tried_at: float = 0
+    failures: int = 0
+    reason: str = ""
+    """Why it still waits."""
+
+
+def of_file(project: str, name: str) -> list[Summary]:
+    return [Summary(*row) for row in rows("SELECT * FROM file_summary WHERE project = ? AND name = ?", project, name)]
+
+
+def count(project: str) -> int:
+    return int(rows("SELECT count(DISTINCT name) FROM file_summary WHERE project = ? AND text != ''", project)[0][0])
+
+
+def put(summary: Summary) -> None:
+    same = "FROM file_summary WHERE project = ?1 AND name = ?2"
+    with writing():
+        execute("REPLACE INTO file_summary VALUES (?, ?, ?, ?, ?, ?, ?)", *astuple(summary))
+        newest = f"SELECT hash {same} ORDER BY at DESC LIMIT {_VERSIONS}"
+        execute(f"DELETE {same} AND hash NOT IN ({newest})", summary.project, summary.name)
+
+
+def want(wanted: Wanted) -> None:
+    execute("REPLACE INTO wanted_summary VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(wanted))
+
+
+def waiting() -> list[Wanted]:
+    """In all projects, those of the latest session first."""
+    return [Wanted(*row) for row in rows("SELECT * FROM wanted_summary ORDER BY failures, at DESC, rowid")]
+
+
+def settle(wanted: Wanted) -> None:
+    execute("DELETE FROM wanted_summary WHERE project = ? AND root = ? AND name = ?", *astuple(wanted)[:3])
+
+
+def expire(summaries_before: float, wanted_before: float) -> None:
+    execute("DELETE FROM file_summary WHERE at < ?", summaries_before)
+    execute("DELETE FROM wanted_summary WHERE at < ?", wanted_before)
+
+
+def erase(project: str) -> None:
+    with writing():
+        execute("DELETE FROM file_summary WHERE project = ?", project)
+        execute("DELETE FROM wanted_summary WHERE project = ?", project)
