@@ -35,3 +35,18 @@ def lesson(machine):
         return path
 
     return write
+
+
+@pytest.fixture
+def module():
+    """The source of a file that is worth gating."""
+    body = "".join(f"    total += order.lines[{line}].price * rates.of(order.country)\n" for line in range(12))
+    return "".join(f"def step_{number}(order, total):\n{body}    return total\n\n\n" for number in range(6))
+
+
+@pytest.fixture
+def build_log():
+    """About 20 KB, with one error in the middle."""
+    lines = [f"compiling module_{number} of the workspace, 0 errors so far" for number in range(380)]
+    lines[200] = "src/net.c:41: error: socket is not declared"
+    return "\n".join(lines)

@@ -10,6 +10,7 @@ from somtum.store.answers import Answer
 
 MAX_CHARS = 6000
 _HEADER_CHARS = 50
+_LABEL = "a cached answer"  # Not its question, which `cache clear` must erase.
 
 SECTION = Section(
     name="cache",
@@ -29,7 +30,7 @@ def offer(event: PromptSubmit, project: Project) -> list[Addition]:
         from somtum.savers.cache import freshness
 
         if not freshness.objection(answer, project):
-            return [Addition(section=SECTION, key=item_key(answer), text=_text(answer, project), label=answer.question)]
+            return [Addition(section=SECTION, key=item_key(answer), text=_text(answer, project), label=_LABEL)]
     with database.writing():
         if sightings.first_of_call(event, "cache", key):
             adding.note(event, project, "cache", "missed")

@@ -33,9 +33,10 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
 @hookimpl(trylast=True)
 def somtum_work() -> None:
     from somtum.savers.gating import schedule
+    from somtum.store import summaries
 
     schedule.expire()
-    if schedule.ready():
+    if summaries.waiting():
         from somtum.savers.gating import summarising
 
         summarising.work()

@@ -15,7 +15,7 @@ from somtum.hookspecs import Project
 from somtum.kit import fence
 from somtum.model import BackendError, Call, SessionEnd, Turn
 from somtum.savers import session_files
-from somtum.savers.gating import gate, outlines, schedule, sources
+from somtum.savers.gating import gate, outlines, sources
 from somtum.store import capture_sessions, database, summaries
 from somtum.store.summaries import Summary, Wanted
 
@@ -58,7 +58,7 @@ def want(event: SessionEnd, project: Project) -> None:
 def work() -> None:
     deadline, queued = time.monotonic() + SECONDS, inbox.queued()
     down: dict[str, str] = {}
-    for wanted in schedule.ready():
+    for wanted in summaries.waiting():
         left = deadline - time.monotonic()
         if left < _SHORTEST_CALL or inbox.queued() != queued:  # A session that has just ended goes first.
             return

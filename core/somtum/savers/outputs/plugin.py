@@ -9,7 +9,7 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
         return []
     from somtum.savers.outputs import saving
 
-    if saving.reads_saved(event):  # Shortening this too would leave the agent no way to the text.
+    if saving.reads_saved(event, project):  # Shortening this too would leave the agent no way to the text.
         saving.note_read(event, project)
         return []
     return saving.offer(event, project)

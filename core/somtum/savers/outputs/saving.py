@@ -17,9 +17,14 @@ KEPT_DAYS = 7
 _LABEL_CHARS = 200
 
 
-def reads_saved(event: ToolResult) -> bool:
-    """Only the end of the path is looked for, since a command may spell its start with ~ or $HOME."""
-    return any(f"{home.path().name}/outputs" in text.replace("\\", "/") for text in (event.command, *event.paths))
+def _folder(project: Project) -> Path:
+    return home.path("outputs", project.id[:8])
+
+
+def reads_saved(event: ToolResult, project: Project) -> bool:
+    """A command may spell the path's start with ~ or $HOME, so its end is enough."""
+    places = (str(home.path("outputs")), f"outputs/{_folder(project).name}")
+    return any(place in text for place in places for text in (event.command, *event.paths))
 
 
 def note_read(event: ToolResult, project: Project) -> None:
@@ -38,7 +43,7 @@ def offer(event: ToolResult, project: Project) -> list[Addition]:
     from somtum.savers.outputs import excerpts
 
     key = sightings.key(event, "output", event.call or str(time.time_ns()))
-    path = home.path("outputs", project.id[:8], f"{key[:12]}.txt")
+    path = _folder(project) / f"{key[:12]}.txt"
     text = redact(event.output, settings)
     excerpt = excerpts.of(text, str(path), size)
     if tokens.estimate(excerpt) * 2 > tokens.estimate(text):
@@ -61,4 +66,4 @@ def expire() -> None:
 
 def erase(project: Project) -> None:
     with contextlib.suppress(FileNotFoundError):
-        shutil.rmtree(home.path("outputs", project.id[:8]))
+        shutil.rmtree(_folder(project))
