@@ -141,7 +141,9 @@ def test_an_answer_that_searched_rests_on_the_whole_tree(machine, hooks, change)
 def test_it_stays_in_its_branch_work_tree_and_folder(machine, hooks):
     asked(machine).agent(ANSWER).end()
     machine.git("worktree", "add", "-q", "--force", machine.folder / "tree", "main")
-    assert hooks.prompt(QUESTION, cwd=machine.folder / "tree") == hooks.prompt(QUESTION, cwd=machine.project / "src") == ""
+    assert (
+        hooks.prompt(QUESTION, cwd=machine.folder / "tree") == hooks.prompt(QUESTION, cwd=machine.project / "src") == ""
+    )
     machine.git("switch", "-q", "-c", "topic")
     assert hooks.prompt(QUESTION) == ""
     machine.git("switch", "-q", "--ignore-other-worktrees", "main")

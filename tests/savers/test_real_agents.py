@@ -35,7 +35,9 @@ def blocks(seen, name):
 
 
 def last_result(seen):
-    parts = [part for message in seen.body["messages"] if isinstance(message["content"], list) for part in message["content"]]
+    parts = [
+        part for message in seen.body["messages"] if isinstance(message["content"], list) for part in message["content"]
+    ]
     return [part for part in parts if part["type"] == "tool_result"][-1]["content"]
 
 
@@ -83,7 +85,9 @@ def test_gptmes_lesson_folder_works_in_codex(machine, server, codex, lessons):
 
 def assert_one_gated_read_was_read_anyway(machine, module, shown):
     gating, size = machine.json("stats")["ledger"]["file_gating"], tokens.count(module)
-    figures = [(gating[name]["count"], gating[name]["tokens"]) for name in ("avoided", "summaries_shown", "read_anyway")]
+    figures = [
+        (gating[name]["count"], gating[name]["tokens"]) for name in ("avoided", "summaries_shown", "read_anyway")
+    ]
     assert figures == [(1, size), (1, tokens.count(shown)), (1, size)] and gating["net"] == -tokens.count(shown)
 
 

@@ -22,7 +22,13 @@ def list_answers(as_json: bool) -> None:
         output.json(cached)
     elif cached:
         rows = [
-            (each.question, each.branch or "", notes.age(each.answered_at.timestamp()), each.hits, each.stale or "fresh")
+            (
+                each.question,
+                each.branch or "",
+                notes.age(each.answered_at.timestamp()),
+                each.hits,
+                each.stale or "fresh",
+            )
             for each in cached
         ]
         output.table(["*Question", "*Branch", "Answered", ">Hits", "*State"], rows)

@@ -70,7 +70,9 @@ def _following(before: Exchange | None, prompt: Turn, *, pure: bool) -> Exchange
         return Exchange(prompt=prompt, opening=True, since=prompt.at, looked=[], pure=pure)
     # A prompt that comes before the last one was answered is answered together with it.
     pure = before.pure and bool(before.prose)
-    return Exchange(prompt=prompt, opening=False, since=before.since, looked=before.looked[:] if pure else [], pure=pure)
+    return Exchange(
+        prompt=prompt, opening=False, since=before.since, looked=before.looked[:] if pure else [], pure=pure
+    )
 
 
 def _extend(exchange: Exchange, turn: Turn) -> None:

@@ -20,15 +20,16 @@ _ASKS = (
 )
 _ASKS_YES_OR_NO = r"(?:is|are|does|do (?:we|i)|in) "
 _REQUESTS = (
-    rf"(?:^|[.?!,;:\n] *|\b(?:and|then|please|also) )(?:{_ACTIONS})(?! we| i)(?: |\?|$)"
+    rf"(?:^|[.?!,;:\n] *|\b(?:and|then|please|also) )(?:{_ACTIONS})(?! (?:we|i)\b)(?: |\?|$)"
     r"|^(?:[/!#@]|(?:can|could|would|will|should|shall|did|have|and|but|so|or|ok|okay|yes|no|(?:what|how) about)\b)"
 )
 _DEPENDS_ON_THE_MOMENT = (
     r"\b(?:above|again|ago|already|also|another|anymore|before|earlier|else|former|instead|just|last|latter|left|"
     r"next|now|other|previous(?:ly)?|remaining|rest|same|still|too|yet|current(?:ly)?|latest|new(?:est)?|recent(?:ly)?|"
-    r"today|tomorrow|yesterday|time is|changed|changes|diff|branch|commits?|status|broke|broken|wrong|fail(?:s|ed|ing)?|"
-    r"pass(?:ed|ing)?|running|working|happened|done|did|was|were|should|your?|my|selected|selection|highlighted|"
-    r"attached|pasted|image|screenshot|these|those|here|ones?|mean by|(?:first|second|third) (?:option|point|step))\b"
+    r"today|tomorrow|yesterday|time is|changed|changes|diff|branch|commits?|status|broke|broken|wrong|"
+    r"fail(?:s|ed|ing)?|pass(?:ed|ing)?|running|working|happened|done|did|was|were|should|your?|my|selected|"
+    r"selection|highlighted|attached|pasted|image|screenshot|these|those|here|ones?|mean by|"
+    r"(?:first|second|third) (?:option|point|step))\b"
     r"|\bthis\b(?! (?:project|repo|repository|codebase|package)\b)"
 )
 _POINTS_BACK = (

@@ -21,7 +21,7 @@ def findings(project: Project) -> list[Finding]:
         found.append(Finding("advice", _SUBJECT, message, "somtum config set file_gating.enabled false"))
     if held := [each for each in summaries.waiting() if each.project == project.id and each.reason]:
         message = f"{len(held):,} waiting for a summary. {held[0].reason}"
-        found.append(Finding("advice", _SUBJECT, message, "Once that is mended: somtum capture"))
+        found.append(Finding("advice", _SUBJECT, message, "somtum capture"))
     local = project.settings.extraction.backend == payers.LOCAL
     how = "With the local backend, a summary is only an outline of definitions. " if local else ""
     return found or [Finding("ok", _SUBJECT, f"{how}Files summarised: {summaries.count(project.id):,}.")]
