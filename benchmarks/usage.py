@@ -11,7 +11,6 @@ import sys
 from pathlib import Path
 
 from measuring import median_run, run_once, throwaway_machine
-
 from rig.machine import SOMTUM
 
 # A UUID keeps its start, in which Codex puts the time.
@@ -24,8 +23,13 @@ def renamed(text, copy):
 
 def fill(machine, folder, megabytes):
     """Returns how many copies of the folder were made."""
-    places = {path: Path(".claude/projects", *path.relative_to(folder).parts[1:]) for path in folder.glob("claude_code/**/*.jsonl")}
-    places |= {path: Path(".codex/sessions", f"rollout-{n}.jsonl") for n, path in enumerate(folder.glob("codex/**/*.jsonl"))}
+    places = {
+        path: Path(".claude/projects", *path.relative_to(folder).parts[1:])
+        for path in folder.glob("claude_code/**/*.jsonl")
+    }
+    places |= {
+        path: Path(".codex/sessions", f"rollout-{n}.jsonl") for n, path in enumerate(folder.glob("codex/**/*.jsonl"))
+    }
     patterns = {place: renamed(path.read_bytes(), 987_654) for path, place in places.items()}
     copies = -(-megabytes * 10**6 // sum(map(len, patterns.values())))
     for copy in range(copies):

@@ -38,7 +38,9 @@ def test_costs_equal_the_tables_own_at_any_date_hour_and_size(provider):
                     input_tokens=read + 900, output_tokens=70, cache_read_tokens=read, cache_write_tokens=800
                 )
                 theirs = genai_prices.calc_price(usage, name, provider_id=provider, genai_request_timestamp=at)
-                ours = cost(f"{provider}/{name}", at.timestamp(), input=100, output=70, cache_read=read, cache_write=800)
+                ours = cost(
+                    f"{provider}/{name}", at.timestamp(), input=100, output=70, cache_read=read, cache_write=800
+                )
                 assert ours == pytest.approx(float(theirs.total_price)), name
 
 

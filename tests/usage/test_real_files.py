@@ -1,4 +1,4 @@
-"""Totals against recorded truth, for real transcripts that are other people's and so are kept outside the repository."""
+"""Totals against recorded truth, for other people's transcripts, which are kept outside the repository."""
 
 import json
 import re
@@ -24,14 +24,18 @@ def report(path):
 
 
 def test_public_sessions_are_exact_one_by_one_and_in_the_store(machine, project):
-    truths = {name: counts(truth.get("own_excluding_forked_history", truth)) for name, truth in expected("sessions").items()}
+    truths = {
+        name: counts(truth | truth.get("own_excluding_forked_history", {})) for name, truth in expected("sessions").items()
+    }
     assert {name: counts(report(f"sessions/{name}")["totals"]) for name in truths} == truths
     shutil.copytree(SHARED / "sessions/claude_code", machine.home / ".claude/projects")
     (machine.home / ".codex/sessions").mkdir(parents=True)
     for number, path in enumerate((SHARED / "sessions/codex").rglob("*.jsonl")):
         shutil.copy(path, machine.home / f".codex/sessions/rollout-{number}.jsonl")
     scanning.scan()
-    assert counts(msgspec.to_builtins(history.report("day").totals)) == list(map(sum, zip(*truths.values(), strict=True)))
+    assert counts(msgspec.to_builtins(history.report("day").totals)) == list(
+        map(sum, zip(*truths.values(), strict=True))
+    )
 
 
 def test_claude_code_recordings_are_exact_and_unlogged_requests_are_reported():

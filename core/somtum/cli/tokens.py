@@ -2,7 +2,6 @@
 
 import math
 import os
-import textwrap
 from datetime import datetime
 from pathlib import Path
 
@@ -12,9 +11,9 @@ from somtum.cli import options, output
 from somtum.cli.usage import cost_notes, scan
 from somtum.usage import sessions
 from somtum.usage.analysis import Report, Step
+from somtum.usage.prices import undated
 from somtum.usage.totals import Totals, cost_text, dollars
 
-_WIDTH = 79
 _ENDS = 5
 _BREAKS = 5
 _CHART_COLUMNS, _CHART_ROWS = 66, 4
@@ -54,10 +53,6 @@ def tokens_command(target: str | None, everything: bool, as_json: bool) -> None:
 def _title(text: str) -> None:
     output.line()
     output.line(text, bold=True)
-
-
-def _paragraph(text: str, indent: str = "") -> None:
-    output.line(textwrap.fill(text, _WIDTH, initial_indent=indent, subsequent_indent=indent))
 
 
 def _cut(text: str, width: int) -> str:
@@ -123,8 +118,6 @@ def _steps(report: Report, everything: bool) -> None:
 
 
 def _model(step: Step) -> str:
-    from somtum.usage.prices import undated
-
     role = " (compaction)" if step.compaction else " (subagent)" if step.subagent else ""
     return undated(step.model.rpartition("/")[2]) + role
 
@@ -136,7 +129,7 @@ def _biggest_turn(report: Report) -> None:
             jump = (
                 "Cause" if turn.cause_step == turn.step else f"Largest jump on the way, at request #{turn.cause_step}"
             )
-            _paragraph(f"{jump} (+{turn.cause_tokens:,}): {turn.cause}", "  ")
+            output.paragraph(f"{jump} (+{turn.cause_tokens:,}): {turn.cause}", label="  ")
 
 
 def _carrying_cost(report: Report) -> None:
@@ -173,7 +166,7 @@ def _remarks(report: Report) -> None:
         _title(f"Context savings: {saved.tokens:,} tokens, from {output.plural(saved.count, 'output')} kept out")
     if gap := report.unlogged:
         output.line()
-        _paragraph(
+        output.paragraph(
             f"The agent's own running total shows {gap.total:,} more tokens ({gap.output:,} of them output), "
             "from requests that the transcript lacks. They are not counted above."
         )

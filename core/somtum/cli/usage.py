@@ -2,7 +2,6 @@
 
 import csv
 import io
-import textwrap
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -66,7 +65,7 @@ def cost_notes(unpriced_models: list[str]) -> None:
 
     output.line()
     if unpriced_models:
-        output.line(textwrap.fill(totals.unpriced_note(unpriced_models), 79), colour="yellow")
+        output.paragraph(totals.unpriced_note(unpriced_models), colour="yellow")
     output.line(prices.NOTE, dim=True)
 
 

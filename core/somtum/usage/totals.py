@@ -10,6 +10,7 @@ from somtum.settings import Settings
 from somtum.store.usage import Sum
 from somtum.usage import prices
 
+_SET_PRICE = "somtum config set prices.MODEL '{input: 3, output: 15}'"
 COUNTS = ("input", "output", "cache_read", "cache_write")
 
 
@@ -72,4 +73,4 @@ def cost_text(totals: Totals) -> str:
 
 
 def unpriced_note(models: list[str]) -> str:
-    return f"No price is known for {', '.join(models)}. Add one under `prices` in config.yaml."
+    return f"No price is known for {', '.join(models)}. Set one, in dollars for a million tokens: {_SET_PRICE}"
