@@ -18,7 +18,7 @@ ID = re.compile(rb"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{6})[0-9a-f]{6}|(\b(?
 
 
 def renamed(text, copy):
-    return ID.sub(rb"\1\2%06d" % copy, text)
+    return ID.sub(rb"\1\g<2>%06d" % copy, text)
 
 
 def fill(machine, folder, megabytes):
@@ -37,7 +37,7 @@ def fill(machine, folder, megabytes):
             top, kind, first, *rest = Path(renamed(bytes(place), copy).decode()).parts
             target = machine.home.joinpath(top, kind, *([f"{first}-{copy}", *rest] if rest else [str(copy), first]))
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(re.sub(rb"987654", b"%06d" % copy, pattern))
+            target.write_bytes(pattern.replace(b"987654", b"%06d" % copy))
     return copies
 
 

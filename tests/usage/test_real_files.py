@@ -25,7 +25,8 @@ def report(path):
 
 def test_public_sessions_are_exact_one_by_one_and_in_the_store(machine, project):
     truths = {
-        name: counts(truth | truth.get("own_excluding_forked_history", {})) for name, truth in expected("sessions").items()
+        name: counts(truth | truth.get("own_excluding_forked_history", {}))
+        for name, truth in expected("sessions").items()
     }
     assert {name: counts(report(f"sessions/{name}")["totals"]) for name in truths} == truths
     shutil.copytree(SHARED / "sessions/claude_code", machine.home / ".claude/projects")

@@ -118,7 +118,9 @@ def test_a_long_session_is_folded_and_fits_80_columns(machine):
     folded, whole = (machine.somtum("tokens", "s1", *flag).stdout for flag in ([], ["--all"]))
     assert "Biggest Turn: request #5 — 9,160 in (6.1x avg)" in folded
     assert (folded.count("claude-sonnet-4-5"), whole.count("claude-sonnet-4-5")) == (10, 65)
-    assert max(len(line) for line in whole.splitlines() if "…" in line or "$" in line if "+" not in line) <= 80
+    # Prose is wrapped only on a terminal, and a directory never.
+    unwrapped = ("Largest jump", str(machine.project))
+    assert max(len(line) for line in whole.splitlines() if not any(text in line for text in unwrapped)) <= 80
 
 
 def test_the_default_is_the_latest_session_here_and_an_id_may_be_shortened(machine):
