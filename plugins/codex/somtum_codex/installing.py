@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from somtum import Setup
+from somtum import Setup, SomtumError
 from somtum.kit import files, hookfile
 from somtum.kit.hookfile import Json
 from somtum_codex import configfile, places, program, wiring
@@ -59,6 +59,8 @@ def _server(setup: Setup | None) -> Table:
     present = configfile.server(places.config_file())
     if present and not wiring.is_our_server(present):
         return present
+    if not (isinstance(present.get("env", {}), dict) and isinstance(present.get("env_vars", []), list)):
+        raise SomtumError(f"Somtum's env or env_vars in {places.config_file()} has an unknown shape. Mend it.")
     return wiring.server(setup, present) if setup else {}
 
 

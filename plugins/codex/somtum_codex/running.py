@@ -18,14 +18,29 @@ _FIRST_LOOK, _LONGEST_WAIT = 0.02, 1.0
 
 def run(command: Sequence[str], directory: Path, environ: Mapping[str, str]) -> tuple[int, set[Path]]:
     """Its status, and the rollouts that it was seen to hold open."""
-    child = subprocess.Popen(command, cwd=directory, env=environ, close_fds=False)
+    received: list[int] = []
+    child: subprocess.Popen[bytes] | None = None
 
     def pass_on(number: int, frame: object) -> None:
-        if not (signal.Signals(number).name in _FROM_KEYBOARD and _owns_terminal()):
+        if child is None:
+            received.append(number)
+        elif not (signal.Signals(number).name in _FROM_KEYBOARD and _owns_terminal()):
             child.send_signal(number)
 
     numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
     before = {each: signal.signal(each, pass_on) for each in numbers if signal.getsignal(each) != signal.SIG_IGN}
+    try:
+        child = subprocess.Popen(command, cwd=directory, env=environ, close_fds=False)
+        for number in received:
+            child.send_signal(number)
+        seen = _watch(child)
+        return child.returncode, seen
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _watch(child: "subprocess.Popen[bytes]") -> set[Path]:
     seen: set[Path] = set()
     wait = _FIRST_LOOK
     while child.poll() is None:
@@ -33,9 +48,7 @@ def run(command: Sequence[str], directory: Path, environ: Mapping[str, str]) -> 
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(wait)
         wait = min(wait * 1.2, _LONGEST_WAIT)
-    for number, handler in before.items():
-        signal.signal(number, handler)
-    return child.returncode, seen
+    return seen
 
 
 def _owns_terminal() -> bool:
@@ -54,12 +67,8 @@ def _open_rollouts(pid: int) -> set[Path]:
     with contextlib.suppress(psutil.Error):
         launcher = psutil.Process(pid)
         for process in (launcher, *launcher.children()):  # npm's `codex` is a script that starts the real one.
-            found |= {Path(file.path) for file in process.open_files() if _is_written_rollout(file)}
-    return found
-
-
-def _is_written_rollout(file: "psutil._ntuples.popenfile") -> bool:
-    return Path(file.path).match("rollout-*.jsonl") and getattr(file, "mode", "a") != "r"
+            found |= {Path(file.path) for file in process.open_files() if getattr(file, "mode", "a") != "r"}
+    return {path for path in found if path.match("rollout-*.jsonl")}
 
 
 def exit_as(status: int) -> NoReturn:
