@@ -25,7 +25,7 @@ def complete(codex, machine, project):
     def run(call=CALL):
         if "codex-cli" not in project.settings.payers:
             payers.record("codex-cli", None)
-        return spending.complete(call, "codex-cli", project, spending.Purpose(kind="extraction"))
+        return spending.complete(call, "codex-cli", project, spending.Purpose("extraction"))
 
     return run
 

@@ -65,7 +65,7 @@ def test_a_command_in_a_subfolder_stays_in_the_sessions_project(tmp_path):
         ('const r = await tools.exec_command({cmd: "cat a.py"}); text(JSON.parse(r.output).name)', False),
         ('text(await tools.exec_command({cmd:"cat a.py"})); text(await tools.exec_command({cmd:"make"}))', False),
         ('text(await tools.exec_command({cmd:"cat b.py"}))', False),
-        ("text(await tools.exec_command({" + "a:b" * 300 + '!"cat a.py"', False),
+        ("text(await tools.exec_command({" + "aaa:bbb" * 100 + '!"cat a.py"', False),
     ],
 )
 def test_a_read_is_replaceable_only_if_its_script_does_nothing_else(tmp_path, script, safe):

@@ -1,7 +1,9 @@
 """Whole sessions of the real Codex, with Somtum's hooks approved."""
 
+import contextlib
 import json
 
+import psutil
 import pytest
 
 from rig import programs
@@ -19,6 +21,14 @@ def set_up(codex, *flags):
     codex.machine.somtum("init", "--agent", "codex", "-y", *flags)
     codex.trust()
     codex.server.script = lambda seen: answer() if is_extraction(seen) else "Done."
+
+
+def running(machine, argument):
+    found = []
+    for process in machine.processes():
+        with contextlib.suppress(psutil.Error):
+            found += [process] if argument in process.cmdline() else []
+    return found
 
 
 def asked(server):
@@ -76,7 +86,7 @@ def test_killing_the_resident_process_breaks_no_prompt(codex, machine, server):
     set_up(codex)
 
     def kill_then_read(seen):
-        (resident,) = (process for process in machine.processes() if "mcp" in process.cmdline())
+        (resident,) = running(machine, "mcp")
         resident.kill()
         server.script = lambda seen: answer() if is_extraction(seen) else "Done."
         return shell("cat README.md")
@@ -110,7 +120,7 @@ def test_each_terminal_has_its_own_somtum_disable_under_the_shared_server(codex,
         prompt = f"{QUESTION} ({name})"
         machine.run(*tmux, "new-session", "-d", "-s", name, "env", f"SOMTUM_DISABLE={disable}", "codex", prompt)
         wait_for(lambda: "Done." in machine.run(*tmux, "capture-pane", "-p", "-t", name).stdout)
-        assert any("--managed-daemon" in process.cmdline() for process in machine.processes())
+        assert running(machine, "--managed-daemon")
         pid = int(machine.run(*tmux, "list-panes", "-t", name, "-F", "#{pane_pid}").stdout)
         terminal = next(process for process in machine.processes() if process.pid == pid)
         terminal.kill()
@@ -119,7 +129,7 @@ def test_each_terminal_has_its_own_somtum_disable_under_the_shared_server(codex,
 
     assert [given_the_memory("first", 1), given_the_memory("second", 0)] == [False, True]
     machine.run(*tmux, "new-session", "-d", "-s", "restart", "codex app-server daemon stop")
-    wait_for(lambda: not any("--managed-daemon" in process.cmdline() for process in machine.processes()))
+    wait_for(lambda: not running(machine, "--managed-daemon"))
     assert [given_the_memory("third", 0), given_the_memory("fourth", 1)] == [True, False]
     sessions = machine.json("sessions")
     assert sum(session["state"] == "disabled" for session in sessions) == 2, json.dumps(sessions)

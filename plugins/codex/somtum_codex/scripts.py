@@ -11,8 +11,8 @@ import re
 from somtum_codex import lines
 
 _TAIL_BYTES = 2**15
-_LITERAL = r"""(?:"[^"\\\n]*"|'[^'\\\n]*'|\w+)"""
-_CALL = rf"await tools\.exec_command\(\{{(?:\s*{_LITERAL}\s*:\s*{_LITERAL}\s*,?)+\s*\}}\)"
+_LITERAL = r"""(?:"[^"\\\n]*"|'[^'\\\n]*'|\w++)"""
+_CALL = rf"await tools\.exec_command\(\{{(?:\s*{_LITERAL}\s*:\s*{_LITERAL}\s*+,?)++\s*\}}\)"
 _ONLY_PRINTS = re.compile(
     rf"\s*(?://[^\n]*\n\s*)?(?:text\({_CALL}\)|text\(\({_CALL}\)\.output\)"
     rf"|(?:const|let) (\w+) = {_CALL};?\s*text\(\1(?:\.output)?\));?\s*"
