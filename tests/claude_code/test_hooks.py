@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from somtum import PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError
+from rig.claude import tool_results
+from rig.model_server import Say
+from somtum import PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
 
 WHERE = {"agent": "claude-code", "session": "s", "directory": "/p"}
 
@@ -77,3 +79,31 @@ def test_a_read_is_answered_by_a_denial_and_context_alone_decides_nothing(harnes
         "systemMessage": "psst",
         "hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": "note"},
     }
+
+
+def after_each_tool(claude, command):
+    claude.folder.mkdir()
+    hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": command}]}]}
+    (claude.folder / "settings.json").write_text(json.dumps({"hooks": hooks}))
+
+
+def test_a_results_output_is_what_the_real_model_receives(machine, claude, server, harness):
+    payloads = machine.home / "payloads.jsonl"
+    after_each_tool(claude, f"(cat; echo) >> {payloads}")
+    server.queue.append(Say(tools=[("Bash", {"command": "echo; seq 4000; echo oops >&2; echo"})]))
+    server.queue.append(Say(tools=[("Read", {"file_path": str(machine.project / "README.md")})]))
+    claude.ask("Go", "--allowedTools", "Bash")
+    events = [harness.event(json.loads(line)) for line in payloads.read_text().splitlines() if line]
+    assert [event.output for event in events] == tool_results(server.requests[-1])
+    assert len(events) == 2
+
+
+def test_the_real_model_receives_a_replacement_in_place_of_the_output(machine, claude, server, harness):
+    reply = machine.home / "reply.json"
+    reply.write_text(
+        json.dumps(harness.reply(ToolResult(**WHERE, tool="Bash", action="run"), Reply(replacement="Short")))
+    )
+    after_each_tool(claude, f"cat {reply}")
+    server.queue.append(Say(tools=[("Bash", {"command": "seq 4000"})]))
+    claude.ask("Go", "--allowedTools", "Bash")
+    assert tool_results(server.requests[-1]) == ["Short"]

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import pytest
 
+from rig.claude import tool_results
 from rig.model_server import Say
 from rig.programs import REPOSITORY
 from rig.sessions import answer, fact, is_extraction
@@ -18,11 +19,6 @@ NO_EXTRACTION = ("--backend", "local")
 
 def use(tool, **arguments):
     return Say(tools=[(tool, arguments)])
-
-
-def last_result(server):
-    blocks = [block for message in server.requests[-1].body["messages"] for block in message["content"]]
-    return [block for block in blocks if isinstance(block, dict) and block["type"] == "tool_result"][-1]
 
 
 @pytest.mark.parametrize("backend", ["anthropic", "claude-cli"])
@@ -87,7 +83,7 @@ def test_the_model_recalls_through_the_tool_and_is_never_shown_the_hook(machine,
     machine.somtum("init", "-y", *NO_EXTRACTION)
     server.queue.append(use("mcp__somtum__recall", query="billing deploy"))
     claude.ask("Hello", "--allowedTools", "mcp__somtum__recall")
-    assert MEMORY in str(last_result(server))
+    assert MEMORY in str(tool_results(server.requests[-1]))
     assert "mcp__somtum__recall" in server.requests[0].text and "mcp__somtum__hook" not in server.requests[0].text
 
 
@@ -104,7 +100,7 @@ def test_killing_the_resident_process_breaks_nothing_and_the_session_is_still_ca
     streaming = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
     claude.run("-p", *streaming, stdin="".join(json.dumps(turn) + "\n" for turn in turns))
 
-    assert "# project" in str(last_result(server)) and "Second" in server.requests[-1].text
+    assert "# project" in str(tool_results(server.requests[-1])) and "Second" in server.requests[-1].text
     machine.wait_until_idle()
     assert [session["state"] for session in machine.json("sessions")] == ["captured"]
 

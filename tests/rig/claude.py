@@ -8,6 +8,12 @@ VERSION = "2.1.358"
 KEY = "sk-ant-made-up-for-tests"
 
 
+def tool_results(seen):
+    """The tools' results in a request, as the model receives them."""
+    blocks = [block for message in seen.body["messages"] for block in message["content"] if isinstance(block, dict)]
+    return [block["content"] for block in blocks if block["type"] == "tool_result"]
+
+
 class Claude:
     def __init__(self, machine, server):
         self.machine = machine
