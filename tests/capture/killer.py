@@ -36,7 +36,7 @@ def die_at(point):
         step(event in ("os.remove", "os.rename", "socket.connect") or (event == "open" and arguments[1] == "a"))
 
     database.connect()
-    writes = ("BEGIN", "COMMIT", "UPDATE", "INSERT INTO capture", "INSERT INTO memory ", "INSERT INTO \"model")
+    writes = ("BEGIN", "COMMIT", "UPDATE", "INSERT INTO capture", "INSERT INTO memory ", 'INSERT INTO "model')
     database.db.connection().set_trace_callback(lambda sql: step(sql.startswith(writes)))
     sys.addaudithook(audited)
     worker.run(wait=True)
@@ -46,7 +46,11 @@ def finish():
     worker.run(wait=True)
     stored = memories.listed(projects.at(".").id)
     held = {"memories": sorted((each.title, len(each.confirmations)) for each in stored)}
-    held |= {"calls": len(calls.listed()), "unfinished": len(capture_sessions.unfinished()), "damage": database.damage()}
+    held |= {
+        "calls": len(calls.listed()),
+        "unfinished": len(capture_sessions.unfinished()),
+        "damage": database.damage(),
+    }
     print(json.dumps(held))
 
 

@@ -62,7 +62,9 @@ def test_again_redoes_sessions_with_the_current_backend_and_doubles_nothing(mach
     past(machine, 1, "Always use pnpm")
     cli("backfill", "-y")
     use_server(machine, server)
-    server.queue += [answer(fact(title, "Always use pnpm", kind="rule")) for title in ("Install with pnpm", "pnpm only")]
+    server.queue += [
+        answer(fact(title, "Always use pnpm", kind="rule")) for title in ("Install with pnpm", "pnpm only")
+    ]
     cli("backfill", "--again", "-y")
     cli("backfill", "--again", "-y")
 
@@ -84,7 +86,11 @@ def test_a_folder_may_hold_anything_and_sessions_go_to_their_own_project(machine
     other = machine.repository("other")
     folder = past(machine, 1, "Always use pnpm", cwd=other).path.parents[1]
     past(machine, 1, "Always use uv", cwd=machine.folder / "deleted")
-    for name, content in {"notes.txt": b"hello", "data.jsonl": b'{"a": 1}\n[]\n', "blob.jsonl": os.urandom(999)}.items():
+    for name, content in {
+        "notes.txt": b"hello",
+        "data.jsonl": b'{"a": 1}\n[]\n',
+        "blob.jsonl": os.urandom(999),
+    }.items():
         (folder / name).write_bytes(content)
 
     assert "add --here" in cli("backfill", folder, "-y")

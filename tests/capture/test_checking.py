@@ -61,7 +61,11 @@ def test_a_planted_rule_cannot_borrow_an_unrelated_quote(machine, paid, server):
 
 
 def test_a_rule_in_a_script_without_spaces_is_a_rule(machine, paid, server):
-    extracted(Session(machine).user("以后都用中文写提交信息"), server, fact("提交信息用中文", "都用中文写提交信息", kind="rule"))
+    extracted(
+        Session(machine).user("以后都用中文写提交信息"),
+        server,
+        fact("提交信息用中文", "都用中文写提交信息", kind="rule"),
+    )
     assert stored(paid) == [("rule", "提交信息用中文", "user")]
 
 
@@ -134,7 +138,9 @@ def test_an_agent_that_echoes_what_it_was_given_confirms_nothing(machine, paid, 
 @pytest.mark.parametrize("purged", [False, True])
 def test_a_forgotten_fact_does_not_come_back_under_another_title(machine, paid, server, cli, purged):
     cli("remember", "Always deploy from the zebra host")
-    extracted(Session(machine).user("We keep the queue in Redis"), server, fact("Queue: Redis", "keep the queue in Redis"))
+    extracted(
+        Session(machine).user("We keep the queue in Redis"), server, fact("Queue: Redis", "keep the queue in Redis")
+    )
     cli("forget", *(memory.id for memory in memories.listed(paid.id)), "-y")
     if purged:
         cli("purge", "--older-than", "0s", "-y")

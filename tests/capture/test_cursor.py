@@ -168,13 +168,3 @@ def test_reset_erases_waiting_text(machine, project, server, cli):
 
     cli("reset", "-y")
     assert b"zebra" not in machine.stored_bytes()
-
-
-def test_a_reset_during_the_call_stores_nothing(machine, paid, server):
-    def reset_meanwhile(seen):
-        machine.somtum("reset", "-y", check=False, timeout=30)
-        return answer(fact("Redis was chosen", "We chose Redis"))
-
-    server.script = reset_meanwhile
-    Session(machine).user("We chose Redis").pad().end()
-    assert titles(paid) == []

@@ -13,7 +13,9 @@ from somtum.capture import health, working
 
 
 def test_each_session_shows_what_became_of_it(machine, paid, server, cli):
-    server.script = lambda seen: Say("no", status=400) if "doomed" in seen.text else answer(fact("Redis", "chose Redis"))
+    server.script = lambda seen: (
+        Say("no", status=400) if "doomed" in seen.text else answer(fact("Redis", "chose Redis"))
+    )
     Session(machine, "captured").user("We chose Redis").pad().end()
     Session(machine, "too_small").user("hello").end()
     Session(machine, "not_backfilled").user("hello")
@@ -66,7 +68,7 @@ def test_capture_fails_when_a_plugin_does_and_the_session_is_not_lost(machine, c
     Session(machine).user("Always use pnpm").enqueue()
     with monkeypatch.context() as patch:
         patch.setattr("somtum.capture.intake.take", lambda *arguments, **options: 1 / 0)
-        with pytest.raises(SomtumError, match="capture.plugin failed"):
+        with pytest.raises(SomtumError, match=r"capture\.plugin failed"):
             cli("capture")
     assert cli("capture", "--json")["memories"] == 1
 

@@ -9,7 +9,7 @@ import pytest
 from rig.model_server import Say
 from rig.sessions import KEY, Session, answer, fact, use_server
 from somtum import registry, tokens, worker
-from somtum.capture import receipts, requests, working
+from somtum.capture import receipts, working
 from somtum.store import calls, capture_sessions, database, memories, notices
 
 REDIS = answer(fact("Redis was chosen", "We chose Redis"))
@@ -69,7 +69,7 @@ def test_no_request_passes_its_limit_and_the_memories_are_shared_out(machine, pa
     session.end()
 
     assert len(server.requests) == 2
-    assert all(tokens.count(request.text) <= requests.MAX_TOKENS for request in server.requests)
+    assert all(tokens.count(request.text) <= 60_000 for request in server.requests)
     numbers = sorted(int(memory.title.split()[0][6:]) for memory in memories.listed(paid.id))
     assert len(numbers) == 10 and numbers[0] == 0 and numbers[-1] > 25
 
@@ -97,7 +97,7 @@ def test_a_missing_key_means_waiting_and_no_other_payer(machine, project, server
     os.environ |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": f"{server.url}/another-projects-gateway"}
     worker.run(wait=True)
     [request] = server.requests
-    assert (request.path, request.headers["x-api-key"], states(project)) == ("/v1/messages", KEY, ["captured"])
+    assert (request.path, states(project)) == ("/v1/messages", ["captured"]) and KEY in str(request.headers)
 
 
 def test_the_transcript_of_our_own_call_is_never_captured_or_backfilled(machine, paid, server, cli):

@@ -94,7 +94,7 @@ def _planned(
     new = _unmet(intake.new_lines(project, session, transcript, again=again), project, met)
     lines: Iterator[Line] = chain(intake.waiting(session), new)
     if not (first := list(islice(lines, 1))):
-        return planned(skipped="nothing new")
+        return planned(skipped="nothing new") if session.number else planned(payers.LOCAL)  # To note it as read.
     start, lines = tee(chain(first, lines))
     backend = payers.backend_for(settings, transcript.agent)
     if backend == payers.LOCAL or (session.taken is None and requests.too_small(start, settings)):

@@ -30,7 +30,8 @@ _SPEAKERS: dict[Role, Speaker] = {
 }
 """Where several turns hold a quote, the role that comes first here said it."""
 _LABEL = re.compile(rf"^(?:{'|'.join(_SPEAKERS).upper()}): ")
-_LAYOUT = r"[\s*`]+"
+_LAYOUT = re.compile(r"[\s*`]")
+_QUOTE_MARK = "['‘’\"“”]"
 _SHORTEST_QUOTE = 8
 _LONGEST_QUOTE = 600
 _LONGEST_BODY = 1500
@@ -38,7 +39,9 @@ _MAX_FILES = 10
 
 
 class Checker:
-    def __init__(self, project: Project, session: Session, batch: Sequence[Line], known: Sequence[Memory], backend: str) -> None:
+    def __init__(
+        self, project: Project, session: Session, batch: Sequence[Line], known: Sequence[Memory], backend: str
+    ) -> None:
         self._project = project
         self._session = session
         latest_first = joined(batch)[::-1]
@@ -90,10 +93,11 @@ class Checker:
 
     def _quoted(self, quote: str) -> tuple[Line, str] | None:
         """The line, and the quote as it stands there. Only case, spacing, emphasis and curly quotes may differ."""
-        words = [re.escape(word) for word in re.split(_LAYOUT, quote[: 4 * _LONGEST_QUOTE]) if word]
-        if not words:
+        letters = _LAYOUT.sub("", quote)
+        if not 0 < len(letters) <= 5 * _LONGEST_QUOTE:
             return None
-        pattern = re.compile(re.sub("['‘’\"“”]", "['‘’\"“”]", "[\\s*`]*+".join(words)), re.IGNORECASE)
+        spelt = (_QUOTE_MARK if re.match(_QUOTE_MARK, letter) else re.escape(letter) for letter in letters)
+        pattern = re.compile(f"{_LAYOUT.pattern}*+".join(spelt), re.IGNORECASE)
         for line in self._lines:
             match = pattern.search(line.text)
             if match and len(match[0].encode()) >= min(_SHORTEST_QUOTE, len(line.text.rstrip(".!"))):
@@ -102,7 +106,7 @@ class Checker:
 
     def _read_before(self, quote: str) -> Memory | None:
         """The memory that this very passage has already given, as when `local` read it first."""
-        for memory in self._earlier:
+        for memory in reversed(self._earlier):
             if memory.evidence and (quote in memory.evidence.quote or memory.evidence.quote in quote):
                 return memory
         return None

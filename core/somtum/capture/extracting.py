@@ -109,8 +109,7 @@ def _stored(project: Project, after: Session, lines: int, statements: Sequence[S
     skimmed = after.state == "too_small"
     outcomes: Counter[str] = Counter(rejected=rejected)
     with database.writing():
-        if not capture_cursor.advance(after, lines, "skimmed" if skimmed else "extracted"):
-            return replace(after, state="captured")
+        capture_cursor.advance(after, lines, "skimmed" if skimmed else "extracted")
         for statement in statements:
             try:
                 outcomes[keeping.keep(project, statement).outcome] += 1

@@ -1,13 +1,15 @@
 """What the extracting model is asked, and reading its answer."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import msgspec
 
 from somtum.capture.values import Fact, Line, joined
 from somtum.kit import fence
 from somtum.model import Call, Kind, Memory
+
+T = TypeVar("T")
 
 SHOWN_ID = 8
 _SHOWN_TITLE = 120
@@ -75,6 +77,10 @@ def is_ours(text: str) -> bool:
 
 
 def facts(output: str) -> list[Fact]:
+    return decoded(output, _Answer).memories
+
+
+def decoded(output: str, type: type[T]) -> T:
     """Raises `msgspec.DecodeError`. Models without structured output wrap their JSON in thoughts and fences."""
     text = output.partition("</think>")[2] if output.lstrip().startswith("<think>") else output
-    return msgspec.json.decode(text[max(text.find("{"), 0) : text.rfind("}") + 1] or text, type=_Answer).memories
+    return msgspec.json.decode(text[max(text.find("{"), 0) : text.rfind("}") + 1] or text, type=type)

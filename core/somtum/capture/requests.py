@@ -10,7 +10,6 @@ from somtum.hookspecs import Project
 from somtum.model import Call, Memory
 from somtum.settings import Settings
 
-MAX_TOKENS = 60_000
 KNOWN = 8
 """How many of the nearest memories the model sees."""
 _KNOWN_TOKENS = 600
@@ -35,7 +34,8 @@ def batches(lines: Iterable[Line], settings: Settings, backend: str, failures: i
     empty = prompt.extraction([], [], 1, _max_output(settings, failures))
     # A request that needed the whole of a day's budget might never find a day to itself.
     affordable = (settings.budget.daily_tokens / 2 - spending.reservation(empty, backend).total) / spending.MARGIN
-    room = int(min(MAX_TOKENS - spending.input_tokens(empty), affordable)) - _KNOWN_TOKENS
+    allowed = settings.extraction.max_request_tokens - spending.input_tokens(empty)
+    room = int(min(allowed, affordable)) - _KNOWN_TOKENS
     return _filled(lines, size, max(room >> min(failures, 4), _SMALLEST))
 
 

@@ -40,11 +40,10 @@ def count_waiting(session: Session) -> int:
     return int(rows("SELECT count(*) FROM capture_line WHERE session = ? AND state = 'waiting'", session.number)[0][0])
 
 
-def advance(session: Session, count: int, state: State) -> bool:
-    """Move past the first `count` waiting lines. False if they are gone, as after a reset."""
+def advance(session: Session, count: int, state: State) -> None:
+    """Move past the first `count` waiting lines."""
     first = "SELECT number FROM capture_line WHERE session = ? AND state = 'waiting' ORDER BY number LIMIT ?"
-    sql = f"UPDATE capture_line SET state = ?, data = NULL WHERE number IN ({first})"
-    return execute(sql, state, session.number, count).rowcount == count
+    execute(f"UPDATE capture_line SET state = ?, data = NULL WHERE number IN ({first})", state, session.number, count)
 
 
 def barred(turns: Sequence[str]) -> set[str]:

@@ -73,7 +73,6 @@ def due(now: float, budget: int, spent: int) -> list[Session]:
 
 
 def save(session: Session) -> Session:
-    """A session that was erased meanwhile stays erased."""
     columns, values = ", ".join(_FIELDS[1:]), msgspec.structs.astuple(session)[1:]
     marks = ", ".join("?" * len(values))
     if session.number:

@@ -9,7 +9,6 @@ from somtum.capture import excerpts, speech
 from somtum.capture.values import Fact, Line
 from somtum.doors.redacting import MARK
 
-
 _LEAD_IN = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|oh|ah|hey|hmm+|yes|yeah|yep|right|good|great|thanks|thank you|well|wait|sorry|nope|again"
     r"|actually|also|and|but|so|please|pls|btw|by the way|one more thing|on second thought|scratch that|i told you"
