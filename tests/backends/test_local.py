@@ -208,6 +208,7 @@ def test_an_answer_to_a_question_of_design_is_a_decision():
         ("Use pnpm, not npm", "Use npm, not pnpm"),
         ("Use Redis for the queue", "Use RabbitMQ instead of Redis for the queue"),
         ("We decided to use Redis for the queue because it is there", "We decided to use RabbitMQ for the queue"),
+        ("Always use npm", "Always use pnpm"),
         ("We use Jest", "We switched from Jest to Vitest"),
     ],
 )
@@ -236,6 +237,11 @@ def test_the_last_word_counts_within_a_session_and_across_two(machine, project, 
 )
 def test_statements_that_can_both_hold_both_stay(earlier, later):
     assert len(found(f"user: {earlier}", f"user: {later}")) == 2
+
+
+def test_what_is_taken_back_at_once_is_not_kept():
+    assert found("user: Always use pnpm", "agent: Noted.", "user: Actually, scratch that.") == []
+    assert len(found("user: Always use pnpm. Rename the file.", "user: Actually, scratch that.")) == 1
 
 
 def test_a_rule_said_again_in_other_words_is_confirmed(machine, project):

@@ -170,3 +170,11 @@ def test_secrets_reach_no_request_no_file_and_no_log(machine, project, server, c
     everything = while_waiting + machine.stored_bytes() + server.requests[0].text.encode()
     assert len(stored(project)) == 1 and commit in server.requests[0].text
     assert not [secret for secret in secrets if secret[:18].encode() in everything]
+
+
+def test_a_pattern_that_is_added_while_a_session_waits_applies_to_it(machine, project, server, cli):
+    use_server(machine, server, more="budget:\n  daily_tokens: 0")
+    Session(machine).user("The customer is ACME-4471").pad().end()
+    use_server(machine, server, more="privacy:\n  redact_patterns: ['ACME-\\d+']")
+    cli("capture")
+    assert "The customer is [redacted]" in server.requests[0].text

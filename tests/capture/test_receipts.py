@@ -78,9 +78,9 @@ def trouble(project):
 
 
 def mend(cli, finding, *more):
-    program, *arguments = shlex.split(finding.fix)
-    assert program == "somtum"
-    cli(*arguments, *more)
+    for program, *arguments in map(shlex.split, finding.fix.split(" && ")):
+        assert program == "somtum"
+        cli(*arguments, *more)
 
 
 def test_doctor_says_who_pays_without_spending(machine, paid, server, cli):
@@ -104,6 +104,15 @@ def test_doctor_finds_a_missing_key_and_the_sessions_that_wait_for_it(machine, p
     os.environ["ANTHROPIC_API_KEY"] = KEY
     mend(cli, backend)
     assert trouble(project) == []
+
+
+def test_doctor_finds_sessions_that_wait_for_budget(machine, project, server, cli):
+    use_server(machine, server, more="budget:\n  daily_tokens: 5000")
+    for _ in range(3):
+        Session(machine).user("hello").pad(9000).end()
+    [finding] = trouble(project)
+    mend(cli, finding)
+    assert finding.level == "advice" and "3 sessions" in finding.message and trouble(project) == []
 
 
 @pytest.mark.parametrize("failures", [1, working.MAX_FAILURES])

@@ -197,3 +197,9 @@ def test_an_answer_that_was_cut_off_gets_more_room_the_next_time(machine, paid, 
     first, second = (request.body["max_tokens"] for request in server.requests)
     assert second > first and len(memories.listed(paid.id)) == 1
     assert calls.spent_today() == sum(request.answer.total for request in server.requests)
+
+
+def test_requests_are_kept_small_for_a_model_with_a_small_context(machine, project, server):
+    use_server(machine, server, more="  max_request_tokens: 2000")
+    Session(machine).user("hello").pad(3000).end()
+    assert states(project) == ["captured"] and max(tokens.count(each.text) for each in server.requests) <= 2000

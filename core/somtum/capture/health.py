@@ -1,24 +1,26 @@
 """Capture's part of `doctor`. Nothing here spends."""
 
+import math
 import shlex
 import time
 from collections.abc import Iterator
 
 from somtum import registry
-from somtum.capture import receipts, schedule
-from somtum.doors import payers
+from somtum.capture import intake, receipts, requests, schedule
+from somtum.doors import payers, spending
 from somtum.hookspecs import Project
 from somtum.model import Finding
 from somtum.settings import Settings
-from somtum.store import capture_sessions
+from somtum.store import calls, capture_sessions
 
 _WARNING_DAYS = 7
+_CAPTURE = "somtum capture"
 
 
 def findings(project: Project) -> list[Finding]:
     if not schedule.capturing(project.settings):
         return [Finding("ok", "extraction", "It is switched off in this project.")]
-    sessions = [*_unfinished(project), *_expiring(project)]
+    sessions = [*_unfinished(), *_expiring(project)]
     return [*_backends(project), *(sessions or [Finding("ok", "sessions", "None has failed, and none waits.")])]
 
 
@@ -35,17 +37,33 @@ def who_pays(backend: str, settings: Settings) -> Finding:
         payers.backend(backend)
         return Finding("ok", "backend", payers.describe(backend, payers.resolve(backend, settings)[0]))
     except payers.NotNowError as error:
-        _, found, command = str(error).rpartition(": somtum ")
-        return Finding("fault", "backend", str(error), f"somtum {command}" if found else "")
+        return Finding("fault", "backend", str(error), _command_in(str(error)))
 
 
-def _unfinished(project: Project) -> Iterator[Finding]:
-    sessions = [session for session in capture_sessions.unfinished() if session.project == project.id]
+def _command_in(reason: str) -> str:
+    _, found, arguments = reason.rpartition(": somtum ")
+    return f"somtum {arguments}" if found else ""
+
+
+def _unfinished() -> Iterator[Finding]:
+    """In all projects, since they share the worker and the budget."""
+    sessions = capture_sessions.unfinished()
     for each in schedule.stuck(sessions):
-        fix = "somtum capture --retry" if each.trouble == "given up" else "somtum capture"
-        yield Finding("advice" if each.trouble == "held" else "fault", "sessions", each.message, fix)
+        if each.trouble == "held":
+            yield Finding("advice", "sessions", each.message, _release(each))
+        else:
+            yield Finding("fault", "sessions", each.message, _CAPTURE + " --retry" * (each.trouble == "given up"))
     if not all(session.reason for session in sessions):
-        yield Finding("advice", "sessions", "Some sessions wait for the worker.", "somtum capture")
+        yield Finding("advice", "sessions", "Some sessions wait for the worker.", _CAPTURE)
+
+
+def _release(held: schedule.Stuck) -> str:
+    first = _command_in(held.message)
+    if any(session.needs for session in held.sessions):
+        digests = sum(requests.size(line) for session in held.sessions for line in intake.waiting(session))
+        enough = calls.spent_today() + sum(session.needs for session in held.sessions) + digests * 2 * spending.MARGIN
+        first = f"somtum config set budget.daily_tokens {math.ceil(enough / 10_000) * 10_000}"
+    return " && ".join(dict.fromkeys(filter(None, (first, _CAPTURE))))
 
 
 def _expiring(project: Project) -> Iterator[Finding]:

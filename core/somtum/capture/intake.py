@@ -7,9 +7,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from somtum import checkout, home, inbox, registry
+from somtum import checkout, config, home, inbox, registry
 from somtum.capture import digest, finding
 from somtum.capture.values import Line
+from somtum.doors.redacting import redact
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.model import SessionEnd, Transcript, Turn
@@ -21,7 +22,10 @@ _decode = msgspec.json.Decoder(Line).decode
 
 
 def waiting(session: Session) -> Iterator[Line]:
-    return map(_decode, capture_cursor.waiting(session))
+    """A pattern that the user has added since they were stored applies to them too."""
+    settings = config.load(session.project)
+    for line in map(_decode, capture_cursor.waiting(session)):
+        yield replace(line, text=redact(line.text, settings)) if settings.privacy.redact_patterns else line
 
 
 def session_ended(event: SessionEnd, project: Project) -> None:

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from somtum import registry, tokens
 from somtum.capture import prompt
 from somtum.capture.values import Line
 from somtum.doors import adding, payers, spending
+from somtum.doors.redacting import redact
+from somtum.recall.searching import nearest
 from somtum.hookspecs import Project
 from somtum.model import Call, Memory
 from somtum.settings import Settings
@@ -74,10 +78,8 @@ def _may_see_memories(backend: str, settings: Settings) -> bool:
 
 def _known(batch: Sequence[Line], project: Project) -> list[Memory]:
     """The nearest to each of the last prompts and to the closing words, taken in turn: one query would blur them."""
-    from somtum.recall.searching import nearest
-
     asked = [line.text for line in batch if line.role in ("user", "relayed")][-2 * KNOWN :]
     said = [line.text for line in batch if line.role == "agent"][-2:]
     rankings = [nearest(project, text[:_QUERY_CHARS], KNOWN) for text in dict.fromkeys(asked[::-1] + said)]
     found = {ranking[rank].id: ranking[rank] for rank in range(KNOWN) for ranking in rankings if rank < len(ranking)}
-    return list(found.values())[:KNOWN]
+    return [replace(each, title=redact(each.title, project.settings)) for each in list(found.values())[:KNOWN]]

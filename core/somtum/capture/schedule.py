@@ -16,15 +16,21 @@ Trouble = Literal["given up", "failing", "held"]
 """`held` sessions have not failed. They wait for budget, or for a payer."""
 
 _SAYING: dict[Trouble, str] = {
-    "given up": "given up on, after repeated failures",
-    "failing": "not extracted, and will be tried again",
-    "held": "waiting to be extracted",
+    "given up": "Extraction failed again and again for {}, and was given up.",
+    "failing": "Extraction failed for {}, and will be tried again.",
+    "held": "Extraction of {} has to wait.",
 }
 
 
 class Stuck(Struct, frozen=True):
     trouble: Trouble
-    message: str
+    sessions: list[Session]
+
+    @property
+    def message(self) -> str:
+        count = f"{len(self.sessions):,} session{'s' * (len(self.sessions) > 1)}"
+        commonest = Counter(session.reason for session in self.sessions).most_common(1)[0][0]
+        return f"{_SAYING[self.trouble].format(count)} {commonest}"
 
 
 def capturing(settings: Settings) -> bool:
@@ -36,15 +42,8 @@ def due() -> list[Session]:
 
 
 def stuck(unfinished: Iterable[Session]) -> list[Stuck]:
-    """Each kind of trouble that these have, with its commonest reason."""
-    reasons: dict[Trouble, list[str]] = {trouble: [] for trouble in _SAYING}
+    found: dict[Trouble, list[Session]] = {trouble: [] for trouble in _SAYING}
     for session in unfinished:
         if session.reason and capturing(config.load(session.project)):
-            trouble: Trouble = "given up" if session.state == "failed" else "failing" if session.retry_at else "held"
-            reasons[trouble].append(session.reason)
-    return [Stuck(trouble, _message(trouble, found)) for trouble, found in reasons.items() if found]
-
-
-def _message(trouble: Trouble, reasons: list[str]) -> str:
-    count = "1 session is" if len(reasons) == 1 else f"{len(reasons):,} sessions are"
-    return f"{count} {_SAYING[trouble]}. {Counter(reasons).most_common(1)[0][0]}"
+            found["given up" if session.state == "failed" else "failing" if session.retry_at else "held"].append(session)
+    return [Stuck(trouble, sessions) for trouble, sessions in found.items() if sessions]

@@ -105,7 +105,7 @@ def _failed(session: Session, error: Exception) -> Session:
         replace(
             session,
             state="failed" if failures >= MAX_FAILURES else "waiting",
-            reason=reason,
+            reason=f"{reason.rstrip('.')}.",
             failures=failures,
             retry_at=time.time() + _FIRST_PAUSE * 4 ** (min(failures, MAX_FAILURES) - 1),
         )

@@ -12,6 +12,8 @@ _REASON = re.compile(r"(?i)\b(?:because|since)\b.*")
 _AGAINST = re.compile(r"(?i)\b(?:never|not|don'?t|no longer|stop|avoid|instead of|rather than|over|away from)\b")
 _FOR = re.compile(r"(?i)[,;]|\b(?:but|always|for|in|when)\b")
 _MOVED = re.compile(r"(?i)\b(?:switch|mov|migrat)\w* (.*?)\bfrom (.+?) to (.+)")
+_CHOICE = re.compile(r"\b(?:use|with|on) (?P<tool>[\w.+-]+)(?P<place> for the )?")
+_RIVALS = ({"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "conda"}, {"python", "python3"}, {"tabs", "spaces"})
 _ONLY_FRAMING = speech.terms("decided agreed chose switched moved going go let ll ve re will with stick like please")
 
 
@@ -40,6 +42,8 @@ def _stance(title: str) -> _Stance:
 def reverses(later: str, earlier: str) -> bool:
     """One wants the very thing that the other rules out, and the earlier says nothing besides."""
     new, old = _stance(later), _stance(earlier)
+    if not (new.unwanted or old.unwanted):
+        return _fills_the_same_place(later, earlier)
     opposed = (new.unwanted and new.unwanted <= old.wanted) or (old.unwanted and old.unwanted <= new.wanted)
     if not opposed or new.unwanted & old.unwanted:
         return False
@@ -47,6 +51,19 @@ def reverses(later: str, earlier: str) -> bool:
     # "Never use Redis for the queue" is an exception to "Use Redis", and does not end it.
     narrower = new.unwanted and not _names_another(later) and now - before
     return (old.wanted or old.unwanted) <= now and not narrower
+
+
+def rivals(tool: str) -> set[str]:
+    return next((group - {tool} for group in _RIVALS if tool in group), set())
+
+
+def _fills_the_same_place(later: str, earlier: str) -> bool:
+    """ "The queue" has one tool, and a project one package manager. "For tests" may have many."""
+    new, old = (_CHOICE.search(_REASON.sub("", title).lower().replace("`", "")) for title in (later, earlier))
+    if not (new and old) or new["tool"] == old["tool"]:
+        return False
+    same_place = _terms(new.string.replace(new["tool"], "")) == _terms(old.string.replace(old["tool"], ""))
+    return same_place and bool((new["place"] and old["place"]) or old["tool"] in rivals(new["tool"]))
 
 
 def _names_another(title: str) -> bool:
