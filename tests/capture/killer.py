@@ -12,8 +12,7 @@ import signal
 import sys
 from pathlib import Path
 
-from somtum import projects, registry, tokens, worker
-from somtum.capture import working  # noqa: F401
+from somtum import projects, worker
 from somtum.store import calls, capture_sessions, database, memories
 
 
@@ -55,8 +54,9 @@ def finish():
 
 
 start = Path(sys.argv[1])
-registry.load_all()
-tokens.count("warm")
+os.environ["SOMTUM_HOME"] = str(shutil.copytree(start, start.with_name("warm-up")))
+worker.run(wait=True)
+database.db.close()
 for point in itertools.count():
     os.environ["SOMTUM_HOME"] = str(shutil.copytree(start, start.with_name(f"killed-{point}")))
     status = in_child(die_at, point)

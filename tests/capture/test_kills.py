@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import sys
@@ -13,13 +14,16 @@ from somtum.store import database
 def test_a_kill_at_any_point_loses_nothing_and_stores_nothing_twice(machine, project, server):
     use_server(machine, server, more="budget:\n  daily_tokens: 14000")
 
+    said = {tool: [f"We chose {tool} for reason {letter}" for letter in "abcdefg"] for tool in ("Redis", "Caddy")}
+    quotes = {tool: itertools.cycle(sentences) for tool, sentences in said.items()}
+
     def extractor(seen):
-        # Each answer words its titles anew, so that merging duplicates cannot hide a turn that was extracted twice.
-        quotes = [quote for quote in ("We chose Redis", "We chose Caddy") if f"USER: {quote}" in seen.text]
-        return answer(*(fact(f"{quote} {os.urandom(4).hex()}", quote) for quote in quotes))
+        # Each answer has another quote and title, so that merging cannot hide a turn that was extracted twice.
+        chosen = [next(quotes[tool]) for tool in said if f"USER: We chose {tool}" in seen.text]
+        return answer(*(fact(quote, quote) for quote in chosen))
 
     server.script = extractor
-    Session(machine).user("We chose Redis").pad(2400).user("We chose Caddy").enqueue()
+    Session(machine).user(". ".join(said["Redis"])).pad(2400).user(". ".join(said["Caddy"])).enqueue()
     Session(machine).user("Always use pnpm").enqueue()
     database.db.close()
 

@@ -9,9 +9,9 @@ from somtum.capture import prompt
 from somtum.capture.values import Line
 from somtum.doors import adding, payers, spending
 from somtum.doors.redacting import redact
-from somtum.recall.searching import nearest
 from somtum.hookspecs import Project
 from somtum.model import Call, Memory
+from somtum.recall.searching import nearest
 from somtum.settings import Settings
 
 KNOWN = 8

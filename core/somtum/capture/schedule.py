@@ -45,5 +45,6 @@ def stuck(unfinished: Iterable[Session]) -> list[Stuck]:
     found: dict[Trouble, list[Session]] = {trouble: [] for trouble in _SAYING}
     for session in unfinished:
         if session.reason and capturing(config.load(session.project)):
-            found["given up" if session.state == "failed" else "failing" if session.retry_at else "held"].append(session)
+            trouble: Trouble = "given up" if session.state == "failed" else "failing" if session.retry_at else "held"
+            found[trouble].append(session)
     return [Stuck(trouble, sessions) for trouble, sessions in found.items() if sessions]
