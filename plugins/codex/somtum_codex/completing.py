@@ -36,7 +36,7 @@ _SETTINGS = dict.fromkeys(_OFF, "false") | {
     "project_doc_max_bytes": "0",
     "web_search": '"disabled"',
 }
-_UNKNOWN_KEY = re.compile(r"unknown configuration field `([^`]+)`")
+_UNKNOWN_KEY = re.compile(r"(?:unknown configuration field|invalid type: .*\sin) `([^`]+)`")
 _REFUSAL = re.compile(r"status:? 4\d\d|usage limit|not logged in|log ?in again|Missing environment variable", re.I)
 
 

@@ -8,8 +8,8 @@ from somtum.kit.hookfile import Json
 from somtum_codex import configfile, places, program, wiring
 from somtum_codex.configfile import Table
 
-RESIDENT_SINCE = (0, 160, 0)
-"""The oldest version seen to run `mcp_tool` hooks. Some before it ignore a whole file that has one."""
+RESIDENT_SINCE = (0, 177, 0)
+"""The oldest version seen to serve a first prompt through `mcp_tool`. 0.160 fails it, and 0.140 ignores the file."""
 APPROVE = 'Start codex and trust Somtum\'s hooks at "Hooks need review", or later under /hooks.'
 
 
