@@ -16,6 +16,7 @@ from datetime import UTC, datetime
 
 import measuring
 import msgspec
+import numpy as np
 import recall_stores
 from rig.embedding import with_model
 
@@ -26,13 +27,12 @@ from somtum.recall import choosing, embedding, gate, methods
 from somtum.recall.ranking import Ranker
 from somtum.store import database, memories
 
-import numpy as np  # isort: skip - after somtum.recall, which keeps it to one thread
 
 FEATURES = {
     # For the prompt, and for each memory.
-    "hybrid": ("score best_word unknown covered names matched size", "score standing_out lead cosine size"),
+    "hybrid": ("score best_word covered names unknown size", "score standing_out lead cosine size"),
     "embeddings": ("score best_word cosine size", "score standing_out lead cosine size"),
-    "bm25": ("score covered unknown beginnings names size", "score standing_out lead covered size"),
+    "bm25": ("score covered names unknown size", "score standing_out lead covered size"),
 }
 AIMS = {
     # Hit, noise and precision. Any other group is aimed at the last.
@@ -40,6 +40,8 @@ AIMS = {
     "embeddings": {"bugs": (0.54, 0.10, 0.37), "locomo": (0.58, 0.07, 0.33), "coding": (0.72, 0.08, 0.42)},
     "bm25": {"bugs": (0.50, 0.10, 0.36), "locomo": (0.55, 0.07, 0.32), "coding": (0.70, 0.08, 0.45)},
 }
+SMALL_AIM = (0.80, 0.10, None)
+"""For stores cut down to a few memories, where precision mostly tells how many prompts were off topic."""
 K = 3
 _MIDDLING_SIZE = 5
 _BARS = (
@@ -118,12 +120,11 @@ def log_odds(columns, weights):
     return sum(weight * columns[name] for name, weight in weights.items())
 
 
-def balanced(table, *also_by):
-    """Weights by which each group counts alike, and each store within it. Cut-down stores count for less."""
-    cells = list(zip(table.group, table.source, *also_by, strict=True))
-    sizes, stores = Counter(cells), Counter(group for group, _ in set(zip(table.group, table.source, strict=True)))
-    share = {group: 0.12 if "/" in group else 0.4 if group == "examples" else 1 for group in stores}
-    return np.array([1000 * share[cell[0]] / stores[cell[0]] / sizes[cell] for cell in cells])
+def balanced(table):
+    """Weights by which groups count alike, but for the made-up and the cut-down ones, which count for less."""
+    sizes = Counter(table.group)
+    share = {group: 0.12 if "/" in group else 0.5 if group == "examples" else 1 for group in sizes}
+    return np.array([1000 * share[group] / sizes[group] for group in table.group])
 
 
 def moved(weights, level, slope):
@@ -148,7 +149,7 @@ def fit(table, basis, train):
     memory = logistic(table.memory, for_memory, table.relevant, balanced(table), table.eligible & train[:, None])
     served, off = table.relevant[:, :K].any(axis=1) & (table.kind == "answerable"), table.kind == "offtopic"
     used = train & (served | off) & table.eligible.any(axis=1)
-    topic = logistic(table.topic, for_topic, served, balanced(table, off) / 2, used)
+    topic = logistic(table.topic, for_topic, served, balanced(table), used)
 
     memory_bars = [moved(memory, *bar) for bar in itertools.product(*_BARS[0])]
     topic_bars = [moved(topic, *bar) for bar in itertools.product(*_BARS[1])]
@@ -162,10 +163,10 @@ def fit(table, basis, train):
             outcome[:, where] @ passing[where]
             for outcome, where in zip(outcomes, (asked, unwanted, rows, rows), strict=True)
         )
-        hit, noise, precision = AIMS[basis].get(group, AIMS[basis]["coding"])
+        hit, noise, precision = AIMS[basis].get(group, SMALL_AIM if "/" in group else AIMS[basis]["coding"])
         margins += [errors_over(hits / asked.sum(), hit, asked.sum())]
         margins += [-errors_over(noises / unwanted.sum(), noise, unwanted.sum())]
-        margins += [errors_over(rights / (counts + 1e-9), precision, asked.sum())] if "/" not in group else []
+        margins += [errors_over(rights / (counts + 1e-9), precision, asked.sum())] if precision else []
     worst = -np.logaddexp.reduce(-2 * np.array(margins))
     best_memory, best_topic = np.unravel_index(worst.argmax(), worst.shape)
     return gate.Gate(rounded(topic_bars[best_topic]), rounded(memory_bars[best_memory]))

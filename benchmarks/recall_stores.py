@@ -7,6 +7,7 @@ kinds are answerable, paraphrase, absent and offtopic. Stores whose names start 
 import json
 import random
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import yaml
@@ -56,6 +57,18 @@ def examples():
         ]
         stores.append(Store(name, "examples", memories, queries, name))
     return stores
+
+
+def padded(stores):
+    """The same prompts, inside what people type around a request."""
+    padding = cycle(yaml.safe_load(EXAMPLES.read_text(encoding="utf-8"))["padding"])
+
+    def pad(queries):
+        return [
+            each | {"query": next(padding).format(each["query"])} for each in queries if each["kind"] != "paraphrase"
+        ]
+
+    return [Store(f"{s.name}-padded", f"{s.group}, padded", s.memories, pad(s.queries), s.name) for s in stores]
 
 
 def cut_small(stores):

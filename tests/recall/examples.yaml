@@ -203,3 +203,9 @@ unrelated:
   - summarise this chapter of my thesis
   - use a for loop instead of the while loop
   - update the copyright year in the licence
+# What people type around a request. Each {} is replaced by a prompt.
+padding:
+  - "{}, and keep the diff small so that it is easy for the team to review"
+  - "Thanks, that looks much better now. Next: {}. When you have finished, give me a short summary of what you did."
+  - "I was away for a week and have lost track of where we were, sorry. {}. Take your time, and ask if anything is unclear.\n\nAlso note that I have a meeting in an hour, so a rough first draft is enough for today."
+  - "{}\n\n- don't touch unrelated files\n- explain your reasoning briefly\n- stop and tell me if you hit a blocker"

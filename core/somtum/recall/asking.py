@@ -70,7 +70,8 @@ def _ask(
     prompt = "".join(fence.wrap(part, "", fence.defuse(text)) for part, text in parts.items())
     prompt += f"Choose at most {most}."
     call = Call(system=_SYSTEM, prompt=prompt, max_output=100 + 4 * most, schema=_SCHEMA, timeout=45)
-    text = spending.complete(call, name, view.project, spending.Purpose("search", harness and harness.name)).text
+    purpose = spending.Purpose("search", harness.name if harness else None)
+    text = spending.complete(call, name, view.project, purpose).text
     try:
         numbers = msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=_Answer, strict=False).numbers
     except msgspec.DecodeError:

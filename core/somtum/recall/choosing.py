@@ -34,9 +34,11 @@ class Judged(Struct, frozen=True):
 def judge(ranker: Ranker, prompt: str) -> list[Judged]:
     """Every memory that was considered: the chosen ones first, and the best first."""
     found = {text: ranker.encode(text) for text in passages.of(prompt, ranker.index.rarity)}
+    # Each part is a further chance of a fluke, so parts must clear a higher bar than the whole.
+    bars = {text: 0 if text == prompt else math.log(len(found)) for text in found}
     while True:
         best: dict[int, Judged] = {}
-        judged = [each for text in found for each in _for_passage(ranker, text, found[text], len(found))]
+        judged = [each for text in found for each in _for_passage(ranker, text, found[text], bars[text])]
         for each in sorted(judged, key=lambda each: (each.outcome != "chosen", -each.margin)):
             best.setdefault(each.row, each)
         unfit = [each.row for each in best.values() if each.outcome == "chosen" and not each.standing.injectable]
@@ -53,23 +55,22 @@ def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:
     return [matched >= needed for matched in shortlist.word_scores.matched[shortlist.rows].tolist()]
 
 
-def _for_passage(ranker: Ranker, text: str, encoded: "Encoded | None", tries: int) -> Iterator[Judged]:
+def _for_passage(ranker: Ranker, text: str, encoded: "Encoded | None", bar: float) -> Iterator[Judged]:
     if encoded:
-        yield from _gated(ranker, ranker.by_meaning(text, encoded, gate.SHORTLIST), tries)
+        yield from _gated(ranker, ranker.by_meaning(text, encoded, gate.SHORTLIST), bar)
     if not encoded or ranker.lacks_vectors:  # A memory with no vector is still found by its words.
-        judged = _gated(ranker, ranker.by_words(text, gate.SHORTLIST), tries)
+        judged = _gated(ranker, ranker.by_words(text, gate.SHORTLIST), bar)
         yield from (each for each in judged if not (encoded and ranker.index.embedded[each.row]))
 
 
-def _gated(ranker: Ranker, shortlist: Shortlist, tries: int) -> Iterator[Judged]:
+def _gated(ranker: Ranker, shortlist: Shortlist, bar: float) -> Iterator[Judged]:
     if not shortlist.memories:
         return
     enough = eligible(ranker, shortlist)
     topic, margins = gate.margins(ranker, shortlist, enough.index(any(enough)))
-    on_topic = topic >= math.log(tries)  # Each further passage is a further chance of a fluke.
     for n, (row, memory) in enumerate(zip(shortlist.rows.tolist(), shortlist.memories, strict=True)):
         outcome: Outcome = (
-            "few_words" if not enough[n] else "off_topic" if not on_topic else "weak" if margins[n] < 0 else "chosen"
+            "few_words" if not enough[n] else "off_topic" if topic < bar else "weak" if margins[n] < 0 else "chosen"
         )
         standing = ranker.view.standing(memory) if outcome == "chosen" else Standing()
         score, matched = float(shortlist.scores[n]), int(shortlist.word_scores.matched[row])

@@ -63,7 +63,7 @@ class Encoder:
         text = f"{memory.title}\n{memory.body}"
         if not self.reads(text):
             return b"", b""
-        encoded = self.encode(text)
+        encoded = self.encode(f"{text}\n{words.implied(memory.title)}")
         vector = np.round(encoded.vector * 127 / np.abs(encoded.vector).max()).astype(np.int8)
         return vector.tobytes(), np.packbits(encoded.tokens[:_SIGNED_TOKENS] > 0, axis=1).tobytes()
 
@@ -89,7 +89,7 @@ def load(model: Model) -> Encoder:
 def _load(model: Model, *stamps: files.Stamp) -> Encoder:
     try:
         return Encoder(model)
-    except Exception as error:  # noqa: BLE001 - the runtime's errors share no base
+    except Exception as error:  # The runtime's errors share no base
         raise SomtumError(f"The embedding model in {model.tokenizer.parent} does not load.") from error
 
 
@@ -102,7 +102,7 @@ def optimise(model: Model) -> None:
     try:
         _session(model.weights, options)
         draft.replace(_optimised(model))
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:
         raise SomtumError(f"The embedding model in {model.tokenizer.parent} does not load.") from error
     finally:
         draft.unlink(missing_ok=True)

@@ -33,7 +33,7 @@ class Explanation(Struct, frozen=True):
 def explain(project: Project, prompt: str) -> Explanation:
     settings, view = project.settings, View(project)
     ranker = Ranker(view, methods.choose(settings))
-    judged = choosing.judge(ranker, prompt)
+    judged = choosing.judge(ranker, prompt.strip())
     offered = offers.pins(view) + offers.chosen(view, judged)
     off = "enabled" if not settings.enabled else "" if settings.injection.enabled else "injection.enabled"
     blocks = [] if off else adding.plan(offered, [], settings, None)

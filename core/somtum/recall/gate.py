@@ -8,12 +8,12 @@ And if so, which memories stand out? No raw score travels between stores, so it 
 import math
 import re
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from somtum import words
 from somtum.model import Memory
@@ -32,6 +32,9 @@ _SETTLED_SIZE = 100
 _NAME = re.compile(r"[A-Z_]|\w[./]\w")
 _BODY_CHARS = 600
 
+Values = NDArray[np.floating] | float
+"""One for each memory of a shortlist, or one for all."""
+
 
 class Gate(Struct, frozen=True):
     """Weights by feature. Each sum, with its `bias`, must reach 0."""
@@ -42,7 +45,7 @@ class Gate(Struct, frozen=True):
 
 class Features(Struct, frozen=True):
     topic: dict[str, float]
-    memory: dict[str, Floats | float]
+    memory: dict[str, Values]
 
 
 @cache
@@ -59,30 +62,26 @@ def margins(ranker: Ranker, shortlist: Shortlist, best: int) -> tuple[float, Flo
 
 def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
     """The prompt is judged by one memory of the shortlist: the best that could be added."""
-    scores, rows, found = shortlist.scores, shortlist.rows, shortlist.word_scores
-    stranger = min(_STRANGER[shortlist.basis], scores[-1])
-    field = np.concatenate([scores, np.full(SHORTLIST - len(scores), stranger)])
-    matched = found.matched[rows]
-    each: dict[str, Floats | float] = {
+    scores, rows, index = shortlist.scores, shortlist.rows, ranker.index
+    field = np.concatenate([scores, np.full(SHORTLIST - len(scores), min(_STRANGER[shortlist.basis], scores[-1]))])
+    each: dict[str, Values] = {
         "bias": 1,
         "size": math.log1p(shortlist.size),
         "score": scores,
+        # Its share of the whole shortlist's chances, as a logarithm.
         "standing_out": scores * _SHARPNESS - np.logaddexp.reduce(field * _SHARPNESS),
         "lead": field[0] - field[1],
-        "field": field[3:].mean(),
-        "matched": np.log1p(matched),
-        "covered": np.minimum(matched / (ranker.index.lengths[rows] / 2 + 1), 1),
-        "share": found.bm25[rows] / found.weights.sum(),
-        "unknown": _unknown(shortlist),
+        # How much of the memory the prompt holds. A long prompt does not dilute this, nor `best_word`.
+        "covered": np.minimum(shortlist.word_scores.matched[rows] / (index.lengths[rows] / 2 + 1), 1),
     }
     if shortlist.encoded:
-        vectors, centre = np.array([ranker.index.vector(row) for row in rows]), ranker.index.centre(ranker.among)
+        vectors, centre = np.array([index.vector(row) for row in rows.tolist()]), index.centre(ranker.among)
         apart, prompt = vectors - centre, shortlist.encoded.vector - centre
         each["cosine"] = apart @ prompt / np.sqrt(np.vecdot(apart, apart) * (prompt @ prompt))
         each["best_word"] = (vectors @ shortlist.encoded.tokens.T).max(axis=1)
-        each["fieldR"] = each["field"] * shortlist.size / (shortlist.size + _SETTLED_SIZE)
     topic = {name: float(value[best] if isinstance(value, np.ndarray) else value) for name, value in each.items()}
-    return Features(topic | _shared_wording(shortlist, shortlist.memories[best]), each)
+    topic |= {"unknown": _unknown(shortlist), "names": _shared_names(shortlist.text, shortlist.memories[best])}
+    return Features(topic, each)
 
 
 def _unknown(shortlist: Shortlist) -> float:
@@ -92,17 +91,9 @@ def _unknown(shortlist: Shortlist) -> float:
     return sum(unknown) / max(len(unknown), 1) * shortlist.size / (shortlist.size + _SETTLED_SIZE)
 
 
-def _shared_wording(shortlist: Shortlist, memory: Memory) -> dict[str, float]:
-    """What the index cannot tell: shared names, phrases, and beginnings of words (`auth`, `authentication`)."""
-    asked, held = _in_order(shortlist.text), _in_order(f"{memory.title} {memory.body[:_BODY_CHARS]}")
-    names = {term for chunk in shortlist.text.split()[1:] if _NAME.search(chunk) for term in _in_order(chunk)}
-    beginnings, weights = {term[:4] for term in held}, shortlist.word_scores.weights
-    return {
-        "names": len(names.intersection(held)) / (len(names) + 0.5),
-        "phrases": math.log1p(len(set(pairwise(asked)).intersection(pairwise(held)))),
-        "beginnings": float(weights @ [term.text[:4] in beginnings for term in shortlist.terms] / weights.sum()),
-    }
-
-
-def _in_order(text: str) -> list[str]:
-    return [term.text for term in words.terms(text) if term.role in ("word", "vague", "pair")]
+def _shared_names(text: str, memory: Memory) -> float:
+    """The share of the prompt's proper names, identifiers and paths that the memory holds."""
+    chunks = " ".join(chunk for chunk in text.split()[1:] if _NAME.search(chunk))
+    names = {term for term in words.terms(chunks) if term.role in ("word", "vague")}
+    held = words.terms(" ".join([memory.title, memory.body[:_BODY_CHARS], *memory.files])) if names else []
+    return len(names.intersection(held)) / (len(names) + 0.5)

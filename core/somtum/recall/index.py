@@ -114,7 +114,8 @@ class Index:
 
     def centre(self, among: Mask) -> Floats:
         """What these memories' vectors have in common."""
-        total = self._live_sum - sum(self.vector(row) for row in np.flatnonzero(self.live & self.embedded & ~among))
+        left_out = [self.vector(row) for row in np.flatnonzero(self.live & self.embedded & ~among).tolist()]
+        total: Floats = self._live_sum - np.sum(left_out, axis=0, dtype=np.float32)
         return total / np.float32(np.count_nonzero(among & self.embedded) + _CENTRE_DOUBT)
 
     @cached_property

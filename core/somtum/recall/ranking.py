@@ -48,7 +48,7 @@ class Ranker:
 
     def __init__(self, view: View, method: Method) -> None:
         self.view, self.method = view, method
-        self.index = index.current(view.project.id, method.model and method.model.id)
+        self.index = index.current(view.project.id, method.model.id if method.model else None)
         self.among: Mask = self.index.live.copy()
         """The memories that count. Those that turn out not to hold here leave it, and so sway no score."""
         self.hidden: list[Memory] = []

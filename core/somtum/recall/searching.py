@@ -47,9 +47,8 @@ def search(
     """The best `k` memories. With `local`, no tokens are spent, whatever the settings say."""
     retrieval, view = project.settings.retrieval, View(project, harness)
     if strategy in ("hybrid", "embeddings") and not retrieval.embeddings.enabled:
-        raise SomtumError(
-            f"{strategy} needs embeddings, which are off. Use bm25, or: somtum config set retrieval.embeddings.enabled true"
-        )
+        switch_on = "somtum config set retrieval.embeddings.enabled true"
+        raise SomtumError(f"{strategy} needs embeddings, which are off. Use --strategy bm25, or: {switch_on}")
     method = methods.choose(project.settings, strategy)
     if word_index.is_empty(project.id) or not query.strip():
         return Results([], method.notes)

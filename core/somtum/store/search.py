@@ -37,9 +37,8 @@ def _entry(memory: Memory) -> tuple[int, int, bytes]:
     if memory.deleted_at:
         return 0, 0, b""
     rest = " ".join([memory.body, *memory.tags, *memory.files])
-    title = words.terms(memory.title)
-    found = title * _TITLE_WEIGHT + words.terms(rest)
-    counts = dict.fromkeys((term.text for term in words.implied(title)), 1) | Counter(term.text for term in found)
+    found = words.terms(memory.title) * _TITLE_WEIGHT + words.terms(rest)
+    counts = Counter(term.text for term in found + words.terms(words.implied(memory.title)))
     packed = array("Q", [words.key(text) << 32 | min(count, MAX_COUNT) for text, count in counts.items()])
     length = sum(term.role not in ("common", "character") for term in found)
     return wording(memory), max(length, 1), packed.tobytes()

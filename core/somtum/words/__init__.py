@@ -66,10 +66,10 @@ def says_something(text: str) -> bool:
     return "word" in roles or "whole" in roles or "pair" in roles or roles.count("vague") >= 3
 
 
-def implied(found: list[Term]) -> list[Term]:
-    """What the tools among these terms are for: `vitest` implies `test` and `runner`."""
-    kinds = _kinds()
-    return [term for each in found for term in kinds.get(each.text, ())]
+def implied(text: str) -> str:
+    """What the tools that a text names are for: `vitest` implies "test runner"."""
+    purposes = _purposes()
+    return " ".join(dict.fromkeys(purposes[term.text] for term in terms(text) if term.text in purposes))
 
 
 def is_english(text: str) -> bool:
@@ -151,8 +151,8 @@ def _vague() -> frozenset[str]:
 
 
 @cache
-def _kinds() -> dict[str, list[Term]]:
-    return {_stem(tool): terms(kind) for kind, tools in vocabulary.TOOLS.items() for tool in tools.split()}
+def _purposes() -> dict[str, str]:
+    return {_stem(tool): purpose for purpose, tools in vocabulary.TOOLS.items() for tool in tools.split()}
 
 
 @cache
