@@ -32,6 +32,8 @@ _SPEAKERS: dict[Role, Speaker] = {
 _LABEL = re.compile(rf"^(?:{'|'.join(_SPEAKERS).upper()}): ")
 _LAYOUT = re.compile(r"[\s*`]")
 _QUOTE_MARK = "['‘’\"“”]"
+_DENIAL = re.compile(r"(?i)\b(?:never|(?:do )?not|don['’]?t)[\s*]+$")
+"""A quote that starts just after one of these would show the opposite of what was said."""
 _SHORTEST_QUOTE = 8
 _LONGEST_QUOTE = 600
 _LONGEST_BODY = 1500
@@ -101,7 +103,8 @@ class Checker:
         for line in self._lines:
             match = pattern.search(line.text)
             if match and len(match[0].encode()) >= min(_SHORTEST_QUOTE, len(line.text.rstrip(".!"))):
-                return line, match[0]
+                denied = _DENIAL.search(line.text, max(match.start() - 20, 0), match.start())
+                return line, line.text[(denied or match).start() : match.end()]
         return None
 
     def _read_before(self, quote: str) -> Memory | None:
