@@ -1,5 +1,6 @@
 """Counting tokens: exactly with tiktoken's cl100k where its vocabulary is at hand, else conservatively."""
 
+import math
 import os
 import re
 import subprocess
@@ -17,16 +18,28 @@ if TYPE_CHECKING:
 VOCABULARY_FILE = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 """tiktoken's name for cl100k in its cache."""
 
-_PIECES = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\d{1,3}| {2,8}|[^\w\s]{1,2}|[\n\t_]", re.ASCII)
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_PIECES = r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,3}| (?=[^ -/:-~])|[ \t]{2,16}|[!-/:-@\[-`{-~]{1,2}\n?|\n{1,2}|[\0-\t]"
+_ENGLISH = r" (?:the|and|with|that|this|you|not|it|or|when|from|are|if|by|should|your)\b"
+_TOKENS_FOR_A_CHARACTER = {
+    "[\u0400-\u045f]": 0.75,
+    "[\xa0-\u017f\u0370-\u03ff\u0600-\u06ff\u0e00-\u0e7f\u2010-\u2027\u3000-\u30ff]": 1.2,
+    "[\u0590-\u05ff\u0900-\u097f\u1e00-\u1eff\u2190-\u21ff\u2500-\u257f\u4e00-\u9fff\uac00-\ud7af]": 1.6,
+}
 _CHUNK = 20_000
 
 
 def estimate(text: str) -> int:
     """A count that errs on the high side and needs no vocabulary. It is all that a hook may use."""
-    plain = _NOT_ASCII.sub(" ", text)
-    other_bytes = sum(len(run.encode(errors="replace")) for run in _NOT_ASCII.findall(text))
-    return max(len(_PIECES.findall(plain)), -(-len(plain) // 4)) + -(-other_bytes * 2 // 3)
+    total: float = len(re.findall(_PIECES, text)) + len(re.findall(r"[a-z](?=[A-Z\d])", text))
+    # English words are mostly one token. Those of other languages take one for about every three letters.
+    words = re.findall(r" [A-Za-z][a-z]{3,}", text)
+    if len(re.findall(_ENGLISH, text)) * 25 < len(words):
+        total += sum(map(len, words)) / 2.5 - len(words)
+    other = "".join(re.findall(r"[^\x00-\x7f]+", text))
+    for script, cost in _TOKENS_FOR_A_CHARACTER.items() if other else ():
+        other, count = re.subn(script, "", other)
+        total += count * cost
+    return math.ceil(total) + len(other.encode(errors="replace"))  # Any other script may take a token a byte.
 
 
 def folder() -> Path:

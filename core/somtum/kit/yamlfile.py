@@ -19,8 +19,8 @@ def parse(text: str, name: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SomtumError(f"{name}{line}: not valid YAML ({error.problem}). Mend it.") from None
-    except (yaml.YAMLError, ValueError):
-        raise SomtumError(f"{name}: not valid YAML (a control character or a bad date). Mend it.") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # PyYAML lets these out for a bad tag.
+        raise SomtumError(f"{name}: not valid YAML (a control character, or a bad date or tag). Mend it.") from None
 
 
 def _check(text: str, name: str) -> None:
