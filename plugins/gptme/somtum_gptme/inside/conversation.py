@@ -26,7 +26,7 @@ class Conversation:
         """The texts that Somtum has in the context."""
         self._calls: list[tuple[str, Json]] = []
         """Events of the tools that have run since the last step."""
-        self._previewed: Any = None
+        self._previewed: tuple[Any, Json] = None, {}
         self._unsaid: list[str] = []
         self._lessons: Json = {}
         self._lessons_offered = False
@@ -51,18 +51,20 @@ class Conversation:
         if not _nudged(log):
             self._catch_up(log)
             yield from self._say()
-        self._held = _ours_in(log)
 
     def stand_in_for(self, call: Any, directory: Path) -> str:
         """Text to give the model in place of running this call, if Somtum has any."""
-        self._previewed = call
-        reply = self._send("PreToolUse", **_fields(call, directory), replaceable=True)
+        self._previewed = call, _fields(call, directory)
+        reply = self._send("PreToolUse", **self._previewed[1], replaceable=True)
         return str(reply.get("permissionDecisionReason", ""))
 
     def ran(self, call: Any, directory: Path) -> None:
-        if call.tool in ("shell", "read") and call is not self._previewed:
-            self._calls.append(("PreToolUse", _fields(call, directory)))
-        self._calls.append(("PostToolUse", _fields(call, directory)))
+        previewed, fields = self._previewed
+        if call is not previewed:
+            fields = _fields(call, directory)
+            if call.tool in ("shell", "read"):
+                self._calls.append(("PreToolUse", fields))
+        self._calls.append(("PostToolUse", fields))
 
     def end(self, log: list[Any] | None = None) -> None:
         if log is not None and self._was_compacted(log):
@@ -80,7 +82,7 @@ class Conversation:
         elif not self._started:
             # A deleted conversation's name can be used again, and what was added to that one is gone.
             self._send("SessionStart", source="resume" if _latest(log, "assistant") or _ours_in(log) else "clear")
-        self._started = True
+        self._started, self._held = True, _ours_in(log)
         calls, self._calls = self._calls, []
         for event, fields in calls:
             self._send(event, **fields, last_assistant_message=_latest(log, "assistant"))
@@ -112,6 +114,7 @@ class Conversation:
     def _say(self) -> Iterator[Any]:
         text, self._unsaid = "".join(self._unsaid), []
         if text:
+            self._held.add(text)
             yield Message("system", text, hide=True)
 
 

@@ -30,6 +30,12 @@ def register() -> None:
     register_hook("somtum.end", HookType.SESSION_END, _end)
     # After every hook that could refuse a command, and just before the one that would let it run unasked.
     register_hook("somtum.gate", HookType.TOOL_CONFIRM, _gate, _ALLOWLIST_PRIORITY + 1)
+    _take_over_lessons()
+
+
+def _take_over_lessons() -> None:
+    if any(hook.name == lessons.HOOK and hook.func is not _lessons for hook in get_hooks(HookType.STEP_PRE)):
+        register_hook(lessons.HOOK, HookType.STEP_PRE, _lessons, _LESSONS_PRIORITY)
 
 
 def _conversation(logdir: Path, workspace: Path) -> Conversation:
@@ -48,9 +54,7 @@ def _start(logdir: Path, workspace: Path | None, initial_msgs: list[Any]) -> Non
 
 
 def _before_turn(manager: Any) -> Iterator[Any]:
-    # gptme puts its own hook back whenever it loads its tools, which the server does for each conversation.
-    if any(hook.name == lessons.HOOK and hook.func is not _lessons for hook in get_hooks(HookType.STEP_PRE)):
-        register_hook(lessons.HOOK, HookType.STEP_PRE, _lessons, _LESSONS_PRIORITY)
+    _take_over_lessons()  # gptme puts its own hook back whenever it loads its tools again.
     yield from _of(manager).before_turn(manager.log.messages)
 
 
