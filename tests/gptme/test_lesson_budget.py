@@ -7,7 +7,7 @@ import pytest
 from rig.gptme import COMPLETE, block
 from somtum import tokens
 
-FILLER = "Check the output of each step before you start the next one, and write down what you saw. " * 26
+FILLER = "Check the output of each step before you start the next one, and write down what you saw. " * 27
 MANY = {"GPTME_LESSONS_MAX_SESSION": "500"}
 
 

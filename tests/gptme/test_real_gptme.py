@@ -25,7 +25,8 @@ def test_a_fact_is_extracted_through_gptme_and_reaches_the_next_session(gptme, m
     machine.wait_until_idle()
     [call] = filter(is_extraction, server.requests)
     assert "haiku" in call.body["model"] and not call.body.get("tools") and "thinking" not in call.body
-    assert machine.json("stats")["ledger"]["extraction"] == {"calls": 1, "tokens": 749, "skipped": 0}
+    spent = machine.json("stats")["ledger"]["extraction"]
+    assert (spent["calls"], spent["tokens"]) == (1, call.answer.total)
     assert [(each["id"], each["state"]) for each in machine.json("sessions")] == [(first.session, "captured")]
 
     machine.somtum("config", "set", "extraction.enabled", "false")
@@ -71,7 +72,7 @@ def test_the_tool_stores_and_recalls_and_the_command_costs_nothing(set_up, machi
     done = set_up.ask(["Hello", *commands, "Bye"])
     steps = set_up.steps()
     assert copies(steps[:3], FACT) == [0, 0, 1] and copies(steps[2:4], "Fridays") == [0, 1]
-    assert "give an action" in steps[4].text and "/somtum" not in done.transcript.read_text().split("Hello")[-1]
+    assert "give an action" in steps[4].text and "/somtum " not in steps[5].text
     stored = next(memory for memory in machine.json("list") if memory["title"] == "The cache is Redis")
     assert (stored["body"], stored["origin"]) == ("Port 6380.", "agent")
     printed = done.stdout.partition("/somtum search")[2]

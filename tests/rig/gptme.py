@@ -25,6 +25,8 @@ class Gptme:
         self.logs = machine.home / ".local" / "share" / "gptme" / "logs"
         machine.put_on_path(self.program)
         machine.put_on_path(self.program.with_name("gptme-util"))
+        for name in ("mv", "od"):  # Its shell keeps track of its state with these.
+            machine.put_on_path(programs.system_program(name))
         machine.environ |= {
             "ANTHROPIC_API_KEY": KEY,
             "LLM_PROXY_URL": server.url,

@@ -56,7 +56,9 @@ def add(path: Path, name: str, key: str, entry: str) -> None:
     if listed and entry in listed:
         return
     bom, text, newline = _read(path)
-    if name in load(path):
+    if _parses(appended := text + _new_table(name, key, entry)):
+        text = appended
+    else:
         document: Any = tomlkit.parse(text)
         if listed is None:
             document[name][key] = [entry]
@@ -65,8 +67,6 @@ def add(path: Path, name: str, key: str, entry: str) -> None:
         else:
             document[name][key].append(entry)
         text = tomlkit.dumps(document)
-    else:
-        text += _new_table(name, key, entry)
     _write(path, bom, text, newline)
 
 
@@ -75,8 +75,9 @@ def remove(path: Path, name: str, key: str, entry: str) -> bool:
     if entry not in (entries(path, name, key) or []):
         return False
     bom, text, newline = _read(path)
-    if _new_table(name, key, entry) in text and load(path)[name] == {key: [entry]}:
-        text = text.replace(_new_table(name, key, entry), "")
+    before, ours, after = text.partition(_new_table(name, key, entry))
+    if ours and after.lstrip()[:1] in ("", "["):  # Keys that the user put into our table keep it alive.
+        text = before + after
     else:
         document: Any = tomlkit.parse(text)
         listed = document[name][key]
@@ -88,6 +89,14 @@ def remove(path: Path, name: str, key: str, entry: str) -> bool:
         _write(path, bom, text, newline)
     else:
         path.unlink()
+    return True
+
+
+def _parses(text: str) -> bool:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
     return True
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from gptme.hooks import ConfirmationResult, HookType, get_hooks, register_hook
 from gptme.logmanager import LogManager
-from gptme.tools.shell import get_workspace_cwd
+from gptme.tools.shell import get_shell
 from gptme.tools.shell_validation import shell_allowlist_hook
 
 from .. import lessons
@@ -83,7 +83,8 @@ def _gate(tool_use: Any, preview: str | None = None, workspace: Path | None = No
 
 def _ran(data: Any) -> None:
     if manager := LogManager.get_current_log():
-        _of(manager).ran(data.tool_use, Path(get_workspace_cwd() or Path.cwd()))
+        call = data.tool_use
+        _of(manager).ran(call, get_shell().get_cwd() if call.tool == "shell" else Path.cwd())
 
 
 def _end(manager: Any, **_: Any) -> None:
