@@ -70,6 +70,7 @@ def test_a_symlink_stays_one(codex, machine, setup):
     [
         ("hooks.json", "{"),
         ("config.toml", "a = "),
+        ("config.toml", "a = 1\rb = 2\r"),
         ("config.toml", "mcp_servers = 1"),
         ("config.toml", '[mcp_servers.somtum]\nargs = ["mcp", "--agent", "codex"]\nenv = 1'),
     ],

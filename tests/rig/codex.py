@@ -58,7 +58,9 @@ class Codex:
             {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.machine.project)]}},
         ]
         pipe, command = subprocess.PIPE, [self.machine.bin / "codex", "app-server"]
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self.machine.environ, text=True) as server:
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=self.machine.environ, text=True
+        ) as server:
             print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
             answer = next(message for message in map(json.loads, server.stdout) if message.get("id") == 2)
         return answer["result"]["data"][0]["hooks"]

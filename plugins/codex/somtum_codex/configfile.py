@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from somtum import SomtumError
-from somtum.kit import files
 
 Table = dict[str, Any]
 SERVER = "somtum"
@@ -16,9 +15,11 @@ _BOM = "\ufeff"
 
 def load(path: Path) -> Table:
     try:
-        return tomllib.loads(files.read_text(path)) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
-        raise SomtumError(f"{path} is not valid: {error}. It was left alone. Mend it and try again.") from None
+        return tomllib.loads(path.read_bytes().decode("utf-8-sig")) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise SomtumError(
+            f"{path} is not valid UTF-8 TOML: {error}. It was left alone. Mend it and try again."
+        ) from None
 
 
 def table(parent: Table, *keys: str) -> Table:
