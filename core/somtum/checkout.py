@@ -24,7 +24,7 @@ class Checkout(Struct, frozen=True):
 
     def git(self, *arguments: str, stdin: str = "", timeout: float = 10) -> str | None:
         """The output of a command that only reads, or None if it failed."""
-        environ = {name: value for name, value in os.environ.items() if name not in _REDIRECTS} | _QUIET
+        environ = {name: value for name, value in os.environ.items() if name not in REDIRECTS} | _QUIET
         command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
         try:
             done = processes.run(command, stdin=stdin, timeout=timeout, environ=environ, directory=self.root)
@@ -33,7 +33,7 @@ class Checkout(Struct, frozen=True):
         return done.stdout if done.returncode == 0 else None
 
 
-_REDIRECTS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}
+REDIRECTS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE"}
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
 
 

@@ -48,3 +48,8 @@ def of(memory: Memory) -> set[str]:
     if memory.purged:
         return set(memory.fingerprints)
     return of_title(memory.title) | of_quote(memory.evidence.quote if memory.evidence else "")
+
+
+def ever(memory: Memory) -> tuple[str, ...]:
+    """Of its earlier wordings too. This is what a purge keeps."""
+    return tuple(sorted(of(memory).union(*(of_title(revision.title) for revision in memory.history))))

@@ -282,6 +282,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     created_at: datetime
     """When it was said, which for an old session is long before it was stored."""
     updated_at: datetime
+    worded_at: datetime | None = None
+    """When its present wording was written, if that was after `created_at`."""
     origin: Origin = "typed"
     evidence: Evidence | None = None
     agent: str | None = None

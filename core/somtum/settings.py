@@ -82,6 +82,7 @@ class Privacy(Group, frozen=True):
 class Sync(Group, frozen=True):
     remote: str | None = None
     author: str | None = None  # None: git's user
+    name: str | None = None  # None: a remote knows the project by its first commit and its address
 
 
 class Hooks(Group, frozen=True):

@@ -18,7 +18,7 @@ from somtum.settings import Price, Settings
 _global = click.option("--global", "everywhere", is_flag=True, help="For all projects.")
 DEFAULTS = config.flattened(msgspec.to_builtins(Settings()))
 _LISTS = {"file_gating.exclude_globs", "lessons.dirs", "privacy.redact_patterns", "privacy.agents"}
-_TEXTS = {"extraction.model", "extraction.base_url", "sync.remote", "sync.author"}
+_TEXTS = {"extraction.model", "extraction.base_url", "sync.remote", "sync.author", "sync.name"}
 
 
 @click.group()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 
 def run(
@@ -19,17 +20,25 @@ def run(
 
     Raises `subprocess.TimeoutExpired`, or `OSError` if it cannot start.
     """
+    return _run(command, stdin, timeout, env=environ, cwd=directory, encoding="utf-8", errors="replace")
+
+
+def run_bytes(
+    command: Sequence[str], *, timeout: float, stdin: bytes = b"", environ: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    """As `run`, for a program that counts bytes."""
+    return _run(command, stdin, timeout, env=environ)
+
+
+def _run(command: Sequence[str] | str, stdin: Any, timeout: float, **options: Any) -> subprocess.CompletedProcess[Any]:
     with subprocess.Popen(
         command,
         shell=isinstance(command, str),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=environ,
-        cwd=directory,
-        encoding="utf-8",
-        errors="replace",
         start_new_session=True,
+        **options,
     ) as child:
         try:
             stdout, stderr = child.communicate(stdin, timeout)

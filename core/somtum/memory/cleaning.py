@@ -44,6 +44,8 @@ def tombstone(memory: Memory, hashes: tuple[str, ...]) -> Memory:
         project=memory.project,
         created_at=memory.created_at,
         updated_at=memory.updated_at,
+        origin=memory.origin,
+        author=memory.author,
         deleted_at=memory.deleted_at or memory.updated_at,
         forgotten_here=memory.forgotten_here,
         purged=True,

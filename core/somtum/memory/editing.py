@@ -38,10 +38,11 @@ def forget(chosen: Sequence[Memory], *, here_only: bool = False) -> list[Memory]
     now = datetime.now(UTC)
     with database.writing():
         latest = (memories.get(memory.project or memories.GLOBAL, memory.id) for memory in chosen)
+        live = {(memory.project, memory.id): memory for memory in latest if memory and not memory.deleted_at}
+        twins = {(twin.project, twin.id): twin for memory in live.values() for twin in keeping.synced_twins(memory)}
         forgotten = [
-            keeping.changed(memory, deleted_at=now, forgotten_here=here_only)
-            for memory in latest
-            if memory and not memory.deleted_at
+            keeping.changed(memory, deleted_at=now, forgotten_here=here_only or bool(memory.author))
+            for memory in (live | twins).values()
         ]
         memories.save(forgotten)
     return forgotten
@@ -80,13 +81,9 @@ def purge(project: Project, chosen: Sequence[Memory]) -> None:
         for memory in (keeping.find(project, each.id) for each in chosen):
             if memory.deleted_at and not memory.purged:
                 _bridge(project, memory)
-                memories.save([tombstone(keeping.changed(memory), _all_fingerprints(memory))])
+                memories.save([tombstone(keeping.changed(memory), fingerprints.ever(memory))])
     scrub()
-
-
-def _all_fingerprints(memory: Memory) -> tuple[str, ...]:
-    earlier = (fingerprints.of_title(revision.title) for revision in memory.history)
-    return tuple(sorted(fingerprints.of(memory).union(*earlier)))
+    registry.call("somtum_memories_stored", project=project)
 
 
 def _bridge(project: Project, leaving: Memory) -> None:

@@ -70,7 +70,8 @@ def changed(memory: Memory, **changes: Any) -> Memory:
     later = replace(memory, updated_at=max(datetime.now(UTC), memory.updated_at + timedelta(milliseconds=1)), **changes)
     wording = {name: getattr(memory, name) for name in Revision.__struct_fields__ if name != "at"}
     if any(getattr(later, name) != value for name, value in wording.items()):
-        return replace(later, history=(*memory.history, Revision(at=memory.updated_at, **wording)))
+        earlier = Revision(at=memory.worded_at or memory.created_at, **wording)
+        return replace(later, worded_at=datetime.now(UTC), history=(*memory.history, earlier))
     return later
 
 
@@ -87,14 +88,15 @@ def keep(project: Project, statement: Statement) -> Kept:
         twins = [memory for memory in alike if not memory.deleted_at and duplicates.same(memory, new)]
         twins += [named] if named and not named.deleted_at else []
         twin = next((each for each in twins if each != old and _still_stands_for(each, new, view)), None)
-        if twin is None and statement.origin != "typed" and (gone := next((m for m in alike if m.deleted_at), None)):
+        gone = next((each for each in alike if each.deleted_at and (each.forgotten_here or not each.author)), None)
+        if twin is None and statement.origin != "typed" and gone:
             return Kept("forgotten", gone)
         kept = _confirmed(project, twin, new, statement) if twin else new
         memories.save([kept])
         if old and not old.deleted_at and _may_replace(old, new, statement):
             if statement.origin == "captured" and _last_said(old) > new.created_at:
                 # An old session is being backfilled, and what it said has since been replaced.
-                return Kept("confirmed" if twin else "inserted", kept if twin else _supersede(kept, old))
+                return Kept("confirmed" if twin else "inserted", kept if twin or old.author else _supersede(kept, old))
             return Kept("confirmed" if twin else "inserted", kept, _supersede(old, kept))
     return Kept("confirmed" if twin else "inserted", kept)
 
@@ -193,7 +195,20 @@ def _may_replace(old: Memory, new: Memory, statement: Statement) -> bool:
 
 
 def _supersede(old: Memory, new: Memory) -> Memory:
-    others = tuple(id for id in old.successors if id != new.id)
-    old = changed(old, superseded_by=new.id, also_superseded_by=others)
-    memories.save([old])
-    return old
+    replaced = [
+        changed(each, superseded_by=new.id, also_superseded_by=tuple(id for id in each.successors if id != new.id))
+        for each in (old, *synced_twins(old))
+        if each.id != new.id
+    ]
+    memories.save(replaced)
+    return replaced[0]
+
+
+def synced_twins(memory: Memory) -> list[Memory]:
+    """The same fact as learned on other machines. One would take this one's place if it alone were set aside."""
+    return [
+        other
+        for other in memories.with_fingerprints(memory.project or memories.GLOBAL, fingerprints.of_title(memory.title))
+        if other.origin == "synced" and other.id != memory.id and other.project == memory.project
+        if not other.deleted_at and (other.author or not memory.author) and duplicates.same(other, memory)
+    ]

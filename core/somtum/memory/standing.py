@@ -95,7 +95,7 @@ class View:
         if memory.origin != "synced":
             return None
         for other in memories.with_fingerprints(self.project.id, fingerprints.of_title(memory.title)):
-            first = other.origin != "synced" or other.id < memory.id
+            first = other.origin != "synced" or (bool(other.author), other.id) < (bool(memory.author), memory.id)
             if first and not other.deleted_at and duplicates.same(other, memory) and self.standing(other).findable:
                 return other
         return None
