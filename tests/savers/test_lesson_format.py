@@ -99,5 +99,6 @@ _PATTERNS = st.recursive(
 
 @settings(max_examples=500)
 @given(_PATTERNS, st.text("abc ", max_size=8))
-def test_a_pattern_never_matches_without_one_of_its_needles(pattern, text):
-    assert not re.search(pattern, text, re.IGNORECASE) or any(needle in text for needle in patterns.needles(pattern))
+def test_a_pattern_never_matches_without_what_it_needs(pattern, text):
+    present = all(any(string in text for string in group) for group in patterns.needs(pattern))
+    assert present or not re.search(pattern, text, re.IGNORECASE)

@@ -47,7 +47,7 @@ def of(project: Project, more: tuple[str, ...] = ()) -> tuple[Folder, ...]:
 
 
 def walk(folders: tuple[Folder, ...], root: Path) -> Iterator[Found]:
-    """Each lesson file once, and each folder, before it is listed, in which one could appear."""
+    """Each folder in which a lesson could appear, before it is listed, and then its lesson files. None comes twice."""
     seen: set[str] = set()
     for folder in folders:
         waiting = [(folder.path, "", os.path.realpath(folder.path))]

@@ -10,8 +10,8 @@ class Trigger(Struct, frozen=True, array_like=True, gc=False):
 
     kind: Literal["keyword", "pattern", "name"]
     written: str
-    needles: tuple[str, ...]
-    """In lower case. Only a text that holds one of them can match. The empty one is in every text."""
+    needs: tuple[tuple[str, ...], ...]
+    """Only a text that holds a string of each group can match. In lower case, the most telling group first."""
     pattern: str = ""
     """If set, it must match too."""
 

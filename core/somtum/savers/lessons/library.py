@@ -1,7 +1,7 @@
 """A project's lessons, parsed once.
 
 The index lives in memory for the resident engine, and in a file for the one-shot hook. Each use checks it against
-the stamp of every lesson and folder, so a change is seen by the very next event.
+every lesson and folder, so a change is seen by the very next event.
 """
 
 import contextlib
@@ -20,9 +20,11 @@ from somtum import home
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.kit.jsonl import identity
+from somtum.model import SomtumError
 from somtum.savers.lessons import folders
 from somtum.savers.lessons.lesson import Lesson
 from somtum.savers.lessons.matching import Matcher
+from somtum.savers.lessons.watching import Watch
 from somtum.settings import Settings
 
 MAX_FILE_BYTES = 250_000
@@ -37,7 +39,8 @@ _MAX_LOADED = 16
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
     path: bytes
-    stamp: files.Stamp
+    mark: int | None
+    """None for a file that was refused unread, so that it is looked at afresh."""
     name: str
     """Relative to its lesson folder, and redacted."""
     shown: str
@@ -47,12 +50,11 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
 
 class Library(Struct, dict=True):
     entries: list[Entry]
-    watched: list[bytes]
-    stamps: list[files.Stamp]
+    watches: list[Watch]
     complete: bool
 
     def is_current(self) -> bool:
-        return self.complete and list(map(files.stamp, self.watched)) == self.stamps  # type: ignore[arg-type]
+        return self.complete and all(watch.is_current() for watch in self.watches)
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -98,33 +100,35 @@ def _built(project: Project, places: tuple[folders.Folder, ...], before: Library
     deadline = time.thread_time() + seconds
     settings = project.settings
     known = {entry.path: entry for entry in before.entries} if before else {}
-    library = Library([], [], [], complete=True)
+    library = Library([], [], complete=True)
     names: set[str] = set()
     chars = triggers = 0
     for found in folders.walk(places, project.root):
-        path, stamp = os.fsencode(found.path), files.stamp(found.path)
-        library.watched.append(path)
-        library.stamps.append(stamp)
+        path, mark = os.fsencode(found.path), None
+        if found.name:
+            mark = library.watches[-1].add(path)
+        else:
+            library.watches.append(Watch(path, files.stamp(found.path)))
         if not found.problem and (not found.name or found.name in names):  # Of two with one name, the first holds.
             continue
         names.add(found.name)
         full = len(library.entries) >= MAX_LESSONS or chars > MAX_TOTAL_CHARS or triggers > MAX_TRIGGERS
         problem = "There are too many lessons, so none is read from here on. Remove some." if full else found.problem
         entry = known.get(path)
-        if problem or entry is None or entry.stamp != stamp:
+        if problem or entry is None or entry.mark != mark:
             if time.thread_time() > deadline:
                 library.complete = False
                 continue
-            entry = _entry(found, stamp, problem, project.root, settings)
+            entry = _entry(found, None if problem else mark, problem, project.root, settings)
         library.entries.append(entry)
         chars += len(entry.lesson.body)
-        triggers += len(entry.lesson.tools) + sum(len(trigger.needles) for trigger in entry.lesson.triggers)
+        triggers += len(entry.lesson.tools) + sum(len(group) for each in entry.lesson.triggers for group in each.needs)
         if full:
             break
     return library
 
 
-def _entry(found: folders.Found, stamp: files.Stamp, problem: str, root: Path, settings: Settings) -> Entry:
+def _entry(found: folders.Found, mark: int | None, problem: str, root: Path, settings: Settings) -> Entry:
     from somtum.doors.redacting import redact
 
     path = Path(found.path)
@@ -132,12 +136,10 @@ def _entry(found: folders.Found, stamp: files.Stamp, problem: str, root: Path, s
     body = redact(lesson.body, settings)
     lesson = replace(lesson, body=body, title=lesson.title if lesson.title in body else "")
     shown = redact(found.path.removeprefix(f"{root}{os.sep}"), settings)
-    # With no stamp, a file that was refused for where it lies is looked at afresh.
-    return Entry(os.fsencode(path), None if problem else stamp, redact(found.name, settings), shown, lesson)
+    return Entry(os.fsencode(path), mark, redact(found.name, settings), shown, lesson)
 
 
 def _read(path: Path) -> Lesson:
-    from somtum.model import SomtumError
     from somtum.savers.lessons import parsing
 
     try:

@@ -19,6 +19,7 @@ TOTAL_SECONDS = 0.2
 
 _POINTS = {"keyword": 1.0, "pattern": 1.0, "name": 1.5, "tool": 2.0}
 _GRAM = 4
+_BATCH = 100
 
 
 class Match(Struct, frozen=True, gc=False):
@@ -30,7 +31,7 @@ class Match(Struct, frozen=True, gc=False):
 
 
 class Matcher:
-    """Files each trigger under the last letters of its needles, so that a text meets only the few that may match."""
+    """Files each trigger under the last letters of what it needs, so that a text meets only the few that may match."""
 
     def __init__(self, lessons: Sequence[Lesson]) -> None:
         self._triggers: list[tuple[int, Trigger]] = []
@@ -42,7 +43,7 @@ class Matcher:
             for tool in lesson.tools:
                 self._by_tool.setdefault(tool, []).append(position)
             for trigger in lesson.triggers:
-                for needle in trigger.needles:
+                for needle in trigger.needs[0]:
                     gram = needle[-_GRAM:] if len(needle) >= _GRAM else ""
                     self._by_gram.setdefault(gram, []).append((needle, len(self._triggers)))
                 self._triggers.append((position, trigger))
@@ -65,9 +66,10 @@ class Matcher:
         grams = {text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)} | {""}
         possible = [each for gram in grams & self._by_gram.keys() for each in self._by_gram[gram]]
         present: set[int] = set()
-        for start in range(0, len(possible), 100):
+        for start in range(0, len(possible), _BATCH):
             if time.thread_time() < deadline:
-                present.update(number for needle, number in possible[start : start + 100] if needle in text)
+                hits = (number for needle, number in possible[start : start + _BATCH] if needle in text)
+                present.update(number for number in hits if _holds_the_rest(text, self._triggers[number][1]))
         candidates = [self._triggers[number] for number in sorted(present)]
         fired = [each for each in candidates if not each[1].pattern]
         unsure = [each for each in candidates if each[1].pattern]
@@ -78,6 +80,10 @@ class Matcher:
             if search(trigger.pattern, text, min(PATTERN_SECONDS, left / (len(unsure) - done + 1))):
                 fired.append((position, trigger))
         return fired
+
+
+def _holds_the_rest(text: str, trigger: Trigger) -> bool:
+    return all(any(map(text.__contains__, group)) for group in trigger.needs[1:])
 
 
 def search(pattern: str, text: str, seconds: float) -> bool | None:

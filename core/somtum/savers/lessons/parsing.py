@@ -50,7 +50,7 @@ def _lesson(front: dict[Any, Any], body: str) -> Lesson:
     triggers = _triggers(keywords, expressions, problems)
     if isinstance(name := front.get("name"), str) and name.strip():
         spellings = {name.lower().replace("-", gap) for gap in ("-", " ", "")}
-        triggers.append(Trigger("name", name, tuple(sorted(filter(str.strip, spellings)))))
+        triggers.append(Trigger("name", name, (tuple(sorted(filter(str.strip, spellings))),)))
     if not (triggers or tools or problems):
         if match.keys() - set(_LISTS) or any(name in front for name in _LISTS):
             problems.append("It never matches. Put `keywords`, `patterns` or `tools` under `match`.")
@@ -81,10 +81,10 @@ def _triggers(keywords: list[str], expressions: list[str], problems: list[str]) 
         parts = [part for part in keyword.lower().split("*") if part]
         if parts:  # A lone star would match everything.
             pattern = r"\w*".join(map(re.escape, parts)) if len(parts) > 1 else ""
-            triggers.append(Trigger("keyword", keyword, (max(parts, key=len),), pattern))
+            triggers.append(Trigger("keyword", keyword, patterns.ranked((part,) for part in parts), pattern))
     for number, pattern in enumerate(expressions, 1):
         try:
-            triggers.append(Trigger("pattern", pattern, patterns.needles(pattern), pattern))
+            triggers.append(Trigger("pattern", pattern, patterns.needs(pattern), pattern))
         except SomtumError as error:
             problems.append(f"Pattern {number} {error}, and is ignored. Mend it.")
     return triggers

@@ -5,7 +5,9 @@ Running a thousand patterns takes longer than a hook may, so each is filed under
 
 import re
 import warnings
+from collections.abc import Iterable
 from importlib import import_module
+from itertools import groupby
 from typing import Any
 
 from somtum.model import SomtumError
@@ -15,11 +17,14 @@ MAX_UNROLLED = 2000
 
 _parser = import_module("re._parser")  # Python has no public way to see a pattern's structure.
 _REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
-_ANY_TEXT: tuple[str, ...] = ("",)
+_SURROGATES = range(0xD800, 0xE000)
+_MAX_GROUPS = 3
+
+Group = tuple[str, ...]
 
 
-def needles(pattern: str) -> tuple[str, ...]:
-    """Lower-case strings, one of which is in every match. Raises `SomtumError` for a pattern that cannot be used."""
+def needs(pattern: str) -> tuple[Group, ...]:
+    """Every match holds a string of each group, in lower case. Raises `SomtumError` if it cannot be used."""
     if len(pattern) > MAX_CHARS:
         raise SomtumError(f"is over {MAX_CHARS:,} characters")
     try:
@@ -34,17 +39,28 @@ def needles(pattern: str) -> tuple[str, ...]:
         raise SomtumError("nests or repeats too much") from None
 
 
-def _needed(sequence: Any) -> tuple[str, ...]:
-    choices = [_ANY_TEXT]
-    run = ""
-    for operator, value in sequence:
-        run = run + chr(value).lower() if operator is _parser.LITERAL and value not in range(0xD800, 0xE000) else ""
-        choices.append((run,))
-        if operator is _parser.SUBPATTERN or (operator in _REPEATS and value[0]):
-            choices.append(_needed(value[-1]))
-        elif operator is _parser.BRANCH:
-            choices.append(tuple(needle for branch in value[1] for needle in _needed(branch)))
-    return max(choices, key=lambda choice: min(map(len, choice)))
+def ranked(groups: Iterable[Group]) -> tuple[Group, ...]:
+    """The few that rule out the most texts. With none, the empty string stands in, which is in every text."""
+    telling = sorted((group for group in groups if all(group)), key=lambda group: -min(map(len, group)))
+    return tuple(telling[:_MAX_GROUPS]) or (("",),)
+
+
+def _needed(sequence: Any) -> tuple[Group, ...]:
+    groups: list[Group] = []
+    for is_text, run in groupby(sequence, _is_text):
+        if is_text:
+            groups.append(("".join(chr(value) for _, value in run).lower(),))
+            continue
+        for operator, value in run:
+            if operator is _parser.SUBPATTERN or (operator in _REPEATS and value[0]):
+                groups += _needed(value[-1])
+            elif operator is _parser.BRANCH:
+                groups.append(tuple(string for branch in value[1] for string in _needed(branch)[0]))
+    return ranked(groups)
+
+
+def _is_text(item: Any) -> bool:
+    return item[0] is _parser.LITERAL and item[1] not in _SURROGATES
 
 
 def _unrolled(node: Any) -> int:
