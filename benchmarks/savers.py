@@ -14,6 +14,8 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
+import psutil
+
 from measuring import median_call, median_run, run_once, throwaway_machine
 from rig.machine import SOMTUM
 from rig.sessions import Session
@@ -49,14 +51,27 @@ def write_lessons(machine, count):
     return keywords
 
 
+def added_cost(without, with_lessons, prompts):
+    def spent():
+        return [sum(psutil.Process(each.process.pid).cpu_times()[:2]) for each in (without, with_lessons)]
+
+    def taken(stream, prompt):
+        return median_call(lambda text: stream.prompt(text, session=next(_IDS)), [prompt]).ms
+
+    taken(without, "warm up"), taken(with_lessons, "warm up")
+    before = spent()
+    waited = statistics.median(taken(with_lessons, prompt) - taken(without, prompt) for prompt in prompts)
+    bare, full = (after - start for after, start in zip(spent(), before, strict=True))
+    return f"adds {waited:.1f} ms ({(full - bare) * 1000 / len(prompts):.1f} ms of processor time)"
+
+
 def time_lessons(count):
     """Beside a machine with none, turn by turn, so that both meet the same load."""
     with throwaway_machine() as bare, throwaway_machine() as full:
         keywords = write_lessons(full, count)
         first = run_once(full, SOMTUM, "lessons", "list")
-        print(
-            f"{count:,} lessons: first parse {first}; `lessons match` {median_run(full, SOMTUM, 'lessons', 'match', 'x')}"
-        )
+        later = median_run(full, SOMTUM, "lessons", "match", "x")
+        print(f"{count:,} lessons: first parse {first}; `lessons match` {later}")
         prompts = {
             "no match": lambda: words(15),
             "one added": lambda: f"{words(15)} {_RANDOM.choice(keywords)}",
@@ -64,14 +79,7 @@ def time_lessons(count):
         }
         with Stream(bare) as without, Stream(full) as with_lessons:
             for name, prompt in prompts.items():
-                pairs = [
-                    [
-                        median_call(lambda text, to=to: to.prompt(text, session=next(_IDS)), [text]).ms
-                        for to in (without, with_lessons)
-                    ]
-                    for text in (prompt() for _ in range(100))
-                ]
-                print(f"  warm hook, {name}: adds {statistics.median(b - a for a, b in pairs):.1f} ms")
+                print(f"  warm hook, {name}: {added_cost(without, with_lessons, [prompt() for _ in range(200)])}")
         payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompts["one added"]()}
         for name, machine in (("none", bare), (f"{count:,}", full)):
             stdin = json.dumps(payload | {"cwd": str(machine.project)})
@@ -103,9 +111,8 @@ def time_the_others():
                 def answered(hooks, event=event, fields=fields):
                     assert hooks.hook(event, session=next(_IDS), **fields), machine.log()
 
-                print(
-                    f"{name}: warm {median_call(answered, [warm] * 30)}; one-shot {median_call(answered, [machine] * 5)}"
-                )
+                resident, one_shot = median_call(answered, [warm] * 30), median_call(answered, [machine] * 5)
+                print(f"{name}: warm {resident}; one-shot {one_shot}")
         print(f"`cache list`: {median_run(machine, SOMTUM, 'cache', 'list')}")
 
 

@@ -64,7 +64,8 @@ class Matcher:
     def _fired(self, text: str) -> list[tuple[int, Trigger]]:
         deadline = time.thread_time() + TOTAL_SECONDS
         grams = {text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)} | {""}
-        possible = [each for gram in grams & self._by_gram.keys() for each in self._by_gram[gram]]
+        filed = (each for gram in grams & self._by_gram.keys() for each in self._by_gram[gram])
+        possible = [each for each in filed if len(each[0]) < _GRAM or each[0][:_GRAM] in grams]
         present: set[int] = set()
         for start in range(0, len(possible), _BATCH):
             if time.thread_time() < deadline:

@@ -3,6 +3,7 @@
 import os
 
 from somtum import Addition, Finding, Project, PromptSubmit, SessionStart, ToolResult, hookimpl
+from somtum.savers import expiry
 
 
 @hookimpl
@@ -33,6 +34,12 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
     names = (path.removeprefix(f"{project.root}{os.sep}") for path in event.paths)
     text = "\n".join((event.said, event.command, *names)).strip()
     return offering.for_event(event, project, text, offering.tools_of(event))
+
+
+@hookimpl
+def somtum_work() -> None:
+    """An index for other folders or settings would otherwise keep its lessons' text. One in use is made again."""
+    expiry.expire("lesson-index")
 
 
 @hookimpl

@@ -1,6 +1,7 @@
 """Saves a large tool result, and gives the agent an excerpt and the path."""
 
 from somtum import Addition, Project, ToolResult, hookimpl
+from somtum.savers import expiry
 
 
 @hookimpl
@@ -17,16 +18,12 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
 
 @hookimpl
 def somtum_work() -> None:
-    from somtum.savers.outputs import saving
-
-    saving.expire()
+    expiry.expire("outputs")
 
 
 @hookimpl
 def somtum_work_due() -> bool:
-    from somtum.savers.outputs import saving
-
-    return bool(saving.expired())
+    return bool(expiry.expired("outputs"))
 
 
 @hookimpl

@@ -13,7 +13,6 @@ from somtum.model import Addition, Section, ToolResult
 from somtum.store import database, sightings
 
 SECTION = Section(name="large_outputs", replaces_result=True, remembered=False)
-KEPT_DAYS = 7
 _LABEL_CHARS = 200
 
 
@@ -52,16 +51,6 @@ def offer(event: ToolResult, project: Project) -> list[Addition]:
     files.write_atomically(path, text)
     label = " ".join(redact(event.command or event.tool, settings).split())[:_LABEL_CHARS]
     return [Addition(section=SECTION, key=key, text=excerpt, label=label, withheld=text)]
-
-
-def expired() -> list[Path]:
-    limit = (time.time() - KEPT_DAYS * 86_400) * 1e9
-    return [path for path in home.path("outputs").glob("*/*") if (stamp := files.stamp(path)) and stamp[0] < limit]
-
-
-def expire() -> None:
-    for path in expired():
-        path.unlink(missing_ok=True)
 
 
 def erase(project: Project) -> None:
