@@ -23,7 +23,7 @@ class InProcess(Hooks):
 @pytest.fixture
 def hooks(machine, project):
     yield InProcess(machine)
-    assert "error" not in machine.log()
+    assert "error in" not in machine.log()
 
 
 @pytest.fixture

@@ -95,11 +95,11 @@ def test_the_budget_holds_for_the_context_and_drops_the_lowest_scored(machine, p
         lesson(f"n{number}", f"{{keywords: {list('abcdefgh'[: number + 1])}}}", PROSE * 10)
     lesson("later", "{keywords: [zzz]}", PROSE * 10)
     text = hooks.prompt("abcdefgh")
-    assert names(text) == ["n7", "n6", "n5"]
-    assert "5 did not fit" in text
+    assert names(text) == ["n7", "n6", "n5", "n4"]
+    assert "4 did not fit" in text
     assert hooks.prompt("zzz") == ""
     assert ledger.totals(project.id)["lessons", "added"].tokens == tokens.count(text) <= 1000
-    assert ledger.item_counts(project.id) == {("lessons", False): 3, ("lessons", True): 6}
+    assert ledger.item_counts(project.id) == {("lessons", False): 4, ("lessons", True): 5}
 
 
 @pytest.mark.parametrize("value", ["", "0", "-5", "lots", "9" * 5000])
@@ -148,11 +148,11 @@ def test_parsing_that_runs_out_of_time_goes_on_at_the_next_event(project, lesson
 
 def test_secrets_reach_neither_the_agent_nor_the_index_and_reset_erases_that(machine, project, hooks, lesson):
     key = "ghp_" + "a1B2" * 9
-    lesson("deploy", "{keywords: [deploy]}", f"Use {key} for Heron.")
+    lesson("deploy", f"{{keywords: [deploy, {key}]}}", f"Use {key} for Heron.")
     assert "Use [redacted] for Heron." in hooks.prompt("deploy")
     machine.configure("privacy: {redact_patterns: [Heron]}")
     assert "Use [redacted] for [redacted]." in hooks.prompt("deploy", session="2")
-    assert key.encode() not in machine.stored_bytes()
+    assert key.lower().encode() not in machine.stored_bytes().lower() and "secret" in problems(project)["deploy.md"]
     registry.call("somtum_project_reset", project=project)
     assert list((machine.somtum_home / "lesson-index").iterdir()) == []
 

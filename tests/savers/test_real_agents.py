@@ -58,14 +58,14 @@ def lessons(machine, lesson):
         keywords = ["deploy", "staging"] if number >= 18 else ["deploy"]
         lesson(f"n{number:02}", f"{{keywords: {keywords}}}", PROSE * 18, folder=folder)
     lesson("shell", "{tools: [shell]}", folder=folder)
-    machine.environ["GPTME_LESSON_BUDGET_TOKENS"] = "1200"
+    machine.environ["GPTME_LESSON_BUDGET_TOKENS"] = "1000"
 
 
 def assert_the_best_lessons_came_within_the_budget(machine, server):
     received = blocks(server.requests[-1], "lessons")
     assert [re.findall(r"^# (\w+)$", block, re.MULTILINE) for block in received] == [["n18", "n19"], ["shell"]]
     size = sum(map(tokens.count, received))
-    assert size <= 1200 and machine.json("stats")["lessons"] == {"added": 3, "dropped": 18, "tokens": size}
+    assert size <= 1000 and machine.json("stats")["lessons"] == {"added": 3, "dropped": 18, "tokens": size}
 
 
 def test_gptmes_lesson_folder_works_in_claude_code(machine, server, claude, lessons):

@@ -35,6 +35,7 @@ HOOK_SECONDS = 0.6
 """Of processor time spent on parsing. What is left is parsed at the next event."""
 
 _MAX_LOADED = 16
+_SECRET = "A keyword or pattern looks like a secret, and is ignored. Use only a part of it."
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
@@ -131,12 +132,15 @@ def _built(project: Project, places: tuple[folders.Folder, ...], before: Library
 def _entry(found: folders.Found, mark: int | None, problem: str, root: Path, settings: Settings) -> Entry:
     from somtum.doors.redacting import redact
 
-    path = Path(found.path)
-    lesson = Lesson(problems=(problem,)) if problem else _read(path)
+    lesson = Lesson(problems=(problem,)) if problem else _read(Path(found.path))
     body = redact(lesson.body, settings)
     lesson = replace(lesson, body=body, title=lesson.title if lesson.title in body else "")
+    if redact(written := "\n".join(each.written for each in lesson.triggers), settings) != written:
+        kept = tuple(each for each in lesson.triggers if redact(each.written, settings) == each.written)
+        problems = (_SECRET,) if kept != lesson.triggers else ()
+        lesson = replace(lesson, triggers=kept, problems=lesson.problems + problems)
     shown = redact(found.path.removeprefix(f"{root}{os.sep}"), settings)
-    return Entry(os.fsencode(path), mark, redact(found.name, settings), shown, lesson)
+    return Entry(os.fsencode(found.path), mark, redact(found.name, settings), shown, lesson)
 
 
 def _read(path: Path) -> Lesson:
