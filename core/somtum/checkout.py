@@ -2,11 +2,12 @@
 
 import os
 import subprocess
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 
-from somtum.kit import processes
+from somtum.kit import files, processes
 
 
 class Checkout(Struct, frozen=True):
@@ -45,13 +46,23 @@ def _line(path: Path) -> str:
 
 
 def find(directory: str | Path) -> Checkout | None:
-    start = Path(directory).resolve()
-    for root in (start, *start.parents):
-        marker = root / ".git"
-        git_dir = (root / _line(marker).removeprefix("gitdir: ")).resolve() if marker.is_file() else marker
-        if (git_dir / "HEAD").is_file():
-            return Checkout(root, git_dir, (git_dir / _line(git_dir / "commondir")).resolve())
+    """On strings, since every event comes this way and pathlib is slow."""
+    root, below = os.path.realpath(directory), None
+    while root != below:
+        marker = f"{root}{os.sep}.git"
+        if (stamp := files.stamp(marker)) and (found := _at(root, stamp)):
+            return found
+        root, below = os.path.dirname(root), root  # noqa: PTH120
     return None
+
+
+@lru_cache(maxsize=64)
+def _at(root: str, stamp: files.Stamp) -> Checkout | None:
+    marker = Path(root, ".git")
+    git_dir = Path(root, _line(marker).removeprefix("gitdir: ")).resolve() if marker.is_file() else marker
+    if not (git_dir / "HEAD").is_file():
+        return None
+    return Checkout(Path(root), git_dir, (git_dir / _line(git_dir / "commondir")).resolve())
 
 
 def branch_at(directory: str) -> str | None:

@@ -4,13 +4,18 @@ import contextlib
 import os
 import sys
 import time
+from functools import lru_cache
 from pathlib import Path
 
 LOG_BYTES = 1_000_000
 
 
 def path(*parts: str) -> Path:
-    return Path(os.environ.get("SOMTUM_HOME") or "~/.somtum").expanduser().absolute().joinpath(*parts)
+    named = os.environ.get("SOMTUM_HOME") or "~/.somtum"
+    return _joined(os.path.abspath(os.path.expanduser(named)), *parts)  # noqa: PTH100, PTH111
+
+
+_joined = lru_cache(maxsize=256)(Path)  # A warm prompt asks many times, and pathlib is slow.
 
 
 def folder(*parts: str) -> Path:

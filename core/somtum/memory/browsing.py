@@ -32,9 +32,17 @@ def _listed(view: View, memory: Memory) -> Listed:
     return Listed(memory, view.short_id(memory.id), view.standing(memory))
 
 
-def _newest_first(project: Project, kind: str | None, deleted: bool | None, paged: bool) -> Iterator[Memory]:
+def _text(memory: Memory) -> str:
+    return "\n".join([memory.title, memory.body, *memory.tags, *memory.files]).lower()
+
+
+def _newest_first(
+    project: Project, kind: str | None, deleted: bool | None, containing: str | None, paged: bool
+) -> Iterator[Memory]:
     for offset in count(0, _PAGE):
-        page = memories.listed(project.id, kind=kind, deleted=deleted, limit=_PAGE if paged else None, offset=offset)
+        page = memories.listed(
+            project.id, kind=kind, deleted=deleted, containing=containing, limit=_PAGE if paged else None, offset=offset
+        )
         yield from page
         if not paged or len(page) < _PAGE:
             return
@@ -48,6 +56,7 @@ def listing(
     forgotten: bool = False,
     pinned: bool = False,
     file: str | None = None,
+    containing: str | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Listed]:
@@ -55,9 +64,12 @@ def listing(
     if file or pinned:
         chosen = memories.tied_to(project.id, [file]) if file else memories.pinned(project.id)
         chosen = [memory for memory in chosen if kind in (None, memory.kind) and (memory.pinned or not pinned)]
+        chosen = [memory for memory in chosen if (containing or "").lower() in _text(memory)]
         found = iter(sorted(chosen, key=lambda memory: memory.created_at, reverse=True))
     else:
-        found = _newest_first(project, kind, forgotten or (None if everything else False), paged=limit is not None)
+        found = _newest_first(
+            project, kind, forgotten or (None if everything else False), containing, paged=limit is not None
+        )
     view = View(project)
     judged = ((memory, view.standing(memory)) for memory in found if not memory.purged)
     wanted = (each for each in judged if everything or forgotten or each[1].findable)

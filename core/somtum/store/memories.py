@@ -131,14 +131,19 @@ def listed(
     *,
     kind: str | None = None,
     deleted: bool | None = False,
+    containing: str | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Memory]:
     """Newest first, superseded ones included. With `deleted=None`, forgotten and purged ones too."""
     order = "ORDER BY created_at DESC, number DESC"
     filters = "project IN (?1, '') AND (?2 IS NULL OR kind = ?2) AND (?3 IS NULL OR deleted = ?3)"
+    filters += (
+        " AND (?6 IS NULL OR instr(lower(json_extract(data, '$.title', '$.body', '$.tags', '$.files')), lower(?6)))"
+    )
     page = f"SELECT number FROM memory WHERE {filters} {order} LIMIT ?4 OFFSET ?5"
-    return _where(f"number IN ({page}) {order}", project, kind, deleted, -1 if limit is None else limit, offset)
+    as_stored = containing and json.dumps(containing, ensure_ascii=False)[1:-1]
+    return _where(f"number IN ({page}) {order}", project, kind, deleted, limit or -1, offset, as_stored)
 
 
 def changed_since(project: str | None, after: int) -> list[Memory]:
