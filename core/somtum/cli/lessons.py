@@ -21,8 +21,8 @@ def list_lessons(as_json: bool) -> None:
     if as_json:
         output.json(lessons)
     elif lessons:
-        rows = [(each.path, each.title, each.status, each.tokens) for each in lessons]
-        output.table(["*Lesson", "*Title", "Status", ">~Tokens"], rows)
+        rows = [(each.path, each.status, each.tokens) for each in lessons]
+        output.table(["*Lesson", "Status", ">~Tokens"], rows)
     else:
         output.line("No lessons yet. They are looked for in:")
         for folder in folders.of(project):
@@ -57,7 +57,7 @@ def match(prompt: str, tools: tuple[str, ...], agent: str | None, as_json: bool)
             )
             for each in trial.lessons
         ]
-        output.table([">Score", ">~Tokens", "Fate", "*Lesson", "*Matched by"], rows)
+        output.table([">Score", ">~Tokens", "Fate", "Lesson", "*Matched by"], rows)
         added = sum(each.added for each in trial.lessons)
         limit = f", {trial.max_bytes:,} bytes a hook" if trial.max_bytes else ""
         output.line(
