@@ -11,8 +11,7 @@ from somtum.cli import options, output
 from somtum.kit import fence
 
 if TYPE_CHECKING:
-    from somtum.store.usage import Grouping
-    from somtum.usage.history import History, Row
+    from somtum.usage.history import Grouping, History, Row
     from somtum.usage.totals import Totals
 
 _GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")

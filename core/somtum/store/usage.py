@@ -12,16 +12,13 @@ from msgspec import Struct
 from somtum.model import Request
 from somtum.store.database import execute, execute_many, rows
 
-Grouping = Literal["day", "week", "month", "session", "project", "model", "agent"]
+Key = Literal["day", "session", "project", "model", "agent"]
 
 _SLOT = 900
 _NANO = 10**9
 _FIELDS = ("key", "at", "model", "input", "output", "cache_read", "cache_write", "cache_write_1h")
-_LOCAL = "used.at, 'unixepoch', 'localtime'"
-_KEYS: dict[Grouping, str] = {
-    "day": f"date({_LOCAL})",
-    "week": f"date({_LOCAL}, 'weekday 0', '-6 days')",
-    "month": f"strftime('%Y-%m', {_LOCAL})",
+_KEYS: dict[Key, str] = {
+    "day": "date(used.at, 'unixepoch', 'localtime')",
     "session": "used.session",
     "project": "coalesce(project, directory, '')",
     "model": "model",
@@ -191,12 +188,12 @@ def note_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
     execute(f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO usage_model VALUES (?, ?)", model, tariff)
 
 
-def sums(by: tuple[Grouping, ...], project: str | None, since: float, until: float | None) -> list[Sum]:
+def sums(by: tuple[Key, ...], project: str | None, since: float, until: float | None) -> list[Sum]:
     """From `since` up to but not including `until`. Whole slots are read as such, and the two ends by request."""
     until = 2**40 if until is None else until
     first, end = math.ceil(since / _SLOT) * _SLOT, until // _SLOT * _SLOT
     counts = "input, output, cache_read, cache_write"
-    keys = ", ".join(_KEYS[grouping] for grouping in by) or "''"
+    keys = ", ".join(_KEYS[key] for key in by) or "''"
     sql = f"""
         SELECT max(used.at), sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
             sum(unpriced), json_group_array(DISTINCT model) FILTER (WHERE unpriced), {keys}

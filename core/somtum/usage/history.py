@@ -1,17 +1,22 @@
 """All agents' use over time. It reads only the store: `scanning.scan` brings that up to date."""
 
 from collections import Counter, defaultdict
+from datetime import date, timedelta
 from pathlib import PureWindowsPath
+from typing import Final, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum import projects
 from somtum.store import usage as stored
-from somtum.store.usage import Grouping, Sum
+from somtum.store.usage import Sum
 from somtum.usage import totals
 from somtum.usage.totals import Totals
 
-PERIODS = ("day", "week", "month")
+Grouping = Literal["day", "week", "month", "session", "project", "model", "agent"]
+PERIODS: Final = ("day", "week", "month")
+_MOST_PERIODS = 92
 
 
 class Row(Totals, frozen=True, kw_only=True):
@@ -38,29 +43,75 @@ class History(Struct, frozen=True):
     """Periods in order of time, and anything else dearest first."""
 
 
-def report(by: Grouping, project: str | None = None, since: float = 0, until: float | None = None) -> History:
-    sums = stored.sums((by,), project, since, until)
-    if by == "session":
-        rows = _session_rows(sums)
-    elif by == "project":
-        rows = _project_rows(sums)
+class Timeline(Struct, frozen=True):
+    by: Grouping
+    keys: list[str]
+    """Every period up to today, the idle ones too."""
+    agents: dict[str, dict[str, Row]]
+    """Each agent's rows, by key."""
+    rows: list[Row]
+    models: list[Row]
+    totals: Totals
+
+
+def report(
+    by: Grouping, project: str | None = None, since: float = 0, until: float | None = None, limit: int | None = None
+) -> History:
+    """The totals cover all rows, whatever the limit."""
+    if by in PERIODS:
+        sums = _in_periods(stored.sums(("day",), project, since, until), by)
     else:
-        rows = [Row(key=each.key[0], **totals.fields([each])) for each in sums]
-    rows.sort(key=lambda row: (0, 0, row.key) if by in PERIODS else (-row.priced_cost_usd, -row.total, row.key))
-    return History(by, Totals(**totals.fields(sums)), rows)
+        sums = stored.sums((by,), project, since, until)
+    kept = sorted(sums, key=lambda each: -each.cost)[:limit] if limit else sums
+    rows = _session_rows(kept) if by == "session" else _project_rows(kept) if by == "project" else _rows(kept, 0)
+    return History(by, Totals(**totals.fields(sums)), _in_order(rows, by))
 
 
-def by_agent(period: Grouping, project: str | None, since: float) -> dict[str, list[Row]]:
-    """Each agent's rows for these periods."""
-    found: dict[str, list[Row]] = defaultdict(list)
-    for each in stored.sums(("agent", period), project, since, None):
-        found[each.key[0]].append(Row(key=each.key[1], **totals.fields([each])))
-    return dict(found)
+def timeline(project: str | None, since: float) -> Timeline:
+    """By day, or by week or month where there would be too many days to chart."""
+    daily = stored.sums(("day", "model", "agent"), project, since, None)
+    today = date.today()
+    used = [date.fromisoformat(each.key[0]) for each in daily]
+    first, last = date.fromtimestamp(since) if since else min([today - timedelta(6), *used]), max([today, *used])
+    days = [first + timedelta(n) for n in range((last - first).days + 1)]
+    by: Grouping = "day" if len(days) <= _MOST_PERIODS else "week" if len(days) <= _MOST_PERIODS * 7 else "month"
+    sums = _in_periods(daily, by)
+    return Timeline(
+        by,
+        list(dict.fromkeys(_period(day, by) for day in days)),
+        {
+            agent: {row.key: row for row in _rows([each for each in sums if each.key[2] == agent], 0)}
+            for agent in sorted({each.key[2] for each in sums})
+        },
+        _in_order(_rows(sums, 0), by),
+        _in_order(_rows(sums, 1), "model"),
+        Totals(**totals.fields(sums)),
+    )
 
 
 def agent_tokens(project: str | None, since: float = 0) -> int:
     """All that the agents read and wrote, cache included, in one project or in all."""
     return Totals(**totals.fields(stored.sums((), project, since, None))).total
+
+
+def _period(day: date, by: Grouping) -> str:
+    return str(day - timedelta(day.weekday() if by == "week" else 0))[: 7 if by == "month" else None]
+
+
+def _in_periods(daily: list[Sum], by: Grouping) -> list[Sum]:
+    return [replace(each, key=(_period(date.fromisoformat(each.key[0]), by), *each.key[1:])) for each in daily]
+
+
+def _rows(sums: list[Sum], part: int) -> list[Row]:
+    """One for each value of this part of the keys."""
+    grouped: dict[str, list[Sum]] = defaultdict(list)
+    for each in sums:
+        grouped[each.key[part]].append(each)
+    return [Row(key=key, **totals.fields(group)) for key, group in grouped.items()]
+
+
+def _in_order(rows: list[Row], by: Grouping) -> list[Row]:
+    return sorted(rows, key=lambda row: (0, 0, row.key) if by in PERIODS else (-row.priced_cost_usd, -row.total, row.key))
 
 
 def _name(directory: str | None) -> str:

@@ -1,0 +1,86 @@
+"""The overview, the list of sessions, and one session."""
+
+import contextlib
+from collections import Counter
+from datetime import date, datetime, time, timedelta
+
+from msgspec import Struct
+from starlette.responses import Response
+
+from somtum import registry
+from somtum.capture import receipts
+from somtum.dashboard import charts
+from somtum.dashboard.visits import PAGE, Visit
+from somtum.health import checks
+from somtum.model import SomtumError
+from somtum.reports import stats
+from somtum.usage import history
+from somtum.usage import sessions as outlined
+from somtum.usage.history import SessionRow
+
+_PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "all": "All time"}
+_COLOURS = 5
+
+
+class Listed(Struct, frozen=True):
+    agent: str
+    id: str
+    at: float
+    used: SessionRow | None
+    receipt: receipts.Summary | None
+
+
+def overview(visit: Visit) -> Response:
+    days = visit.query.get("days", "") if visit.query.get("days") in _PERIODS else "30"
+    since = 0 if days == "all" else datetime.combine(date.today() - timedelta(int(days) - 1), time()).timestamp()
+    timeline = history.timeline(visit.project_id, since)
+    colours = {agent: n % _COLOURS for n, agent in enumerate({**registry.harnesses(), **timeline.agents})}
+    findings = [finding for finding in checks.findings(visit.project, quick=True) if finding.level != "ok"]
+    return visit.page(
+        "overview.html",
+        periods=_PERIODS,
+        days=days,
+        timeline=timeline,
+        colours=colours,
+        charts=[charts.over_time(timeline, colours, cost=cost) for cost in (False, True) if timeline.agents],
+        sessions=history.report("session", visit.project_id, since, limit=5).rows,
+        stats=stats.report(visit.project_id, since),
+        findings=sorted(findings, key=lambda finding: finding.level != "fault"),
+    )
+
+
+def sessions(visit: Visit) -> Response:
+    rows = history.report("session", visit.project_id).rows
+    used = {(row.agent, row.key): row for row in rows if isinstance(row, SessionRow)}
+    # Receipts belong to a project.
+    captured = {} if visit.everywhere else {(each.agent, each.id): each for each in receipts.sessions(visit.project)}
+    listed = [
+        Listed(*key, used[key].last_at if key in used else captured[key].at, used.get(key), captured.get(key))
+        for key in {**captured, **used}
+    ]
+    state = visit.query.get("state")
+    listed = [each for each in listed if not state or (each.receipt and each.receipt.state == state)]
+    listed.sort(key=lambda each: -each.at)
+    return visit.page(
+        "sessions.html",
+        listed=listed[visit.offset : visit.offset + PAGE],
+        more=len(listed) > visit.offset + PAGE,
+        states=Counter(each.state for each in captured.values()),
+        state=state,
+    )
+
+
+def session(visit: Visit) -> Response:
+    """A session may have a receipt and no requests, or requests and no project."""
+    id, report, receipt = visit.query.get("id", ""), None, None
+    with contextlib.suppress(SomtumError):
+        found = outlined.find(id, visit.query.get("agent"))
+        if visit.everywhere and found.project in visit.projects:
+            return visit.go("/session", id=id, agent=found.agent, project=found.project)
+        report = outlined.of_session(found)
+    with contextlib.suppress(SomtumError):
+        receipt = receipts.receipt(visit.project, id)
+    if not (report or receipt):
+        raise SomtumError(f'No session is called "{id[:80]}".')
+    chart = charts.context_size(report) if report and report.steps else None
+    return visit.page("session.html", id=id, report=report, receipt=receipt, chart=chart)
