@@ -73,7 +73,9 @@ def _as_form(memory: Memory) -> dict[str, str]:
 
 def edit(visit: Visit) -> Response:
     old = keeping.find(visit.project, visit.query.get("id", ""))
-    form = visit.form = {name: visit.form.get(name, value).replace("\r\n", "\n") for name, value in _as_form(old).items()}
+    form = visit.form = {
+        name: visit.form.get(name, value).replace("\r\n", "\n") for name, value in _as_form(old).items()
+    }
     try:
         if form["kind"] not in _KINDS:
             raise SomtumError(f"The kind must be one of: {', '.join(_KINDS)}.")

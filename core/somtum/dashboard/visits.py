@@ -127,6 +127,8 @@ async def no_such_page(request: Request, error: Exception) -> Response:
 
 
 def _problem(visit: Visit, message: str, status: int) -> Response:
-    return Response(message, status, media_type="text/plain") if visit.live else visit.page(
-        "problem.html", status, message=message
+    return (
+        Response(message, status, media_type="text/plain")
+        if visit.live
+        else visit.page("problem.html", status, message=message)
     )

@@ -111,7 +111,9 @@ def _rows(sums: list[Sum], part: int) -> list[Row]:
 
 
 def _in_order(rows: list[Row], by: Grouping) -> list[Row]:
-    return sorted(rows, key=lambda row: (0, 0, row.key) if by in PERIODS else (-row.priced_cost_usd, -row.total, row.key))
+    return sorted(
+        rows, key=lambda row: (0, 0, row.key) if by in PERIODS else (-row.priced_cost_usd, -row.total, row.key)
+    )
 
 
 def _name(directory: str | None) -> str:

@@ -1,0 +1,70 @@
+"""Times each page of the dashboard with 10,000 memories and 200,000 requests, all in one project and one month.
+
+    python benchmarks/dashboard.py
+"""
+
+import json
+import random
+import time
+
+from measuring import median_call, throwaway_machine
+
+from rig.dashboard import Dashboard
+from rig.logs import ClaudeLog
+
+MEMORIES, SESSIONS, STEPS = 10_000, 2000, 100
+MODELS = ("claude-sonnet-4-5", "claude-opus-4-6", "claude-haiku-4-5")
+
+
+def fill(machine, chance):
+    words = ["".join(chance.choices("abcdefghilmnoprstu", k=chance.randint(3, 9))) for _ in range(5000)]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    machine.commit({f"src/{word}.py": word for word in words[:300]})
+    memories = [
+        {
+            "title": " ".join(chance.choices(words, weights, k=9)),
+            "body": " ".join(chance.choices(words, k=40)),
+            "files": [f"src/{chance.choice(words[:300])}.py"],
+        }
+        for _ in range(MEMORIES)
+    ]
+    (machine.folder / "memories.json").write_text(json.dumps(memories))
+    machine.somtum("import", machine.folder / "memories.json", timeout=600)
+    for number in range(SESSIONS):
+        log = ClaudeLog(machine, f"s{number}", at=time.time() - chance.uniform(1, 28) * 86_400)
+        for step in range(STEPS):
+            log.at += chance.expovariate(1 / 60)
+            log.answer(3, 200, step * 900, 900, model=MODELS[number % len(MODELS)])
+    assert machine.json("usage", timeout=600)["totals"]["requests"] == SESSIONS * STEPS
+    return words
+
+
+def main():
+    with throwaway_machine() as machine:
+        words = fill(machine, random.Random(1))
+        id = machine.json("list", "-n", "1")[0]["id"]
+        site = Dashboard(machine)
+        pages = {
+            "overview": ("/", {}, None),
+            "overview, all projects and time": ("/", {"project": "all", "days": "all"}, None),
+            "sessions": ("/sessions", {}, None),
+            "session": ("/session", {"id": "s7"}, None),
+            "memories": ("/memories", {}, None),
+            "memories, search": ("/memories", {"q": f"{words[0]} {words[40]}"}, None),
+            "memories, half a word": ("/memories", {"q": words[4000][:-1]}, None),
+            "memories, by file": ("/memories", {"file": f"src/{words[5]}.py"}, None),
+            "memory": ("/memory", {"id": id}, None),
+            "explain": ("/explain", {}, {"prompt": " ".join(words[20:32])}),
+        }
+        for name, (path, query, form) in pages.items():
+
+            def load(address, form=form):
+                assert site.fetch(address, form).status == 200
+
+            address = site.path(path, **query)
+            print(f"{name}: first {median_call(load, [address])}, then {median_call(load, [address] * 7)}")
+        site.stop()
+
+
+if __name__ == "__main__":
+    main()
