@@ -1,6 +1,6 @@
 """Times each page of the dashboard with 10,000 memories and 200,000 requests, all in one project and one month.
 
-    python benchmarks/dashboard.py
+python benchmarks/dashboard.py
 """
 
 import json
@@ -8,7 +8,6 @@ import random
 import time
 
 from measuring import median_call, throwaway_machine
-
 from rig.dashboard import Dashboard
 from rig.logs import ClaudeLog
 
