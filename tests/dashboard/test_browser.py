@@ -144,7 +144,8 @@ def test_a_sessions_page_equals_its_json_and_marks_its_chart(machine, serve, pag
     assert [row[3].strip(), *row[4:6]] == [receipt["state"], str(receipt["memories"]), f"{report['totals']['total']:,}"]
     page.get_by_role("link", name="s1").click()
     chart = page.get_by_role("img", name="Context size by step")
-    heights = chart.locator(".fill-cached").evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
+    heights = chart.locator(".fill-cached rect").evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
+    assert chart.locator(".fill-cached rect").nth(3).evaluate("bar => getComputedStyle(bar).fill").startswith("rgb")
     cached = [step["cache_read"] for step in report["steps"]]
     assert [height / max(heights) for height in heights] == pytest.approx([n / max(cached) for n in cached], abs=0.01)
     for mark, step in (("biggest", 4), ("cause", 3), ("compaction", 5)):

@@ -25,7 +25,7 @@ def short(number: float) -> str:
     return f"{rounded / size:g}{unit}"
 
 
-def period_name(timeline: Timeline, key: str) -> str:
+def _period_name(timeline: Timeline, key: str) -> str:
     day = date.fromisoformat(f"{key}-01"[:10])
     return f"{day:%b %Y}" if timeline.by == "month" else f"{day.day} {day:%b}"
 
@@ -35,11 +35,13 @@ def over_time(timeline: Timeline, colours: Mapping[str, int], *, cost: bool) -> 
         if row is None:
             return {"value": 0}
         tooltip = f"{row.key}, {agent}: {row.total:,} tokens, {cost_text(row)}"
-        value = row.priced_cost_usd if cost else row.total
-        return {"value": value, "tooltip": tooltip, "node": {"class": f"fill-{colours[agent]}"}}
+        return {"value": row.priced_cost_usd if cost else row.total, "tooltip": tooltip}
 
-    series = [[bar(agent, rows.get(key)) for key in timeline.keys] for agent, rows in timeline.agents.items()]
-    labels = [period_name(timeline, key) for key in timeline.keys]
+    series = [
+        (f"fill-{colours[agent]}", [bar(agent, rows.get(key)) for key in timeline.keys])
+        for agent, rows in timeline.agents.items()
+    ]
+    labels = [_period_name(timeline, key) for key in timeline.keys]
     title = f"{'Cost' if cost else 'Tokens'} by {timeline.by}, stacked by agent"
     return _drawn(title, series, labels, (lambda value: f"${short(value)}") if cost else short, (540, 250), {})
 
@@ -59,22 +61,19 @@ def context_size(report: Report) -> Markup:
         if number in places:
             marks.setdefault(places[number], []).append(name)
 
-    def bar(step: Step, value: int, node: dict[str, str]) -> _Bar:
+    def bar(step: Step, value: int) -> _Bar:
         cached, new = step.cache_read, step.context - step.cache_read
-        return {"value": value, "tooltip": f"Step {step.step}: {cached:,} cached, {new:,} new", "node": node}
+        return {"value": value, "tooltip": f"Step {step.step}: {cached:,} cached, {new:,} new"}
 
-    cached = [bar(step, step.cache_read, {"class": "fill-cached"}) for step in shown]
-    new = [
-        bar(step, step.context - step.cache_read, {"class": "fill-new", "data-place": str(place)})
-        for place, step in enumerate(shown)
-    ]
+    cached = "fill-cached", [bar(step, step.cache_read) for step in shown]
+    new = "fill-new", [bar(step, step.context - step.cache_read) for step in shown]
     labels = [str(group[0].step) for group in groups]
     return _drawn("Context size by step", [cached, new], labels, short, (1100, 290), marks)
 
 
 def _drawn(
     title: str,
-    series: Sequence[Sequence[_Bar]],
+    series: Sequence[tuple[str, list[_Bar]]],
     labels: Sequence[str],
     unit: Callable[[float], str],
     size: tuple[int, int],
@@ -98,7 +97,7 @@ def _drawn(
         x_labels_major_every=math.ceil(len(labels) / (size[0] // 75)),
         show_minor_x_labels=False,
     )
-    for bars in series:
+    for _, bars in series:
         chart.add("", bars)
     root: Element = chart.render_tree()
     # Its own style and script are inline, which the content policy forbids.
@@ -106,20 +105,23 @@ def _drawn(
         for child in list(parent):
             if child.tag in ("defs", "desc", etree.Comment) or (child.tag == "title" and parent is root):
                 parent.remove(child)
-            elif (place := child.get("data-place")) and int(place) in marks:
-                _mark(parent, child, marks[int(place)])
+    for (fill, _), group in zip(series, root.findall(".//g[@class='bars']"), strict=False):
+        group.set("class", fill)
+    for place, names in marks.items():
+        _mark(root.findall(f".//g[@class='{series[-1][0]}']/g")[place], names)
     root.attrib.pop("id")
     root.attrib.update({"role": "img", "aria-label": title})
     return Markup(etree.tostring(root, encoding="unicode"))
 
 
-def _mark(parent: Element, bar: Element, names: list[str]) -> None:
-    left, top, width = (float(bar.get(name, 0)) for name in ("x", "y", "width"))
+def _mark(bar: Element, names: list[str]) -> None:
+    box = bar.findall("rect")[0]
+    left, top, width, height = (float(box.get(name, 0)) for name in ("x", "y", "width", "height"))
     middle = left + width / 2
     shapes = {
-        "compaction": f"M{left - 0.5},-18 V{top + float(bar.get('height', 0))}",
+        "compaction": f"M{left - 0.5},-18 V{top + height}",
         "biggest": f"M{middle},{top - 4} l-6,-10 h12 z",
         "cause": f"M{middle - 14 * ('biggest' in names)},{top - 4} l-5,-5.5 l5,-5.5 l5,5.5 z",
     }
     for name in names:
-        etree.SubElement(parent, "path", {"class": f"mark-{name}", "d": shapes[name]})
+        etree.SubElement(bar, "path", {"class": f"mark-{name}", "d": shapes[name]})

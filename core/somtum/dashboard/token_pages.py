@@ -82,5 +82,5 @@ def session(visit: Visit) -> Response:
         receipt = receipts.receipt(visit.project, id)
     if not (report or receipt):
         raise SomtumError(f'No session is called "{id[:80]}".')
-    chart = charts.context_size(report) if report and report.steps else None
+    chart = charts.context_size(report) if report and report.totals.total else None
     return visit.page("session.html", id=id, report=report, receipt=receipt, chart=chart)

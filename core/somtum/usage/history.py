@@ -16,7 +16,7 @@ from somtum.usage.totals import Totals
 
 Grouping = Literal["day", "week", "month", "session", "project", "model", "agent"]
 PERIODS: Final = ("day", "week", "month")
-_MOST_PERIODS = 92
+_MOST_DAYS = 92
 
 
 class Row(Totals, frozen=True, kw_only=True):
@@ -74,7 +74,7 @@ def timeline(project: str | None, since: float) -> Timeline:
     used = [date.fromisoformat(each.key[0]) for each in daily]
     first, last = date.fromtimestamp(since) if since else min([today - timedelta(6), *used]), max([today, *used])
     days = [first + timedelta(n) for n in range((last - first).days + 1)]
-    by: Grouping = "day" if len(days) <= _MOST_PERIODS else "week" if len(days) <= _MOST_PERIODS * 7 else "month"
+    by: Grouping = "day" if len(days) <= _MOST_DAYS else "week" if len(days) <= 365 else "month"
     sums = _in_periods(daily, by)
     return Timeline(
         by,
