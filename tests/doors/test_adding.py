@@ -53,7 +53,7 @@ def test_the_harness_limit_is_in_bytes_and_covers_all_sections(project):
 
 
 def test_a_context_budget_drops_the_worst_and_holds_across_prompts(project):
-    section = Section(name="lessons", max_context_tokens=300)
+    section = Section(name="lessons", max_context_tokens=int(2.7 * tokens.estimate("best " * 80)))
     first = admit(project, offers("best " * 80, "good " * 80, "poor " * 80, "tiny", section=section))
     assert "best" in first and "good" in first and "poor" not in first and "tiny" in first
     assert admit(project, [Addition(section=section, key="late", text="late " * 100)]) == ""
