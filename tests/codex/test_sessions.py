@@ -53,10 +53,12 @@ def test_a_fact_from_one_session_reaches_the_next_and_is_paid_for_once(codex, ma
 def test_the_agent_recalls_through_its_tool_and_that_is_not_captured(codex, machine, server):
     set_up(codex)
     machine.somtum("remember", FACT)
-    server.queue = [script('text(await tools.mcp__somtum__recall({query: "invoice queue"}))')]
+    # Codex sends its first request without the tools of a server that took over a second to start.
+    server.queue = [shell("ls"), script('text(await tools.mcp__somtum__recall({query: "invoice queue"}))')]
     codex.ask("hello")
-    assert [FACT in seen.text for seen in asked(server)] == [False, True]
+    assert [FACT in seen.text for seen in asked(server)] == [False, False, True]
     machine.wait_until_idle()
+    assert is_extraction(server.requests[-1])
     assert FACT not in server.requests[-1].text.rpartition("<somtum-digest>")[2]
 
 
