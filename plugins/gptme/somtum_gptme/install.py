@@ -69,7 +69,7 @@ def uninstall() -> list[str]:
 
 def check(setup: Setup) -> list[Finding]:
     if not installed():
-        return [Finding("advice", history.NAME, "Somtum is not set up in it.", _INIT)]
+        return [_fault("The plugin is not installed.")]
     try:
         findings = [*_check_settings(), *_check_copy(setup)]
     except SomtumError as error:
