@@ -58,6 +58,12 @@ def test_with_no_provider_or_no_key_nobody_else_pays(machine, environ, words):
         provider.chosen(environ)
 
 
+def test_a_password_in_an_endpoint_is_never_recorded(machine):
+    with pytest.raises(SomtumError, match="password") as caught:
+        provider.chosen({"MODEL": "local/m", "OPENAI_BASE_URL": "http://me:made-up@127.0.0.1:1/v1"})
+    assert "made-up" not in str(caught.value)
+
+
 def test_a_local_model_is_called_once_and_a_refusal_costs_nothing(gptme, machine, server):
     environ = machine.environ | {"GPTME_MODEL": "local/mine", "OPENAI_BASE_URL": f"{server.url}/v1"}
     del environ["GPTME_LLM_MAX_RETRIES"]

@@ -1,5 +1,6 @@
 """The provider that the user has set up in gptme, found by gptme's own rules."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
@@ -20,6 +21,7 @@ _ENDPOINTS = {
     "azure": ("AZURE_OPENAI_ENDPOINT",),
     "gptme": ("GPTME_CLOUD_BASE_URL",),
 }
+_HOLDS_A_LOGIN = re.compile(r"\w+://[^/]*@")
 _SELECTORS = ("XDG_CONFIG_HOME", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID")
 
 
@@ -58,6 +60,9 @@ def chosen(environ: Mapping[str, str]) -> Provider:
     custom = _custom(name)
     proxy = ("LLM_PROXY_URL",) if name in _PROXIED else ()
     urls = {each: url for each in (*proxy, *_ENDPOINTS.get(name, ())) if (url := value(each))}
+    endpoint = next(iter(urls.values()), custom.get("base_url"))
+    if any(_HOLDS_A_LOGIN.match(url) for url in (*urls.values(), endpoint or "")):
+        raise SomtumError("gptme's endpoint has a password in it, which Somtum will not store. Use a key instead.")
     key = "LLM_PROXY_API_KEY" if proxy and value("LLM_PROXY_API_KEY") else _key_variable(name)
     key = custom.get("api_key_env") or key
     variable = None if custom.get("api_key") else exported(key)
@@ -69,7 +74,7 @@ def chosen(environ: Mapping[str, str]) -> Provider:
         model=model or custom.get("default_model", ""),
         auth="key" if variable else "login" if kept else "none",
         key_variable=variable,
-        endpoint=next(iter(urls.values()), custom.get("base_url")),
+        endpoint=endpoint,
         environment=urls | {each: environ[each] for each in _SELECTORS if environ.get(each)},
     )
 
