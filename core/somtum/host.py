@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from somtum import inbox, registry
 from somtum.hookspecs import Harness
+from somtum.kit import switch
 from somtum.model import Addition, Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
 
 LOCK_WAIT = 0.7
@@ -21,17 +22,13 @@ _HOOKS: dict[type[Event], str] = {
 }
 
 
-def switched_off() -> bool:
-    return os.environ.get("SOMTUM_DISABLE", "").lower() not in ("", "0", "false", "no")
-
-
 def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[str, Any] | None:
     """An agent's hook payload in, its hook output out."""
     harness = registry.harness(agent)
     event = harness.event(payload)
     if event is None:
         return None
-    if switched_off() or event.disabled:
+    if switch.says_off(os.environ) or event.disabled:
         inbox.note_disabled(event)
         return None
     if inbox.is_disabled(event.agent, event.session):

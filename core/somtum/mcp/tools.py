@@ -1,13 +1,15 @@
 """What the tools do. What an agent stores is the agent's word, and what it is told is metered."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
-from somtum import checkout, host, inbox, projects, registry
+from somtum import checkout, inbox, projects, registry
 from somtum.doors import adding
 from somtum.hookspecs import Project
+from somtum.kit import switch
 from somtum.mcp import schemas
 from somtum.memory import editing, keeping, notes, ties
 from somtum.memory.standing import View
@@ -28,7 +30,7 @@ def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
         raise SomtumError(f"{error}. Mend the arguments.") from None
     database.connect(wait=_LOCK_WAIT)
     project = projects.at(caller.directory)
-    if host.switched_off() or inbox.is_disabled(caller.agent, caller.session) or not project.settings.enabled:
+    if switch.says_off(os.environ) or inbox.is_disabled(caller.agent, caller.session) or not project.settings.enabled:
         raise SomtumError("Somtum is switched off here. Go on without it.")
     if not isinstance(request, schemas.Stats) and not adding.may_be_given(caller.agent, project.settings):
         raise SomtumError("The user keeps this project's memories from this agent. Go on without them.")

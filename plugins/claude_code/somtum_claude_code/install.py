@@ -8,14 +8,15 @@ from pathlib import Path
 from somtum import Setup, SomtumError
 from somtum.kit import hookfile, processes
 from somtum.kit.hookfile import Json
+from somtum.kit.receipt import Receipt
 from somtum_claude_code import places, wiring
+from somtum_claude_code.hooks import NAME
 from somtum_claude_code.lines import mapping
 
 RESIDENT_SINCE = (2, 1, 118)
 """The first version with `mcp_tool` hooks."""
 _SUBAGENT_START_SINCE = (2, 0, 43)
 """Older versions ignore a settings file that names this event."""
-_FILE = "file"
 _TABLES = {"hooks", "mcpServers", "permissions", "allow"}
 
 
@@ -40,7 +41,7 @@ def install(setup: Setup) -> list[str]:
 
 def uninstall(setup: Setup) -> list[str]:
     changed = _save(setup, {places.settings(): _settings(setup, {}, None), places.state(): _state(None)})
-    _receipt(setup).unlink(missing_ok=True)
+    Receipt(setup, NAME).discard()
     return [f"Removed Somtum from {' and '.join(map(str, changed))}."] if changed else []
 
 
@@ -105,22 +106,13 @@ def _table(path: Path, document: Json, key: str) -> Json:
     raise SomtumError(f'"{key}" in {path} is not an object, so the file was left alone. Mend it.')
 
 
-def _receipt(setup: Setup) -> Path:
-    return setup.home / "claude-code.created.json"
-
-
 def _save(setup: Setup, documents: dict[Path, Json]) -> list[Path]:
-    """A file or table that Somtum created goes again once it is empty. One that the user had stays."""
     changed = [path for path, document in documents.items() if document != hookfile.load(path)]
-    created = hookfile.load(_receipt(setup))
+    receipt = Receipt(setup, NAME)
     for path in changed:
-        new = _tables(documents[path]) - _tables(hookfile.load(path)) | (set() if path.exists() else {_FILE})
-        created[str(path)] = sorted(new.union(created.get(str(path), ())))
-    setup.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    hookfile.save(_receipt(setup), created)
-    for path in changed:
-        document = _pruned(documents[path], created[str(path)])
-        if not document and _FILE in created[str(path)] and not path.is_symlink():
+        receipt.note(path, _tables(documents[path]) - _tables(hookfile.load(path)))
+        document = _pruned(documents[path], receipt.tables(path))
+        if not document and receipt.made(path):
             path.unlink()
         else:
             hookfile.save(path, document)

@@ -1,22 +1,17 @@
 """What `doctor` checks in Codex."""
 
-import json
 import os
 import shutil
-import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from somtum import Finding, Setup, SomtumError
-from somtum.kit import hookfile, processes
+from somtum.kit import hookfile, probing
 from somtum_codex import configfile, installing, places, program, wiring
 
 _INIT = "somtum init --agent codex"
-_TIMEOUT = 30
 _RECORDS_NOTHING = {"hook_event_name": "Stop"}
-_CLIENT = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
-_GREETING = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": _CLIENT}
 
 
 def check(setup: Setup) -> list[Finding]:
@@ -26,26 +21,16 @@ def check(setup: Setup) -> list[Finding]:
 
 def _in_files(setup: Setup) -> Iterator[Finding]:
     for command in {hook["command"] for hook in installing.installed_hooks() if "command" in hook}:
-        if failure := _failure(command, os.environ, _RECORDS_NOTHING, expected=""):
+        if failure := probing.failure(command, os.environ, _RECORDS_NOTHING):
             yield _finding("fault", f"Its hook command fails: {failure}", _INIT)
     server = configfile.server(places.config_file())
     if wiring.is_our_server(server):
         passed = (*wiring.SERVER_INHERITS, *server.get("env_vars", ()))
         environ = {name: value for name, value in os.environ.items() if name in passed} | server.get("env", {})
-        if failure := _failure([str(server.get("command")), *server["args"]], environ, _GREETING, "serverInfo"):
+        if failure := probing.server_failure([str(server.get("command")), *server["args"]], environ):
             yield _finding("fault", f"Its MCP server fails: {failure}", _INIT)
     if installing.planned(setup) != (hookfile.load(places.hooks_file()), server):
         yield _finding("fault", "Its hooks or MCP entry do not match this Somtum and its settings.", _INIT)
-
-
-def _failure(command: list[str] | str, environ: Mapping[str, str], message: object, expected: str) -> str:
-    """Why the command does not answer, or nothing."""
-    try:
-        done = processes.run(command, stdin=json.dumps(message) + "\n", environ=environ, timeout=_TIMEOUT)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return f"{error}."
-    answered = done.returncode == 0 and expected in done.stdout
-    return "" if answered else done.stderr.strip().rpartition("\n")[2] or "it gives no answer."
 
 
 def _in_codex() -> Iterator[Finding]:

@@ -11,14 +11,11 @@ from pathlib import Path
 
 import psutil
 
+from somtum.kit import switch
 from somtum_codex import places
 from somtum_codex.arguments import Launch
 
 _SWITCH = "SOMTUM_DISABLE"
-
-
-def says_off(value: str) -> bool:
-    return value.lower() not in ("", "0", "false", "no")
 
 
 @cache
@@ -47,5 +44,5 @@ def launched_disabled(directory: str) -> bool:
                 environ = process.environ()
                 if (environ.get("HOME"), places.home(environ)) == (os.environ.get("HOME"), places.home()):
                     same = Path(process.cwd(), launch.value("--cd")).resolve() == Path(directory).resolve()
-                    (here if same else elsewhere).append(says_off(environ.get(_SWITCH, "")))
+                    (here if same else elsewhere).append(switch.says_off(environ))
     return any(here or elsewhere)

@@ -5,6 +5,7 @@ from pathlib import Path
 from somtum import Setup, SomtumError
 from somtum.kit import files, hookfile
 from somtum.kit.hookfile import Json
+from somtum.kit.receipt import Receipt
 from somtum_codex import configfile, places, program, wiring
 from somtum_codex.configfile import Table
 
@@ -38,7 +39,7 @@ def install(setup: Setup) -> list[str]:
 
 def uninstall(setup: Setup) -> list[str]:
     changed = _save(setup, _hooks({}), _server(None))
-    _receipt(setup).unlink(missing_ok=True)
+    Receipt(setup, "codex").discard()
     return [f"Removed Somtum from {' and '.join(map(str, changed))}."] if changed else []
 
 
@@ -64,21 +65,16 @@ def _server(setup: Setup | None) -> Table:
     return wiring.server(setup, present) if setup else {}
 
 
-def _receipt(setup: Setup) -> Path:
-    return setup.home / "codex.created.json"
-
-
 def _save(setup: Setup, hooks: Json, server: Table) -> list[Path]:
     """Both files are read before either is written. One that Somtum created goes again once it is empty."""
     config_file, hooks_file = places.config_file(), places.hooks_file()
     config = configfile.with_server(config_file, server)
     differs = {config_file: server != configfile.server(config_file), hooks_file: hooks != hookfile.load(hooks_file)}
     changed = [path for path in differs if differs[path]]
-    created = hookfile.load(_receipt(setup)) | {str(path): True for path in changed if not path.exists()}
-    setup.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    hookfile.save(_receipt(setup), created)
+    receipt = Receipt(setup, "codex")
     for path in changed:
-        if not (config if path == config_file else hooks) and str(path) in created and not path.is_symlink():
+        receipt.note(path)
+        if not (config if path == config_file else hooks) and receipt.made(path):
             path.unlink()
         elif path == config_file:
             files.write_atomically(path, config)

@@ -14,8 +14,8 @@ from typing import Any
 import click
 
 from somtum import Transcript
-from somtum.kit import files, processes
-from somtum_codex import daemon, hooks, program, rollouts, running, starting
+from somtum.kit import files, processes, switch
+from somtum_codex import hooks, program, rollouts, running, starting
 from somtum_codex.arguments import Launch
 from somtum_codex.lines import birth
 
@@ -38,7 +38,7 @@ def codex_command(context: click.Context, arguments: list[str]) -> None:
     codex, launch, environ = program.find(), Launch(arguments), dict(os.environ)
     working = Path(context.find_root().obj or ".").resolve()
     directory = (working / launch.value("--cd")).resolve()
-    disabled = daemon.says_off(environ.get("SOMTUM_DISABLE", ""))
+    disabled = switch.says_off(environ)
     if launch.is_new_session and not disabled and directory.is_dir():
         environ[hooks.OPENED_AS] = f"launch-{uuid.uuid4()}"
         arguments = _with_start_up_context(launch, directory, environ)
