@@ -209,7 +209,7 @@ def observe_all(folder):
     with measuring.throwaway_machine() as machine:
         os.environ.update(with_model(machine).environ | {"SOMTUM_HOME": str(machine.somtum_home)})
         database.connect()
-        ready = list(stocked(machine, stores + recall_stores.cut_small(stores)))
+        ready = list(stocked(machine, stores + recall_stores.cut_small(stores) + recall_stores.padded(recall_stores.examples())))
         return {basis: observe(ready, basis) for basis in FEATURES}
 
 

@@ -50,9 +50,11 @@ def judge(ranker: Ranker, prompt: str) -> list[Judged]:
 
 def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:
     """For each memory of a shortlist, whether it shares enough words to be judged at all."""
-    by_words = shortlist.basis == "bm25" and len(shortlist.terms) >= _FEW_TERMS
-    needed = min(ranker.view.project.settings.injection.min_matched_terms, len(shortlist.terms)) if by_words else 0
-    return [matched >= needed for matched in shortlist.word_scores.matched[shortlist.rows].tolist()]
+    if shortlist.basis != "bm25":
+        return [True] * len(shortlist.rows)
+    terms, found = len(shortlist.terms), shortlist.word_scores
+    needed = min(ranker.view.project.settings.injection.min_matched_terms, terms) if terms >= _FEW_TERMS else 1
+    return [bool(found.matched[row] >= needed and found.substance[row] >= 1) for row in shortlist.rows]
 
 
 def _for_passage(ranker: Ranker, text: str, encoded: "Encoded | None", bar: float) -> Iterator[Judged]:

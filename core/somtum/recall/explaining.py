@@ -70,7 +70,9 @@ def _reason(judged: Judged, added: bool, injection: Injection) -> str:
         return f"stands out, with {shared}" if judged.matched else "stands out by its meaning"
     return {
         "chosen": f"not among the best {injection.k} (injection.k)",
-        "few_words": f"{shared}, and injection.min_matched_terms is {injection.min_matched_terms}",
+        "few_words": f"{shared}, and injection.min_matched_terms is {injection.min_matched_terms}"
+        if judged.matched < injection.min_matched_terms
+        else "shares only words that are in any task",
         "off_topic": "even the best match is too far from the prompt",
         "weak": "does not stand out from the others",
     }[judged.outcome]

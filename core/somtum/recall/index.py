@@ -32,6 +32,8 @@ class WordScores(Struct, frozen=True):
     """For each memory. A term that only it holds adds about 1."""
     matched: Rows
     """For each memory, how many of the terms it holds."""
+    substance: NDArray[np.float64]
+    """The same, with a vague word counting for less than half."""
     weights: Floats
     """For each term, up to 1 for one that no memory holds."""
     holders: Rows
@@ -99,7 +101,8 @@ class Index:
         usual_length = max(float(self.lengths.sum(where=among)), 1) / max(size, 1)
         saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * self.lengths[rows] / usual_length))
         bm25 = np.bincount(rows, weights[which] * saturated, len(among)).astype(np.float32)
-        return WordScores(bm25, np.bincount(rows, minlength=len(among)), weights, holders)
+        substance = np.bincount(rows, _worth(terms)[which], len(among))
+        return WordScores(bm25, np.bincount(rows, minlength=len(among)), substance, weights, holders)
 
     def cosines(self, vector: Floats) -> Floats:
         """0 for a memory that has no vector."""
@@ -123,14 +126,15 @@ class Index:
         return sum(self.live[rows].astype(np.float32) @ matrix for rows, matrix in self._vectors)  # type: ignore[return-value]
 
 
+def _worth(terms: Sequence[words.Term]) -> Floats:
+    return np.array([_VAGUE_WEIGHT if term.role == "vague" else 1 for term in terms], np.float32)
+
+
 def _weights(terms: Sequence[words.Term], holders: Rows, size: int) -> Floats:
     size += _UNSEEN_MEMORIES
-    idf = np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)
-    by_role = [
-        _VAGUE_WEIGHT if term.role == "vague" else _UNKNOWN_PAIR_WEIGHT if term.role == "pair" and not held else 1
-        for term, held in zip(terms, holders.tolist(), strict=True)
-    ]
-    return (idf * by_role).astype(np.float32)  # type: ignore[no-any-return]
+    weights: Floats = (_worth(terms) * np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)).astype(np.float32)
+    weights[np.array([term.role == "pair" for term in terms], bool) & (holders == 0)] *= _UNKNOWN_PAIR_WEIGHT
+    return weights
 
 
 class _Loaded:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from somtum.recall import models
 from somtum.recall.models import Model
-from somtum.settings import Settings, Strategy
+from somtum.settings import Embeddings, Settings, Strategy
 
 Basis = Literal["hybrid", "bm25", "embeddings"]
 
@@ -43,4 +43,5 @@ def words_alone(cause: str, fix: str) -> Method:
 
 def fix_for(model: str) -> str:
     """For a model that is missing or broken."""
-    return "somtum config unset retrieval.embeddings.model" if models.is_folder(model) else "somtum reindex"
+    usual = f"somtum config set retrieval.embeddings.model {Embeddings().model} && "
+    return f"{usual if models.is_folder(model) else ''}somtum reindex"

@@ -14,7 +14,7 @@ _EDGE = 1500
 _SEARCHED = 200_000
 _MAX_SENTENCES = 8
 _MIN_TERMS = 3
-_BREAK = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n\s*")
+_BREAK = re.compile(r"(?<=[.?!;])\s+|, (?=(?:and|but|then|so) )|(?<=[。？！])|\n\s*")
 _TROUBLE = ("error", "exception", "panic", "fatal", "fail")
 
 
