@@ -32,13 +32,13 @@ FEATURES = {
     # For the prompt, and for each memory.
     "hybrid": ("score best_word covered names unknown size", "score standing_out lead cosine size"),
     "embeddings": ("score best_word cosine size", "score standing_out lead cosine size"),
-    "bm25": ("score covered names unknown size", "score standing_out lead covered size"),
+    "bm25": ("score evidence covered names unknown size", "score standing_out lead covered size"),
 }
 AIMS = {
     # Hit, noise and precision. Any other group is aimed at the last.
     "hybrid": {"bugs": (0.58, 0.10, 0.39), "locomo": (0.64, 0.05, 0.35), "coding": (0.78, 0.08, 0.45)},
     "embeddings": {"bugs": (0.54, 0.10, 0.37), "locomo": (0.58, 0.07, 0.33), "coding": (0.72, 0.08, 0.42)},
-    "bm25": {"bugs": (0.50, 0.10, 0.36), "locomo": (0.55, 0.07, 0.32), "coding": (0.70, 0.08, 0.45)},
+    "bm25": {"bugs": (0.49, 0.09, 0.36), "locomo": (0.55, 0.07, 0.32), "coding": (0.70, 0.08, 0.45)},
 }
 SMALL_AIM = (0.80, 0.10, None)
 """For stores cut down to a few memories, where precision mostly tells how many prompts were off topic."""
@@ -209,7 +209,7 @@ def observe_all(folder):
     with measuring.throwaway_machine() as machine:
         os.environ.update(with_model(machine).environ | {"SOMTUM_HOME": str(machine.somtum_home)})
         database.connect()
-        ready = list(stocked(machine, stores + recall_stores.cut_small(stores) + recall_stores.padded(recall_stores.examples())))
+        ready = list(stocked(machine, stores + recall_stores.cut_small(stores)))
         return {basis: observe(ready, basis) for basis in FEATURES}
 
 

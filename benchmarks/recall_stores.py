@@ -68,7 +68,7 @@ def padded(stores):
             each | {"query": next(padding).format(each["query"])} for each in queries if each["kind"] != "paraphrase"
         ]
 
-    return [Store(f"{s.name}-padded", f"{s.group}/padded", s.memories, pad(s.queries), s.name) for s in stores]
+    return [Store(f"{s.name}-padded", f"{s.group}, padded", s.memories, pad(s.queries), s.name) for s in stores]
 
 
 def cut_small(stores):

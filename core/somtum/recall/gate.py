@@ -71,7 +71,6 @@ def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
         # Its share of the whole shortlist's chances, as a logarithm.
         "standing_out": scores * _SHARPNESS - np.logaddexp.reduce(field * _SHARPNESS),
         "evidence": np.log1p(shortlist.word_scores.bm25[rows]),
-        "newness": 10 / (shortlist.size + 10),
         "lead": field[0] - field[1],
         # How much of the memory the prompt holds. A long prompt does not dilute this, nor `best_word`.
         "covered": np.minimum(shortlist.word_scores.substance[rows] / (index.lengths[rows] / 2 + 1), 1),
