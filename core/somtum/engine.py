@@ -17,6 +17,7 @@ from somtum.model import NewerSchemaError, SomtumError
 
 TIME_LIMIT = 1.7
 """Seconds. With Python's own start, that is the two seconds after which a hook gives up."""
+MAX_PAYLOAD = 32 * 2**20
 _WRITE_TIME = 0.05
 
 _PAYLOAD = msgspec.json.Decoder(dict[str, Any])
@@ -43,9 +44,9 @@ class Engine:
         return self._in_time(lambda deadline: self._answer(agent, read(), deadline), f"in {agent} hook")
 
     def _answer(self, agent: str, line: bytes, deadline: float) -> bytes:
-        payload = jsonl.decode(line, _PAYLOAD)
+        payload = jsonl.decode(line, _PAYLOAD) if len(line) < MAX_PAYLOAD else None
         if payload is None:
-            raise SomtumError(f"the payload is not a JSON object of under {jsonl.MAX_LINE_BYTES >> 20} MB")
+            raise SomtumError(f"the payload is not a JSON object of under {MAX_PAYLOAD >> 20} MB")
         if not self.outdated():
             try:
                 output = host.handle(agent, payload, deadline)
@@ -101,7 +102,7 @@ def main(arguments: list[str]) -> NoReturn:
             for line in jsonl.lines(stdin):
                 replies.write((engine.answer(agent, line.strip) or b"{}") + b"\n")
                 replies.flush()
-        elif reply := engine.answer(agent, lambda: stdin.read(jsonl.MAX_LINE_BYTES)):
+        elif reply := engine.answer(agent, lambda: stdin.read(MAX_PAYLOAD)):
             replies.write(reply + b"\n")
             replies.flush()
     except BaseException as error:  # noqa: BLE001

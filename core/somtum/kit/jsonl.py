@@ -16,10 +16,9 @@ _HALF_EMOJI = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)",
 
 
 def lines(stream: IO[bytes]) -> Iterator[bytes]:
-    """Each line, in bounded memory. One past the limit is skipped."""
+    """Each line, in bounded memory. One past the limit comes out empty."""
     while line := stream.readline(MAX_LINE_BYTES):
-        if len(line) < MAX_LINE_BYTES:
-            yield line
+        yield line if len(line) < MAX_LINE_BYTES else b""
         while len(line) >= MAX_LINE_BYTES and not line.endswith(b"\n"):
             line = stream.readline(MAX_LINE_BYTES)
 
