@@ -14,4 +14,5 @@ def serve(machine):
 
     yield start
     for dashboard in started:
-        assert dashboard.stop().startswith("Press Ctrl-C to stop it.\n") and dashboard.process.returncode == 0
+        printed = dashboard.stop()
+        assert dashboard.process.returncode == 0 and "Traceback" not in printed, printed

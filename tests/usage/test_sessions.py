@@ -46,6 +46,13 @@ def test_a_pasted_prompt_can_be_the_cause(machine):
     assert sessions.of_path(log.path).biggest_turn.cause.startswith("Prompt 2: Look at this trace")
 
 
+def test_a_jump_that_the_text_cannot_explain_is_blamed_with_a_doubt(machine):
+    log = ClaudeLog(machine).tool("Read", {"file_path": "shot.png"}, "", 100).answer(5000)
+    turn = sessions.of_path(log.path).biggest_turn
+    assert turn.cause == "Read: shot.png" and "explains little" in turn.cause_doubt
+    assert sessions.of_path(spiking(machine, "s2").path).biggest_turn.cause_doubt is None
+
+
 def test_carrying_cost_is_size_times_later_requests_until_a_compaction(machine):
     log = spiking(machine).compact().answer(0, 10, 0, 1500).answer(0, 10, 1500, 10)
     report = sessions.of_path(log.path)
@@ -129,9 +136,10 @@ def test_the_default_is_the_latest_session_here_and_an_id_may_be_shortened(machi
         ClaudeLog(machine, name, at=1_700_000_000 - place).answer(1)
     ClaudeLog(machine, "elsewhere", cwd=machine.repository("other")).answer(1)
     assert machine.json("tokens")["session"]["id"] == "abc-new"
+    (machine.project / "abd").mkdir()
     assert machine.json("tokens", "abd")["session"]["id"] == "abd-old"
     assert "Several sessions" in machine.refused("tokens", "ab")
-    assert "No file or session" in machine.refused("tokens", "zz")
+    assert "No transcript or session" in machine.refused("tokens", "zz")
     assert "not a transcript" in machine.refused("tokens", "README.md")
 
 

@@ -9,6 +9,7 @@ import click
 
 from somtum.cli import options, output
 from somtum.cli.usage import cost_notes, scan
+from somtum.model import SomtumError
 from somtum.usage import sessions
 from somtum.usage.analysis import Report, Step
 from somtum.usage.prices import undated
@@ -29,11 +30,7 @@ def tokens_command(target: str | None, everything: bool, as_json: bool) -> None:
 
     A SESSION is an id or its start. A PATH is a transcript, which is read as it is, and nothing is stored.
     """
-    if target and os.path.exists(target):  # noqa: PTH110 - Path.exists raises on a name that is too long
-        report = sessions.of_path(Path(target).absolute())
-    else:
-        scan()
-        report = sessions.of_session(sessions.find(target) if target else sessions.latest(options.project().id))
+    report = _report(target)
     if as_json:
         return output.json(report)
     _heading(report)
@@ -48,6 +45,17 @@ def tokens_command(target: str | None, everything: bool, as_json: bool) -> None:
         output.line("It holds no model request of its own.")
     _remarks(report)
     return cost_notes(sorted({*report.totals.unpriced_models, *report.subagents.unpriced_models}))
+
+
+def _report(target: str | None) -> Report:
+    if target and os.path.exists(target):  # noqa: PTH110 - Path.exists raises on a name that is too long
+        try:
+            return sessions.of_path(Path(target).absolute())
+        except SomtumError:
+            if Path(target).name != target or not Path(target).is_dir():  # A session may be named like a folder here.
+                raise
+    scan()
+    return sessions.of_session(sessions.find(target) if target else sessions.latest(options.project().id))
 
 
 def _title(text: str) -> None:
@@ -73,7 +81,7 @@ def _totals(report: Report) -> None:
         return [name, *counts, cost_text(totals)]
 
     rows = [row("Session", report.totals), *([row("Subagents", report.subagents)] if report.subagents.requests else [])]
-    output.table(["", ">Requests", ">Input", ">Output", ">Cache read", ">Cache write", ">Cost"], rows)
+    output.table(["", ">Requests", ">Input", ">Output", ">CacheR", ">CacheW", ">Cost"], rows)
     share = f" Subagents used {report.subagent_share:.1%} of all tokens." if report.subagent_share else ""
     output.line(f"Cache hit rate: {report.totals.cache_hit_rate or 0:.1%}.{share}")
 
@@ -130,6 +138,8 @@ def _biggest_turn(report: Report) -> None:
                 "Cause" if turn.cause_step == turn.step else f"Largest jump on the way, at request #{turn.cause_step}"
             )
             output.paragraph(f"{jump} (+{turn.cause_tokens:,}): {turn.cause}", label="  ")
+        if turn.cause_doubt:
+            output.paragraph(turn.cause_doubt, label="  ")
 
 
 def _carrying_cost(report: Report) -> None:

@@ -2,6 +2,9 @@
 
 import csv
 import io
+import shutil
+import sys
+from collections import Counter
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -94,22 +97,33 @@ def _table(report: "History", everything: bool) -> None:
     else:
         headings, names = ["Week of" if report.by == "week" else f"*{report.by.title()}"], [[row.key] for row in rows]
         columns = {"Requests": "requests", "Input": "input", "Output": "output"}
-        columns |= {"Cache read": "cache_read", "Cache write": "cache_write"}
+        columns |= {"CacheR": "cache_read", "CacheW": "cache_write"}
 
     def figures(row: "Totals") -> list[object]:
         return [*(getattr(row, name) for name in columns.values()), totals.cost_text(row)]
 
     body = [[*name, *figures(row)] for name, row in zip(names, rows, strict=True)]
     total = ["Total", *[""] * (len(headings) - 1), *figures(report.totals)]
-    output.table([*headings, *(f">{heading}" for heading in (*columns, "Cost"))], [*body, total])
+    headings += [f">{heading}" for heading in (*columns, "Cost")]
+    output.table(headings, _fitted(headings, [*body, total]))
     if hidden := len(report.rows) - len(rows):
         output.line(f"The total includes {output.plural(hidden, 'more row')}. To see them, add --all.")
     cost_notes(report.totals.unpriced_models)
 
 
-def _session_names(report: "History", rows: "list[Row]") -> list[list[str]]:
-    from collections import Counter
+def _fitted(headings: list[str], rows: list[list[object]]) -> list[list[object]]:
+    """In a terminal that is too narrow for them, large numbers are rounded."""
+    from somtum.usage.totals import short
 
+    cells = [[heading.lstrip("*>") for heading in headings]]
+    cells += [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    width = sum(max(map(len, column)) + 2 for column in zip(*cells, strict=True)) - 2
+    if width <= shutil.get_terminal_size().columns or not sys.stdout.isatty():
+        return rows
+    return [[short(cell) if isinstance(cell, int) and cell >= 100_000 else cell for cell in row] for row in rows]
+
+
+def _session_names(report: "History", rows: "list[Row]") -> list[list[str]]:
     from somtum.usage.history import SessionRow
 
     # Codex's ids begin with the time, so the first eight characters often repeat.

@@ -12,17 +12,10 @@ from pygal.style import Style
 
 from somtum.usage.analysis import Report, Step
 from somtum.usage.history import Row, Timeline
-from somtum.usage.totals import cost_text
+from somtum.usage.totals import cost_text, short
 
 _MOST_BARS = 140
 _Bar = dict[str, object]
-
-
-def short(number: float) -> str:
-    """To three figures, as in 12.3M."""
-    rounded = float(f"{number:.3g}")
-    size, unit = next((each for each in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(rounded) >= each[0]), (1, ""))
-    return f"{rounded / size:g}{unit}"
 
 
 def _period_name(timeline: Timeline, key: str) -> str:
@@ -94,7 +87,7 @@ def _drawn(
         value_formatter=unit,
         truncate_label=-1,
         x_labels=labels,
-        x_labels_major_every=math.ceil(len(labels) / (size[0] // 75)),
+        x_labels_major_every=math.ceil(len(labels) / (size[0] // 90)),
         show_minor_x_labels=False,
     )
     for _, bars in series:
@@ -103,7 +96,8 @@ def _drawn(
     # Its own style and script are inline, which the content policy forbids.
     for parent in list(root.iter()):
         for child in list(parent):
-            if child.tag in ("defs", "desc", etree.Comment) or (child.tag == "title" and parent is root):
+            is_its_name = child.tag == "title" and parent is root
+            if child.tag in ("defs", "desc", etree.Comment) or "style" in child.attrib or is_its_name:
                 parent.remove(child)
     for (fill, _), group in zip(series, root.findall(".//g[@class='bars']"), strict=False):
         group.set("class", fill)

@@ -11,7 +11,6 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from somtum import projects, registry
-from somtum.dashboard import charts
 from somtum.kit import fence
 from somtum.memory import notes
 from somtum.model import SomtumError
@@ -47,7 +46,7 @@ _templates = jinja2.Environment(
 )
 _templates.filters |= {
     "n": "{:,}".format,
-    "short": charts.short,
+    "short": totals.short,
     "percent": lambda share: "–" if share is None else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}",
     "dollars": totals.dollars,
     "cost": totals.cost_text,

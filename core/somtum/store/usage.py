@@ -33,6 +33,8 @@ class Session(Struct, frozen=True):
     directory: str | None
     project: str | None
     outdated: int
+    last_at: float | None
+    """The time of its latest request."""
 
 
 class Charge(Struct, frozen=True, gc=False):
@@ -46,8 +48,6 @@ class Charge(Struct, frozen=True, gc=False):
 
 class Sum(Struct, frozen=True, gc=False):
     key: tuple[Any, ...]
-    last: float
-    """To a quarter of an hour."""
     requests: int
     input: int
     output: int
@@ -93,7 +93,8 @@ def note_session(agent: str, id: str, directory: str | None, project: str | None
 
 
 def _sessions(condition: str, *parameters: object) -> list[Session]:
-    sql = f"SELECT {', '.join(Session.__struct_fields__)} FROM usage_session WHERE {condition}"
+    last = "(SELECT max(at) FROM usage_request WHERE session = usage_session.number) AS last_at"
+    sql = f"SELECT number, agent, id, directory, project, outdated, {last} FROM usage_session WHERE {condition}"
     return [Session(*row) for row in rows(sql, *parameters)]
 
 
@@ -106,8 +107,7 @@ def starting_with(prefix: str) -> list[Session]:
 
 
 def latest(project: str) -> Session | None:
-    last = "(SELECT max(at) FROM usage_request WHERE session = usage_session.number)"
-    return next(iter(_sessions(f"project = ? AND {last} ORDER BY {last} DESC LIMIT 1", project)), None)
+    return next(iter(_sessions("project = ? AND last_at ORDER BY last_at DESC LIMIT 1", project)), None)
 
 
 # --- Outlines
@@ -195,7 +195,7 @@ def sums(by: tuple[Key, ...], project: str | None, since: float, until: float | 
     counts = "input, output, cache_read, cache_write"
     keys = ", ".join(_KEYS[key] for key in by) or "''"
     sql = f"""
-        SELECT max(used.at), sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
+        SELECT sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
             sum(unpriced), json_group_array(DISTINCT model) FILTER (WHERE unpriced), {keys}
         FROM (
             SELECT at, session, model, requests, {counts}, cost, unpriced FROM usage_slot WHERE at >= ?3 AND at < ?4
@@ -207,6 +207,6 @@ def sums(by: tuple[Key, ...], project: str | None, since: float, until: float | 
         WHERE ?5 IS NULL OR project = ?5 GROUP BY {keys}
     """
     return [
-        Sum(row[9:], row[0], row[1], row[2], row[3], row[4], row[5], row[6] / _NANO, row[7], json.loads(row[8]))
+        Sum(row[8:], row[0], row[1], row[2], row[3], row[4], row[5] / _NANO, row[6], json.loads(row[7]))
         for row in rows(sql, since, until, first, end, project)
     ]

@@ -15,6 +15,7 @@ _NOTABLE_RATIO = 1.5
 _SMALLEST_BREAK = 1024
 """No vendor caches a shorter prefix, and some round to blocks."""
 _CACHE_SECONDS = 300
+_DOUBT = "Its text explains little of the jump. The rest may be a picture, or something that is not logged."
 
 
 class Subject(Struct, frozen=True, kw_only=True):
@@ -50,6 +51,7 @@ class BiggestTurn(Struct, frozen=True, kw_only=True):
     cause_step: int | None
     cause_tokens: int | None
     """By how much the context grew at that step."""
+    cause_doubt: str | None
 
 
 class Carried(Struct, frozen=True, kw_only=True):
@@ -152,6 +154,7 @@ def _biggest_turn(outline: Outline) -> BiggestTurn | None:
         cause=cause.source.label if cause else None,
         cause_step=cause.step if cause else None,
         cause_tokens=cause.growth if cause else None,
+        cause_doubt=_DOUBT if cause and not cause.explained else None,
     )
 
 

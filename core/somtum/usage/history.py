@@ -129,7 +129,9 @@ def _session_rows(sums: list[Sum]) -> list[Row]:
         session = sessions[each.key[0]]
         name = names.get(session.project or "") or _name(session.directory)
         rows.append(
-            SessionRow(key=session.id, agent=session.agent, project=name, last_at=each.last, **totals.fields([each]))
+            SessionRow(
+                key=session.id, agent=session.agent, project=name, last_at=session.last_at or 0, **totals.fields([each])
+            )
         )
     return rows
 

@@ -67,6 +67,8 @@ class Cause(Struct, frozen=True):
     step: int
     growth: int
     source: Source
+    explained: bool
+    """The transcript's text accounts for a fair part of the jump."""
 
 
 class Outline(Struct, frozen=True, kw_only=True):
@@ -245,4 +247,5 @@ def _cause(timelines: list[Timeline], steps: list[Request]) -> Cause | None:
         # A picture has no length in a transcript, so a result outranks text that cannot explain the jump.
         return piece[0].kind in ("result", "prompt") or piece[1].tokens * 2 >= growth, piece[1].tokens
 
-    return Cause(number, growth, max(pieces, key=blame)[0]) if pieces else None
+    explained = sum(stay.tokens for _, stay in pieces) * 4 >= growth
+    return Cause(number, growth, max(pieces, key=blame)[0], explained) if pieces else None

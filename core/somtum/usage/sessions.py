@@ -60,7 +60,7 @@ def find(prefix: str, agent: str | None = None) -> Session:
     found = [session for session in stored.starting_with(prefix) if agent in (None, session.agent)]
     found = [session for session in found if session.id == prefix] or found
     if not found:
-        raise SomtumError(f'No file or session is called "{prefix[:80]}". Try: somtum usage --by session')
+        raise SomtumError(f'No transcript or session is called "{prefix[:80]}". Try: somtum usage --by session')
     if len(found) > 1:
         names = ", ".join(session.id for session in found[:3])
         raise SomtumError(f'Several sessions start with "{prefix}", such as {names}. Give more of the id.')

@@ -52,9 +52,16 @@ def of(requests: Iterable[Request], settings: Settings) -> Totals:
     def as_sum(r: Request) -> Sum:
         cost = prices.cost(r.model, r, r.at, settings)
         unpriced = [r.model] if cost is None else []
-        return Sum((), r.at, 1, r.input, r.output, r.cache_read, r.cache_write, cost or 0, len(unpriced), unpriced)
+        return Sum((), 1, r.input, r.output, r.cache_read, r.cache_write, cost or 0, len(unpriced), unpriced)
 
     return Totals(**fields([as_sum(request) for request in requests]))
+
+
+def short(number: float) -> str:
+    """To three figures, as in 12.3M."""
+    rounded = float(f"{number:.3g}")
+    size, unit = next((each for each in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(rounded) >= each[0]), (1, ""))
+    return f"{rounded / size:g}{unit}"
 
 
 def dollars(cost: float | None, *, precise: bool = False) -> str:
