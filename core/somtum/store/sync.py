@@ -1,0 +1,124 @@
+"""What sync keeps on this machine: how far it has got with each remote, and when each part of a memory changed."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from somtum.model import Memory
+from somtum.store.database import execute, execute_many, rows, writing
+
+MAX_ROW_BYTES = 2**20
+"""For one memory on a remote, with its history."""
+PERSONAL = "own-"
+"""Starts the name of each space on a person's own remote."""
+
+
+class Shard(NamedTuple):
+    """One author's memories whose ids hash alike. It is the unit in which a remote is compared and read."""
+
+    author: str
+    bucket: str
+
+
+class Listing(Struct, frozen=True):
+    """One space on a remote. The token changes with any shard, and a shard's digest with any of its rows."""
+
+    token: str = ""
+    digests: dict[Shard, str] = {}
+
+
+class Progress(Struct, frozen=True):
+    """What needs no further look: the shards as listed here, and the local memories up to this version."""
+
+    listing: Listing = Listing()
+    version: int = 0
+
+
+class State(Struct, frozen=True, kw_only=True):
+    """Of one project, or of the global memories, with one remote."""
+
+    agreed: bool = False
+    author: str | None = None
+    first_commit: str | None = None
+    version: int = 0
+    """Every local change up to this one has been sent."""
+    tried_at: float = 0
+    synced_at: float | None = None
+    failure: str | None = None
+
+
+class Mark(Struct, frozen=True, array_like=True):
+    """The stamp that a part of a memory had when sync last saw it, and a hash by which a change shows."""
+
+    era: int
+    at: datetime
+    digest: str
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    marks: dict[str, Mark] = {}
+    owner: str | None = None
+    """The teammate whose it is, as the remote names them."""
+    withdrawn: bool = False
+    """That teammate made it private. Unlike a purge, they can take that back."""
+
+
+_record = msgspec.json.Decoder(Record).decode
+_memory = msgspec.json.Decoder(Memory).decode
+_OWN = "project = ? AND version > ? AND json_extract(data, '$.author') IS NULL"
+
+
+def state(project: str, key: str) -> State:
+    found = rows("SELECT state FROM sync_link WHERE project = ? AND key = ?", project, key)
+    return msgspec.json.decode(found[0][0], type=State) if found else State()
+
+
+def change(project: str, key: str, **changes: object) -> None:
+    with writing():
+        changed = msgspec.json.encode(msgspec.structs.replace(state(project, key), **changes)).decode()
+        sql = "INSERT INTO sync_link VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET state = ?3"
+        execute(sql, project, key, changed)
+
+
+def linked_projects() -> list[str]:
+    return [project for (project,) in rows("SELECT DISTINCT project FROM sync_link")]
+
+
+def progress(project: str, key: str) -> dict[str, Progress]:
+    """By space."""
+    found = rows("SELECT progress FROM sync_link WHERE project = ? AND key = ? AND progress NOT NULL", project, key)
+    return msgspec.msgpack.decode(found[0][0], type=dict[str, Progress]) if found else {}
+
+
+def save_progress(project: str, key: str, spaces: dict[str, Progress]) -> None:
+    sql = "UPDATE sync_link SET progress = ? WHERE project = ? AND key = ?"
+    execute(sql, msgspec.msgpack.encode(spaces), project, key)
+
+
+def own_ids(project: str, after: int = 0) -> list[str]:
+    """Of the memories that are not a teammate's, and were saved after this version."""
+    return [id for (id,) in rows(f"SELECT id FROM memory INDEXED BY memory_version WHERE {_OWN}", project, after)]
+
+
+def held(project: str, ids: Iterable[str]) -> dict[str, tuple[Memory, Record]]:
+    sql = (
+        "SELECT id, memory.data, sync_record.data FROM memory LEFT JOIN sync_record USING (project, id) "
+        "WHERE project = ? AND id IN (SELECT value FROM json_each(?))"
+    )
+    found = rows(sql, project, json.dumps(list(ids)))
+    return {id: (_memory(memory), _record(record or "{}")) for id, memory, record in found}
+
+
+def save_records(project: str, records: Mapping[str, Record]) -> None:
+    encoded = ((project, id, msgspec.json.encode(record).decode()) for id, record in records.items())
+    execute_many("INSERT OR REPLACE INTO sync_record VALUES (?, ?, ?)", encoded)
+
+
+def erase(project: str) -> None:
+    with writing():
+        for table in ("sync_link", "sync_record"):
+            execute(f"DELETE FROM {table} WHERE project = ?", project)

@@ -1,0 +1,1 @@
+"""Sharing memories between machines, through git or PostgreSQL."""
