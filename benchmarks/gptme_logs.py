@@ -1,4 +1,4 @@
-"""Times gptme's end hook and its log reader, on one long conversation and on many short ones.
+"""Times gptme's log reader, on one long conversation and on many short ones.
 
 python benchmarks/gptme_logs.py [MEGABYTES]
 """
@@ -7,8 +7,7 @@ import json
 import sys
 from datetime import datetime, timedelta
 
-from measuring import median_run, run_once, throwaway_machine
-from rig.machine import SOMTUM
+from measuring import run_once, throwaway_machine
 
 READ = """
 import sys, pathlib, somtum_gptme
@@ -44,10 +43,6 @@ def main(megabytes):
             for wanted in ("requests", "turns"):
                 cost = run_once(machine, sys.executable, "-c", READ, logs, wanted)
                 print(f"{megabytes} MB in {count} conversations, {wanted}: {cost}")
-        machine.configure("enabled: false\n")  # The workers that the hook wakes should not compete with it.
-        end = json.dumps({"hook_event_name": "SessionEnd", "session_id": "s", "cwd": str(machine.project)})
-        print("import pluggy, peewee, yaml:", median_run(machine, sys.executable, "-c", "import pluggy, peewee, yaml"))
-        print("session-end hook:", median_run(machine, SOMTUM, "hook", "gptme", stdin=end))
 
 
 if __name__ == "__main__":

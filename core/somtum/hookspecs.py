@@ -46,7 +46,7 @@ class Harness(Protocol):
     """Translates between one agent and Somtum, and decides nothing. Subclass it to get the defaults."""
 
     name: str
-    """As in `somtum hook NAME`. The plugin's entry point has the same name."""
+    """As in `somtum hook NAME`. Hooks start sooner if the plugin's module is `somtum_NAME`."""
     title: str
     backend: str | None = None
     """The backend that runs through this agent."""

@@ -1,9 +1,9 @@
 """Loads plugins, and calls them so that one that raises cannot stop the others."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from typing import Any
 
 import pluggy
@@ -34,11 +34,6 @@ broken: dict[str, str] = {}
 """The plugins that failed to load, and why."""
 
 
-@cache
-def _entry_points() -> dict[str, EntryPoint]:
-    return {point.name: point for point in entry_points(group="somtum")}
-
-
 def _register(name: str, load: Callable[[], object]) -> None:
     if _manager.has_plugin(name) or name in broken:
         return
@@ -51,14 +46,16 @@ def _register(name: str, load: Callable[[], object]) -> None:
 
 @cache
 def _load_outsiders() -> None:
-    for name, point in _entry_points().items():
-        _register(name, point.load)
+    from importlib.metadata import entry_points
+
+    for point in entry_points(group="somtum"):
+        _register(point.value, point.load)
 
 
 @cache
 def load_all() -> None:
     for name in BUILT_IN:
-        _register(name, lambda name=name: import_module(name))  # type: ignore[misc]
+        _register(name, partial(import_module, name))
     _load_outsiders()
 
 
@@ -93,9 +90,10 @@ def harnesses() -> dict[str, Harness]:
 
 @cache
 def harness(name: str) -> Harness:
-    """One harness, loading no other plugin if it can: an agent gives its end hook about a second."""
-    if point := _entry_points().get(name):
-        _register(name, point.load)
+    """One harness. If its module is `somtum_NAME`, entry points are not read: that is a third of an end hook's time."""
+    module = f"somtum_{name.replace('-', '_')}"
+    if module.isidentifier() and find_spec(module):
+        _register(module, partial(import_module, module))
     loaded: dict[str, Harness] = {each.name: each for each in _each("somtum_harnesses", {})[0]}
     if found := loaded.get(name) or harnesses().get(name):
         return found
