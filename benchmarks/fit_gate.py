@@ -14,12 +14,12 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import measuring
 import msgspec
 import numpy as np
+
+import measuring
 import recall_stores
 from rig.embedding import with_model
-
 from somtum import projects, words
 from somtum.memory.standing import View
 from somtum.model import Memory
@@ -27,10 +27,9 @@ from somtum.recall import choosing, embedding, gate, methods
 from somtum.recall.ranking import Ranker
 from somtum.store import database, memories
 
-
 FEATURES = {
     # For the prompt, and for each memory.
-    "hybrid": ("score best_word covered names unknown size", "score standing_out lead cosine size"),
+    "hybrid": ("score best_word cosine covered names unknown size", "score standing_out lead cosine size"),
     "embeddings": ("score best_word cosine size", "score standing_out lead cosine size"),
     "bm25": ("score evidence covered names unknown size", "score standing_out lead covered size"),
 }
@@ -45,7 +44,7 @@ SMALL_AIM = (0.80, 0.10, None)
 K = 3
 _MIDDLING_SIZE = 5
 _BARS = (
-    (np.arange(-3.2, -1.3, 0.1), (0, -0.1, -0.2, -0.3)),
+    (np.arange(-3.2, -1.3, 0.1), np.arange(-0.35, 0.01, 0.05)),
     (np.arange(-2.5, 2, 0.1), (-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3, 0.4)),
 )
 _BLUR = 0.15

@@ -12,8 +12,9 @@ import json
 import random
 import uuid
 
-import measuring
 import psutil
+
+import measuring
 import recall_stores
 from rig.embedding import with_model
 from rig.machine import SOMTUM

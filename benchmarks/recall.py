@@ -16,7 +16,6 @@ import measuring
 import recall_stores
 from rig.embedding import with_model
 from rig.stream import Stream
-
 from somtum.words.vocabulary import COMMON
 
 _SHOWN_ID = re.compile(r"^- \[([^,\]]+)", re.MULTILINE)
@@ -72,7 +71,7 @@ def main():
     report("baseline rule", stores, baseline)
     for name, equip in (("no model", lambda machine: machine), ("hybrid", with_model)):
         with measuring.throwaway_machine() as machine, Stream(equip(machine)) as stream:
-            report(name, stores, lambda store: through_hook(machine, stream, store))  # noqa: B023
+            report(name, stores, lambda store: through_hook(machine, stream, store))
             for line in set(re.findall("error .*", machine.log())):
                 print(f"The hook logged: {line}")
 

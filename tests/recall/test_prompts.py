@@ -53,10 +53,13 @@ def test_a_memory_comes_once_in_a_context_and_again_after_a_compaction(machine, 
     assert again == first
 
 
-@pytest.mark.parametrize("shape", ["{question}\n{log}", "{log}\n\n{question}", "Hi.\n{question}\n```\n{log}\n```\nThanks!"])
+@pytest.mark.parametrize(
+    "shape",
+    ["{question}\n{log}", "{log}\n\n{question}", "{question}: {log}", "Hi.\n{question}\n```\n{log}\n```\nThanks!"],
+)
 def test_the_question_beside_a_huge_paste_counts(either, shop, titles, shape):
-    assert titles(shape.format(question="Why does the stripe webhook signature fail?", log=LOG)) == [WEBHOOKS]
-    assert titles(shape.format(question="What is the capital of Australia?", log=LOG)) == []
+    assert titles(shape.format(question="Why does the stripe webhook signature fail", log=LOG)) == [WEBHOOKS]
+    assert titles(shape.format(question="What is the capital of Australia", log=LOG)) == []
 
 
 def test_the_error_inside_a_huge_paste_counts(either, shop, titles):
@@ -78,6 +81,11 @@ def test_min_matched_terms_holds_for_matches_by_words(machine, store, titles):
     assert titles("move the queue off redis tomorrow") == []
 
 
+def test_many_equally_good_matches_are_no_reason_for_silence(either, shop, store, titles):
+    store(*["The billing export runs nightly"] * 100)
+    assert len(titles("when does the billing export run?")) == 3
+
+
 def test_k_and_max_chars_hold(machine, store, hooks):
     store(*({"title": f"The billing export, step {n}", "body": "and so on " * 40} for n in range(5)))
     machine.configure("injection: {k: 2, max_chars: 500, show_budget: false}")
@@ -94,7 +102,9 @@ def test_texts_that_the_model_cannot_read_are_not_taken_for_alike(model, store, 
     store("Les factures sont envoyées le lundi par le serveur", "วันนี้ฝนตกหนัก", "Мы деплоим по средам", PNPM)
     assert titles("Je voudrais une recette pour le dîner de demain") == titles("ขอสูตรทำอาหาร") == []
     assert titles("Напиши стихотворение про осень") == []
-    assert titles("pourquoi les factures ne sont pas envoyées ?") == ["Les factures sont envoyées le lundi par le serveur"]
+    assert titles("pourquoi les factures ne sont pas envoyées ?") == [
+        "Les factures sont envoyées le lundi par le serveur"
+    ]
 
 
 def test_memories_that_do_not_hold_here_change_nothing(either, machine, project, store):

@@ -29,7 +29,10 @@ def test_a_question_finds_an_answer_that_has_none_of_its_words(either, machine, 
 
 @pytest.mark.parametrize("strategy", ["hybrid", "embeddings"])
 def test_meaning_finds_what_words_cannot(model, project, dozens, strategy):
-    query, answer = "our java service restarts under load", "Pods were OOMKilled because the JVM ignored the container limit"
+    query, answer = (
+        "our java service restarts under load",
+        "Pods were OOMKilled because the JVM ignored the container limit",
+    )
     assert answer in found(project, query, strategy=strategy)
     assert answer not in found(project, query, strategy="bm25")
 
@@ -137,5 +140,8 @@ def test_explain_gives_a_reason_for_each_memory_left_out(machine, store):
     for reason in ("not among the best 1", "1 word shared", f"replaced by {nightly.id[:8]}", "words alone"):
         assert reason in left_out
     assert "only common words" in machine.json("explain", "yes")["notes"][-1]
+    machine.configure("privacy: {agents: [codex]}")
+    assert machine.json("explain", "billing export", "--agent", "codex")["text"]
+    assert "privacy.agents" in machine.json("explain", "billing export", "--agent", "gptme")["notes"][-1]
     machine.configure("injection: {enabled: false}")
     assert machine.json("explain", "billing export")["text"] == ""

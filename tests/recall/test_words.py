@@ -47,7 +47,9 @@ def test_words_are_found_as_they_are_typed(either, project, store, titles, store
     assert titles(asked) == [stored]
 
 
-@pytest.mark.parametrize(("stored", "asked"), [("ข้าว", "ข่าว"), ("ฉันชอบกินข้าวผัด", "ข่าว"), ("दिन", "दान"), ("ガス", "カス")])
+@pytest.mark.parametrize(
+    ("stored", "asked"), [("ข้าว", "ข่าว"), ("ฉันชอบกินข้าวผัด", "ข่าว"), ("दिन", "दान"), ("ガス", "カス")]
+)
 def test_a_mark_is_part_of_its_word(either, project, store, titles, stored, asked):
     store(stored)
     assert found(project, asked) == titles(asked) == []
@@ -110,3 +112,17 @@ def test_any_text_with_a_term_finds_itself(project, store):
         assert found(project, text) == ([text] if words.query(text) else [])
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("text", "english"),
+    [
+        ("www.shop.de and mail.shop.de die under load", True),
+        ("Translate the de, es and la locales for the shop", True),
+        ("x = café(1)", True),
+        ("Die Rechnungen werden nicht mit dem Server gesendet", False),
+        ("修复 login 页面的错误", False),
+    ],
+)
+def test_only_prose_in_another_language_is_kept_from_the_model(text, english):
+    assert words.is_english(text) == english

@@ -5,6 +5,7 @@ from typing import get_args
 
 import click
 
+from somtum import registry
 from somtum.cli import browse, options, output
 from somtum.memory.browsing import Listed
 from somtum.memory.standing import View
@@ -36,8 +37,9 @@ def search_command(query: tuple[str, ...], k: int, strategy: Strategy | None, as
 
 @click.command()
 @click.argument("prompt", nargs=-1, required=True)
+@click.option("--agent", metavar="NAME", help="As this agent would get it, given its instructions file and its limits.")
 @options.as_json
-def explain_command(prompt: tuple[str, ...], as_json: bool) -> None:
+def explain_command(prompt: tuple[str, ...], agent: str | None, as_json: bool) -> None:
     """Show which memories a prompt would get in a new session, which it would not, and why.
 
     Nothing is recorded. With `-`, the prompt is read from stdin.
@@ -45,7 +47,8 @@ def explain_command(prompt: tuple[str, ...], as_json: bool) -> None:
     from somtum.recall import explaining
 
     project = options.project()
-    explanation = explaining.explain(project, sys.stdin.read() if prompt == ("-",) else " ".join(prompt))
+    text = sys.stdin.read() if prompt == ("-",) else " ".join(prompt)
+    explanation = explaining.explain(project, text, registry.harness(agent) if agent else None)
     if as_json:
         return output.json(explanation)
     view = View(project)

@@ -3,13 +3,13 @@
 from msgspec import Struct
 
 from somtum.doors import adding
-from somtum.hookspecs import Project
+from somtum.hookspecs import Harness, Project
 from somtum.memory.standing import View
 from somtum.model import Memory
 from somtum.recall import choosing, methods, offers, passages
 from somtum.recall.choosing import Judged
 from somtum.recall.ranking import Ranker
-from somtum.settings import Injection
+from somtum.settings import Injection, Settings
 from somtum.store import memories
 
 _MAX_PASSED_OVER = 10
@@ -30,19 +30,20 @@ class Explanation(Struct, frozen=True):
     notes: list[str]
 
 
-def explain(project: Project, prompt: str) -> Explanation:
-    settings, view = project.settings, View(project)
+def explain(project: Project, prompt: str, harness: Harness | None = None) -> Explanation:
+    """With a harness, what holds for that agent alone counts too: its instructions file, its limit, `privacy.agents`."""
+    settings, view = project.settings, View(project, harness)
     ranker = Ranker(view, methods.choose(settings))
     judged = choosing.judge(ranker, prompt.strip())
     offered = offers.pins(view) + offers.chosen(view, judged)
-    off = "enabled" if not settings.enabled else "" if settings.injection.enabled else "injection.enabled"
-    blocks = [] if off else adding.plan(offered, [], settings, None)
+    off = _switched_off(settings, harness)
+    blocks = [] if off else adding.plan(offered, [], settings, harness.max_reply_bytes if harness else None)
     added = {offer.key for block in blocks for offer in block.added}
     unfitting = {offer.key for offer in offered} - added
 
     def verdict(memory: Memory, reason: str, score: float = 0) -> Verdict:
         if memory.id in unfitting:
-            reason = f"{off} is false" if off else "no room left under the cap on characters"
+            reason = off or "no room left under the cap on characters"
         return Verdict(memory, memory.id in added, reason, score)
 
     verdicts = [verdict(each, view.standing(each).reason or "pinned") for each in memories.pinned(project.id)]
@@ -53,7 +54,7 @@ def explain(project: Project, prompt: str) -> Explanation:
     ]
     hidden = [verdict(each, view.standing(each).reason) for each in ranker.hidden if not each.pinned]
     passed_over = [each for each in verdicts if not each.added][:_MAX_PASSED_OVER] + hidden[:_MAX_PASSED_OVER]
-    notes = ranker.method.notes + ([f"Nothing is added, since {off} is false."] if off else [])
+    notes = ranker.method.notes + ([f"Nothing is added, since {off}."] if off else [])
     if not ranker.index.live.any():
         notes.append("This project has no memories yet.")
     elif not passages.sentences(prompt):
@@ -62,6 +63,14 @@ def explain(project: Project, prompt: str) -> Explanation:
         notes.append("No memory shares a word with the prompt.")
     text = "".join(block.text for block in blocks)
     return Explanation(text, [each for each in verdicts if each.added] + passed_over, notes)
+
+
+def _switched_off(settings: Settings, harness: Harness | None) -> str:
+    if not settings.enabled or not settings.injection.enabled:
+        return f"{'injection.' if settings.enabled else ''}enabled is false"
+    if harness and not adding.may_be_given(harness.name, settings):
+        return f"{harness.name} is not in privacy.agents"
+    return ""
 
 
 def _reason(judged: Judged, added: bool, injection: Injection) -> str:

@@ -25,6 +25,8 @@ FILE = Path(__file__).with_name("gates.json")
 SHORTLIST = 10
 
 _SHARPNESS = 15
+_TIE = 0.01
+_BEYOND_DOUBT = 4
 _STRANGER = {"bm25": 0, "hybrid": 0.12, "embeddings": 0.15}
 """What an unrelated memory scores. It stands in where a store is too small to fill the shortlist."""
 _SETTLED_SIZE = 100
@@ -57,7 +59,10 @@ def margins(ranker: Ranker, shortlist: Shortlist, best: int) -> tuple[float, Flo
     """By how much, in log odds, the prompt clears its bar, and each memory its own."""
     gate, found = fitted()[shortlist.basis], features(ranker, shortlist, best)
     topic = sum(weight * found.topic[name] for name, weight in gate.topic.items())
-    return topic, np.asarray(sum(weight * found.memory[name] for name, weight in gate.memory.items()))
+    each = np.asarray(sum(weight * found.memory[name] for name, weight in gate.memory.items()))
+    # Where many memories match a prompt equally and beyond doubt, none stands out, and yet silence is wrong.
+    tied = shortlist.scores >= shortlist.scores[best] - _TIE
+    return topic, np.where(tied, np.maximum(each, topic - _BEYOND_DOUBT), each)
 
 
 def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
@@ -70,9 +75,10 @@ def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
         "score": scores,
         # Its share of the whole shortlist's chances, as a logarithm.
         "standing_out": scores * _SHARPNESS - np.logaddexp.reduce(field * _SHARPNESS),
+        # Not a share, so that a wordy prompt does not dilute it. Nor does it dilute `covered` or `best_word`.
         "evidence": np.log1p(shortlist.word_scores.bm25[rows]),
         "lead": field[0] - field[1],
-        # How much of the memory the prompt holds. A long prompt does not dilute this, nor `best_word`.
+        # How much of the memory the prompt holds.
         "covered": np.minimum(shortlist.word_scores.substance[rows] / (index.lengths[rows] / 2 + 1), 1),
     }
     if shortlist.encoded:

@@ -132,7 +132,9 @@ def _worth(terms: Sequence[words.Term]) -> Floats:
 
 def _weights(terms: Sequence[words.Term], holders: Rows, size: int) -> Floats:
     size += _UNSEEN_MEMORIES
-    weights: Floats = (_worth(terms) * np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)).astype(np.float32)
+    weights: Floats = (_worth(terms) * np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)).astype(
+        np.float32
+    )
     weights[np.array([term.role == "pair" for term in terms], bool) & (holders == 0)] *= _UNKNOWN_PAIR_WEIGHT
     return weights
 

@@ -21,6 +21,8 @@ _TROUBLE = ("error", "exception", "panic", "fatal", "fail")
 def sentences(prompt: str) -> list[str]:
     """Those near the two ends that say something, in order."""
     ends = [prompt] if len(prompt) <= 2 * _EDGE else [prompt[:_EDGE], prompt[-_EDGE:]]
+    if len(prompt) > _PARAGRAPH:  # As in "Why does this fail: <paste>".
+        ends[0] = ends[0].replace(": ", ":\n", 1)
     found = [each.strip() for end in ends for each in _BREAK.split(end)]
     found = found if len(found) <= 2 * _MAX_SENTENCES else found[:_MAX_SENTENCES] + found[-_MAX_SENTENCES:]
     return [each for each in found if words.says_something(each)]

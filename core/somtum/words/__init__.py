@@ -79,9 +79,10 @@ def is_english(text: str) -> bool:
         # One letter of an unspaced script says as much as two Latin ones.
         if sum(letter > "\u024f" for letter in letters) * 3 > len(letters):
             return False
-    common = [term.text for term in terms(text) if term.role == "common"]
-    foreign = sum(word in vocabulary.FOREIGN for word in common)
-    return foreign < 2 or foreign * 2 < len(common)
+    # A word that stands alone has one term. The `de` of an address does not count.
+    alone = {found[0].text for found in map(_of_chunk, text.split()) if len(found) == 1}
+    foreign = len(alone & vocabulary.FOREIGN)
+    return foreign < 2 or foreign <= len(alone & vocabulary.COMMON)
 
 
 def key(term: str) -> int:
