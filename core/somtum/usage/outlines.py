@@ -6,7 +6,6 @@ It holds numbers and a few short redacted labels, and no price, so that it can o
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Literal
 
 from msgspec import Struct
@@ -91,17 +90,18 @@ class _Context:
     """What one conversation holds until it is compacted. Each subagent has its own."""
 
     def __init__(self) -> None:
+        self.reply: list[Piece] = []
+        """What the last request wrote, where the transcript had it ahead of that request."""
         self.waiting: list[Piece] = []
         self.steps: list[tuple[str, list[Piece]]] = []
         """Each request's key, with what it was the first to read."""
 
     def request(self, key: str) -> None:
-        # A transcript may put a reply before the request that produced it.
         read = len(self.waiting)
         while read and self.waiting[read - 1][0].kind in _WRITTEN_BY_THE_MODEL:
             read -= 1
-        self.steps.append((key, self.waiting[:read]))
-        self.waiting = self.waiting[read:]
+        self.steps.append((key, self.reply + self.waiting[:read]))
+        self.reply, self.waiting = self.waiting[read:], []
 
 
 class _Reading:
@@ -149,9 +149,8 @@ class _Reading:
         return self._shortened(source) if len(detail) > 1000 else source
 
     def _relative(self, path: str) -> str:
-        kind = PureWindowsPath if "\\" in path else PurePosixPath
-        inside = self.directory and kind(self.directory) in kind(path).parents
-        return str(kind(path).relative_to(self.directory or "")) if inside else path
+        root = self.directory or ""
+        return path[len(root) + 1 :] if root and path.startswith((f"{root}/", f"{root}\\")) else path
 
     def _shortened(self, source: Source) -> Source:
         return replace(source, name=_label(source.name, self.settings), detail=_label(source.detail, self.settings))
