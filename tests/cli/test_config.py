@@ -41,7 +41,7 @@ def test_keys_and_values_are_checked(machine, key, value, cause):
         ("lessons.dirs", '["a,b", "c"]', ["a,b", "c"]),
         ("extraction.model", "1.10", "1.10"),
         ("cache.enabled", "off", False),
-        ("sync.remote", "postgresql://me:made-up@127.0.0.1/db", "postgresql://me:[redacted]@127.0.0.1/db"),
+        ("sync.remote", "postgresql://me:123/made-up@127.0.0.1/db", "postgresql://me@127.0.0.1/db"),
     ],
 )
 def test_values_as_people_type_them(machine, key, value, expected):

@@ -14,6 +14,7 @@ from somtum.doors.redacting import redact
 from somtum.kit import yamlfile
 from somtum.model import SomtumError
 from somtum.settings import Price, Settings
+from somtum.sync import addresses
 
 _global = click.option("--global", "everywhere", is_flag=True, help="For all projects.")
 DEFAULTS = config.flattened(msgspec.to_builtins(Settings()))
@@ -43,7 +44,10 @@ def _scope(key: str, everywhere: bool) -> str | None:
     return None if everywhere or key.partition(".")[0] in config.ALWAYS_GLOBAL else options.project().id
 
 
-def _shown(value: object) -> object:
+def _shown(key: str, value: object) -> object:
+    if key == "sync.remote" and isinstance(value, str):
+        address = addresses.parse(value, Path())
+        value = str(address) if address.secrets or address.problem else value
     return redact(value, Settings()) if isinstance(value, str) else value
 
 
@@ -60,7 +64,7 @@ def get(key: str | None, everywhere: bool, as_json: bool) -> None:
     values = config.flattened(msgspec.to_builtins(config.load(_scope("", everywhere))))
     if key:
         values = {name: value for name, value in values.items() if f"{name}.".startswith(f"{key}.")}
-    values = {name: _shown(value) for name, value in values.items() if key or not name.startswith("payers.")}
+    values = {name: _shown(name, value) for name, value in values.items() if key or not name.startswith("payers.")}
     if key and not values and key not in ("prices", "payers"):
         _path(key)
     if as_json:
@@ -86,7 +90,7 @@ def set_(key: str, value: str, everywhere: bool) -> None:
                 settings = settings.setdefault(group, {})
             settings[name] = parsed
         said = _consequences(key, scope)
-    output.line(f"{key} = {_text(_shown(parsed))} ({'this project' if scope else 'all projects'})")
+    output.line(f"{key} = {_text(_shown(key, parsed))} ({'this project' if scope else 'all projects'})")
     for sentence in [*said, *installation.refresh(before)]:
         output.paragraph(sentence)
 
@@ -161,5 +165,7 @@ def _consequences(key: str, scope: str | None) -> list[str]:
     if key == "retrieval.embeddings.model":
         return ["To fetch it and make new vectors: somtum reindex"]
     if key == "sync.remote":
+        if problem := addresses.parse(settings.sync.remote or "", Path() if scope else None).problem:
+            raise SomtumError(f"{problem} Nothing was changed.")
         return ["Nothing is sent until you agree to the first push: somtum sync"]
     return []

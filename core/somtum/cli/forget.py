@@ -8,6 +8,7 @@ from somtum.memory import editing, keeping, upkeep
 from somtum.memory.standing import View
 from somtum.model import Memory
 from somtum.store import memories
+from somtum.sync import addresses
 
 
 def _report(verb: str, chosen: list[Memory], as_json: bool, after: str = "") -> None:
@@ -78,7 +79,7 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
         options.confirm(f"Erase {output.plural(len(chosen), 'forgotten memory', 'forgotten memories')} for good?", yes)
     editing.purge(project, chosen)
     remotes = (config.flattened(config.written(scope)).get("sync.remote") for scope in (project.id, None))
-    if chosen and any(remote and not remote.startswith("postgres") for remote in remotes):
+    if chosen and any(remote and not addresses.parse(remote, project.root).is_postgres for remote in remotes):
         output.progress("The git history of your sync remote keeps whatever was pushed before.")
     if as_json:
         return output.json({"purged": len(chosen)})

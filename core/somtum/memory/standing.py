@@ -88,7 +88,9 @@ class View:
     def _fate(self, memory: Memory) -> repository.Fate:
         if memory.branch is None or self._repository is None or memory.branch == self._repository.branch:
             return "merged"
-        return self._repository.fate(memory.branch, memory.commit, memory.created_at.timestamp())
+        fate = self._repository.fate(memory.branch, memory.commit, memory.created_at.timestamp())
+        # This clone may never have had the branch. The author's next sync after a merge says that it holds everywhere.
+        return "unmerged" if fate == "deleted" and memory.origin == "synced" else fate
 
     def _twin(self, memory: Memory) -> Memory | None:
         """The same fact may have been learned on two machines. One copy stands for all: ours, if there is one."""
