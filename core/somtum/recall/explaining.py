@@ -31,7 +31,7 @@ class Explanation(Struct, frozen=True):
 
 
 def explain(project: Project, prompt: str, harness: Harness | None = None) -> Explanation:
-    """With a harness, what holds for that agent alone counts too: its instructions file, its limit, `privacy.agents`."""
+    """With a harness, that agent's instructions file and size limit count too, and `privacy.agents`."""
     settings, view = project.settings, View(project, harness)
     ranker = Ranker(view, methods.choose(settings))
     judged = choosing.judge(ranker, prompt.strip())

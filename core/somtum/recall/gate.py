@@ -26,7 +26,6 @@ SHORTLIST = 10
 
 _SHARPNESS = 15
 _TIE = 0.01
-_BEYOND_DOUBT = 4
 _STRANGER = {"bm25": 0, "hybrid": 0.12, "embeddings": 0.15}
 """What an unrelated memory scores. It stands in where a store is too small to fill the shortlist."""
 _SETTLED_SIZE = 100
@@ -60,9 +59,9 @@ def margins(ranker: Ranker, shortlist: Shortlist, best: int) -> tuple[float, Flo
     gate, found = fitted()[shortlist.basis], features(ranker, shortlist, best)
     topic = sum(weight * found.topic[name] for name, weight in gate.topic.items())
     each = np.asarray(sum(weight * found.memory[name] for name, weight in gate.memory.items()))
-    # Where many memories match a prompt equally and beyond doubt, none stands out, and yet silence is wrong.
+    # Where many memories match a prompt equally well, none stands out, and yet silence would be wrong.
     tied = shortlist.scores >= shortlist.scores[best] - _TIE
-    return topic, np.where(tied, np.maximum(each, topic - _BEYOND_DOUBT), each)
+    return topic, np.where(tied, np.maximum(each, topic), each) if tied.sum() > SHORTLIST / 2 else each
 
 
 def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:

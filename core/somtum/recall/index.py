@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -32,12 +33,21 @@ class WordScores(Struct, frozen=True):
     """For each memory. A term that only it holds adds about 1."""
     matched: Rows
     """For each memory, how many of the terms it holds."""
-    substance: NDArray[np.float64]
+    substance: Floats
     """The same, with a vague word counting for less than half."""
     weights: Floats
     """For each term, up to 1 for one that no memory holds."""
     holders: Rows
     """For each term, how many memories hold it."""
+
+
+class _Block(NamedTuple):
+    """Vectors stay in bytes: widening them all would take longer than a hook has, and is no quicker to use."""
+
+    rows: Rows
+    vectors: NDArray[np.int8]
+    scales: Floats
+    """What gives each vector length 1."""
 
 
 class Index:
@@ -50,7 +60,7 @@ class Index:
         self.embedded: Mask = np.empty(0, bool)
         self._postings: NDArray[np.uint64] = np.empty(0, np.uint64)
         """Sorted, each `key << 32 | row << 8 | count`."""
-        self._vectors: list[tuple[Rows, Floats]] = []
+        self._vectors: list[_Block] = []
         """In blocks, so that one new memory does not copy all the others."""
 
     def with_changes(self, changes: list[search.Change]) -> "Index":
@@ -70,13 +80,11 @@ class Index:
             postings = np.insert(self._postings, self._postings.searchsorted(postings), postings)
         later._postings, later._vectors = postings, list(self._vectors)
         if embedded.any():
-            packed = np.frombuffer(b"".join(filter(None, vectors)), np.int8)
-            matrix = packed.reshape(embedded.sum(), -1).astype(np.float32)
-            matrix /= np.sqrt(np.vecdot(matrix, matrix))[:, None]
-            later._vectors.append((rows[embedded], matrix))
+            matrix = np.frombuffer(b"".join(filter(None, vectors)), np.int8).reshape(embedded.sum(), -1)
+            scales = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float32) ** -0.5
+            later._vectors.append(_Block(rows[embedded], matrix, scales))
         if len(later._vectors) > _MAX_BLOCKS:
-            small_rows, small = zip(*later._vectors[1:], strict=True)
-            later._vectors[1:] = [(np.concatenate(small_rows), np.concatenate(small))]
+            later._vectors[1:] = [_Block(*map(np.concatenate, zip(*later._vectors[1:], strict=True)))]
         return later
 
     def _spans(self, terms: Sequence[words.Term]) -> tuple[Rows, Rows]:
@@ -101,19 +109,20 @@ class Index:
         usual_length = max(float(self.lengths.sum(where=among)), 1) / max(size, 1)
         saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * self.lengths[rows] / usual_length))
         bm25 = np.bincount(rows, weights[which] * saturated, len(among)).astype(np.float32)
-        substance = np.bincount(rows, _worth(terms)[which], len(among))
+        substance = np.bincount(rows, _worth(terms)[which], len(among)).astype(np.float32)
         return WordScores(bm25, np.bincount(rows, minlength=len(among)), substance, weights, holders)
 
     def cosines(self, vector: Floats) -> Floats:
         """0 for a memory that has no vector."""
         cosines = np.zeros(len(self.numbers), np.float32)
-        for rows, matrix in self._vectors:
-            cosines[rows] = matrix @ vector
+        for block in self._vectors:
+            cosines[block.rows] = np.einsum("ij,j", block.vectors, vector) * block.scales
         return cosines
 
     def vector(self, row: int) -> Floats:
-        rows, matrix = next(block for block in self._vectors if block[0][-1] >= row)
-        return matrix[rows.searchsorted(row)]  # type: ignore[no-any-return]
+        block = next(block for block in self._vectors if block.rows[-1] >= row)
+        place = block.rows.searchsorted(row)
+        return np.asarray(block.vectors[place] * block.scales[place])
 
     def centre(self, among: Mask) -> Floats:
         """What these memories' vectors have in common."""
@@ -123,7 +132,8 @@ class Index:
 
     @cached_property
     def _live_sum(self) -> Floats:
-        return sum(self.live[rows].astype(np.float32) @ matrix for rows, matrix in self._vectors)  # type: ignore[return-value]
+        sums = [np.einsum("i,ij", self.live[block.rows] * block.scales, block.vectors) for block in self._vectors]
+        return np.asarray(sum(sums))
 
 
 def _worth(terms: Sequence[words.Term]) -> Floats:
