@@ -11,7 +11,6 @@ import sys
 from pathlib import Path
 
 from measuring import throwaway_machine
-
 from somtum import projects
 from somtum.memory import keeping
 from somtum.store import database

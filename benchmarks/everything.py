@@ -129,6 +129,7 @@ def hooks(world):
     for interface, start in (("warm hook, stream", Stream), ("warm hook, MCP", McpClient)):
         with start(world.machine) as hook:
             for name, send in events(world).items():
+                assert name in ("session start", "prompt") or send(hook), f"{name} did not happen"
                 world.times[f"{interface}: {name}"] = warm(hook.process, send, [hook] * 41)
 
 
