@@ -104,8 +104,12 @@ def host(machine, share):
                 return self.wfile.write(b'HTTP/1.0 401 No\r\nWWW-Authenticate: Basic realm="git"\r\n\r\n')
             path, _, query = self.path.partition("?")
             environ = machine.environ | {
-                "GIT_PROJECT_ROOT": str(share.path), "GIT_HTTP_EXPORT_ALL": "1", "REMOTE_USER": "alice",
-                "PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command,
+                "GIT_PROJECT_ROOT": str(share.path),
+                "GIT_HTTP_EXPORT_ALL": "1",
+                "REMOTE_USER": "alice",
+                "PATH_INFO": path,
+                "QUERY_STRING": query,
+                "REQUEST_METHOD": self.command,
                 "CONTENT_TYPE": self.headers.get("Content-Type", ""),
             }
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

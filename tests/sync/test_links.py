@@ -44,7 +44,8 @@ def test_a_personal_remote_gets_global_memories_and_each_project_once_confirmed(
     home.remember("Answer in Thai", everywhere=True, pinned=True)
     home.remember("Use pnpm")
     with mock.patch("somtum.cli.options.confirm", side_effect=[None, click.Abort]):
-        assert "Left alone." in home.cli("sync")
+        assert "keep it off" in home.cli("sync")
+    assert "keep it off" in home.cli("sync")  # It does not ask again.
     assert "Thai" in share.text() and "pnpm" not in share.text()
     home.sync()
     work.sync()

@@ -3,7 +3,7 @@
 import pytest
 
 from rig.sessions import Session
-from somtum.memory.standing import View
+from somtum.memory.standing import Standing, View
 from somtum.model import Evidence
 
 NOW = "2026-01-01T00:00:00Z"
@@ -143,6 +143,27 @@ def test_bad_rows_are_passed_over_and_the_rest_are_made_safe(laptop, bob):
     assert "Alice" in text.author and text.origin == "synced"
     assert SECRET.encode() not in bob.machine.stored_bytes()
     assert "Times" in bob.cli("list") and "Times" in bob.cli("show", "time")
+
+
+@pytest.mark.parametrize("share", ["git_share"], indirect=True)
+def test_what_a_teammate_learned_on_a_branch_is_hidden_until_they_merge_it(laptop, bob):
+    git = laptop.machine.git
+    git("checkout", "-q", "-b", "experiment")
+    laptop.machine.commit({"queue.py": "import redis\n"})
+    id = laptop.remember("The queue is in Redis", branch="experiment")
+
+    def as_bob_sees_it():
+        laptop.sync()
+        bob.sync()
+        return View(bob.project).standing(bob.get(id))
+
+    assert as_bob_sees_it().status == "other_branch"
+    git("checkout", "-q", "main")
+    assert as_bob_sees_it().status == "other_branch"
+    git("merge", "--squash", "experiment")
+    git("commit", "-q", "-m", "Use Redis")
+    git("branch", "-D", "experiment")
+    assert as_bob_sees_it() == Standing()
 
 
 @pytest.mark.parametrize("share", ["git_share"], indirect=True)

@@ -16,7 +16,11 @@ from somtum.sync.links import Link
 
 TIME_LIMIT = 600
 _PREVIEWED = 20
-_NEXT = {"not_agreed": " Run: somtum sync", "nameless": " Name it on each: somtum config set sync.name NAME"}
+_NEXT = {
+    "not_agreed": " Run: somtum sync",
+    "declined": " To send it after all: somtum sync -y",
+    "nameless": " Name it on each: somtum config set sync.name NAME",
+}
 
 
 @click.command()
@@ -51,6 +55,10 @@ def _heading(link: Link) -> str:
     return f"{link.subject}, with {whose} remote {link.address}"
 
 
+def _standing(each: status.Status) -> str:
+    return each.summary + _NEXT.get(each.state, "")
+
+
 def _show_status(found: list[Link], as_json: bool) -> None:
     statuses = [status.of(link) for link in found]
     if as_json:
@@ -58,7 +66,7 @@ def _show_status(found: list[Link], as_json: bool) -> None:
     for link, each in zip(found, statuses, strict=True):
         output.line(_heading(link), bold=True)
         colour = "red" if each.failure else None
-        output.paragraph(each.summary + _NEXT.get(each.state, ""), label="  ", colour=colour)
+        output.paragraph(_standing(each), label="  ", colour=colour)
     return None
 
 
@@ -92,11 +100,11 @@ def _ask(link: Link, yes: bool) -> None:
     if link.personal and not link.project:
         output.progress("  Whatever that remote holds will count as your own, so do not share it.")
     options.confirm("Send these, and later ones after each capture?", yes)
-    link.note(agreed=True)
+    link.note(agreed=True, declined=False)
 
 
 def _sync(link: Link, action: str | None, yes: bool) -> Outcome:
-    if spaces.is_nameless(link):
+    if spaces.is_nameless(link) or (link.state.declined and not yes):
         return Outcome()
     try:
         if action != "pull" and not (link.state.agreed or link.address.problem):
@@ -104,6 +112,7 @@ def _sync(link: Link, action: str | None, yes: bool) -> Outcome:
     except click.Abort as declined:
         if isinstance(declined.__context__, KeyboardInterrupt):
             raise
+        link.note(declined=link.personal and link.project is not None)
         return Outcome()
     except SomtumError as error:
         return Outcome(failure=str(error))
@@ -123,15 +132,16 @@ def _run(project: Project, found: list[Link], action: str | None, yes: bool, as_
             output.paragraph(_said(link, outcome, action), label="  ")
     if any(outcome.received for _, outcome in outcomes):
         registry.call("somtum_memories_stored", project=project)
-    failures = {outcome.failure: link for link, outcome in outcomes if outcome.failure}
+    failures = [f"{link.address}: {outcome.failure}" for link, outcome in outcomes if outcome.failure]
     if failures:
-        raise SomtumError(" ".join(f"{link.address}: {failure}" for failure, link in failures.items()))
+        *others, last = dict.fromkeys(failures)
+        for failure in others:
+            output.progress(f"Error: {failure}")
+        raise SomtumError(last)
 
 
 def _said(link: Link, outcome: Outcome, action: str | None) -> str:
-    if spaces.is_nameless(link):
-        return status.of(link).summary + _NEXT["nameless"]
-    if action != "pull" and not link.state.agreed:
-        return "Left alone."
+    if spaces.is_nameless(link) or link.state.declined or not (action == "pull" or link.state.agreed):
+        return _standing(status.of(link))
     refused = f" Passed over {outcome.refused:,} as invalid or too large: see hook.log." if outcome.refused else ""
     return f"Sent {outcome.sent:,}, received {outcome.received:,}.{refused}"

@@ -42,8 +42,12 @@ class State(Struct, frozen=True, kw_only=True):
     """Of one project, or of the global memories, with one remote."""
 
     agreed: bool = False
+    declined: bool = False
+    """The user keeps this project off their own remote, and is not asked again."""
     author: str | None = None
     first_commit: str | None = None
+    branches_judged: str | None = None
+    """A hash of what was last searched for merged branches."""
     version: int = 0
     """Every local change up to this one has been sent."""
     tried_at: float = 0
@@ -102,6 +106,11 @@ def save_progress(project: str, key: str, spaces: dict[str, Progress]) -> None:
 def own_ids(project: str, after: int = 0) -> list[str]:
     """Of the memories that are not a teammate's, and were saved after this version."""
     return [id for (id,) in rows(f"SELECT id FROM memory INDEXED BY memory_version WHERE {_OWN}", project, after)]
+
+
+def own_on_branches(project: str) -> list[Memory]:
+    sql = f"SELECT data FROM memory WHERE {_OWN} AND NOT deleted AND json_extract(data, '$.branch') NOT NULL"
+    return [_memory(data) for (data,) in rows(sql, project, 0)]
 
 
 def held(project: str, ids: Iterable[str]) -> dict[str, tuple[Memory, Record]]:

@@ -16,7 +16,7 @@ from somtum.store import memories
 from somtum.store import projects as stored_projects
 from somtum.store import sync as stored
 from somtum.store.sync import Listing, Progress, Shard
-from somtum.sync import copies, git, spaces
+from somtum.sync import branches, copies, git, spaces
 from somtum.sync.links import Link
 from somtum.sync.merging import Merging, is_shareable
 from somtum.sync.remote import MovedError, Remote
@@ -40,9 +40,11 @@ def sync(link: Link, deadline: float, *, pull: bool = True, push: bool = True) -
     outcome = Outcome()
     push = push and link.state.agreed
     try:
+        if push:
+            branches.release_merged(link)
         with connected(link, deadline) as remote:
             _Exchange(link, remote, outcome, pull=pull, push=push).run()
-    except SomtumError as error:
+    except (SomtumError, OSError) as error:
         outcome.failure = redact(str(error), link.settings)[:500]
     now = time.time()
     link.note(tried_at=now, failure=outcome.failure, **({} if outcome.failure else {"synced_at": now}))

@@ -13,13 +13,15 @@ from somtum.sync import links, spaces
 from somtum.sync.links import Link
 from somtum.sync.merging import is_shareable
 
+Stage = Literal["synced", "waiting", "failed", "not_agreed", "declined", "nameless"]
+
 
 class Status(Struct, frozen=True, kw_only=True):
     remote: str
     personal: bool
     project: str | None
     """None for the global memories."""
-    state: Literal["synced", "waiting", "failed", "not_agreed", "nameless"]
+    state: Stage
     waiting: int
     """Memories that have changed here since the last push."""
     synced_at: datetime | None
@@ -32,7 +34,8 @@ class Status(Struct, frozen=True, kw_only=True):
         return {
             "nameless": "Not synced: it has no commit or remote by which another machine would know it.",
             "not_agreed": "Nothing is sent until you agree to the first push.",
-            "failed": f"{self.failure} {last}{waiting}",
+            "declined": "You chose to keep it off this remote.",
+            "failed": f"{last}{waiting} The last try failed: {self.failure}",
         }.get(self.state, last + waiting)
 
 
@@ -42,23 +45,26 @@ def of(link: Link) -> Status:
     waiting = sum(
         is_shareable(memory) or bool(record.marks and not memory.forgotten_here) for memory, record in changed
     )
-    failure = link.address.problem or state.failure
-    agreed: Literal["waiting", "synced"] = "waiting" if waiting or not state.synced_at else "synced"
     return Status(
         remote=str(link.address),
         personal=link.personal,
         project=link.project.name if link.project else None,
-        state="failed"
-        if failure
-        else agreed
-        if state.agreed
-        else "nameless"
-        if spaces.is_nameless(link)
-        else "not_agreed",
+        state=_stage(link, waiting),
         waiting=waiting,
         synced_at=datetime.fromtimestamp(state.synced_at, UTC) if state.synced_at else None,
-        failure=failure,
+        failure=link.address.problem or state.failure,
     )
+
+
+def _stage(link: Link, waiting: int) -> Stage:
+    state = link.state
+    if state.declined:
+        return "declined"
+    if link.address.problem or state.failure:
+        return "failed"
+    if not state.agreed:
+        return "nameless" if spaces.is_nameless(link) else "not_agreed"
+    return "waiting" if waiting or not state.synced_at else "synced"
 
 
 def findings(project: Project) -> list[Finding]:
