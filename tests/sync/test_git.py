@@ -57,6 +57,17 @@ def test_the_users_hooks_signing_and_line_ends_do_not_apply(laptop, desktop, sha
     assert laptop.machine.git("status", "--porcelain") == "" and "somtum" not in laptop.machine.git("branch", "-a")
 
 
+def test_an_ssh_remote_goes_through_the_users_ssh_command(laptop, share):
+    ssh = laptop.machine.bin / "my-ssh"
+    ssh.write_text('#!/bin/sh\nexec sh -c "git ${2#git-}"\n')  # It runs here what a host would.
+    ssh.chmod(0o755)
+    laptop.machine.git("config", "--global", "core.sshCommand", ssh)
+    laptop.machine.git("config", "--global", "ssh.variant", "simple")
+    laptop.set("sync.remote", f"git@host.invalid:{share.path}").remember("Use pnpm")
+    laptop.sync()
+    assert "pnpm" in share.text()
+
+
 def test_the_projects_own_repository_can_be_the_remote(machine, new_home):
     home = new_home("alice").set("sync.remote", str(machine.project))
     before = machine.git("rev-parse", "main")
