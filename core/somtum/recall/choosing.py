@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from somtum.recall.encoder import Encoded
 
 Outcome = Literal["chosen", "few_words", "off_topic", "weak"]
-_LARGE_STORE, _MAX_FLUKES = 200, 4
+_LARGE_STORE = 200
+_MAX_SIZE_FACTOR = 4
 _FEW_TERMS = 3
 """A prompt of fewer terms need not match `injection.min_matched_terms` of them."""
 
@@ -36,7 +37,7 @@ def judge(ranker: Ranker, prompt: str) -> list[Judged]:
     """Every memory that was considered: the chosen ones first, and the best first."""
     found = {text: ranker.encode(text) for text in passages.of(prompt, ranker.index.rarity)}
     # Each part is a further chance of a fluke, the more so in a large store, and must clear a higher bar.
-    tries = len(found) * min(1 + ranker.size / _LARGE_STORE, _MAX_FLUKES)
+    tries = len(found) * min(1 + ranker.size / _LARGE_STORE, _MAX_SIZE_FACTOR)
     bars = {text: 0 if text == prompt else math.log(tries) for text in found}
     while True:
         best: dict[int, Judged] = {}

@@ -2,9 +2,11 @@
 
 import sys
 
-from huggingface_hub import errors, hf_hub_download
+from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
 from somtum.recall.models import TOKENIZER, WEIGHTS
+
+_ANSWER_SECONDS = 30
 
 
 def download(name: str, folder: str) -> str:
@@ -12,6 +14,8 @@ def download(name: str, folder: str) -> str:
     for choices in ((TOKENIZER,), WEIGHTS):
         for file in choices:
             try:
+                # The download itself would retry for half a minute where there is no network.
+                get_hf_file_metadata(hf_hub_url(name, file), timeout=_ANSWER_SECONDS)
                 hf_hub_download(name, file, local_dir=folder)
                 break
             except errors.RemoteEntryNotFoundError:

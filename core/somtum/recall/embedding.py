@@ -38,7 +38,6 @@ def _get_ready(name: str) -> None:
             return _try_out(model)
         except SomtumError:
             pass
-    print(f"Getting {name} …", file=sys.stderr)
     models.fetch(name)
     return _try_out(model) if (model := models.find(name)) else None
 

@@ -68,6 +68,7 @@ def fetch(name: str) -> None:
         raise SomtumError(f"{name} must hold a working {TOKENIZER} and {WEIGHTS[0]} or {WEIGHTS[-1]}.")
     if not _HUB_NAME.fullmatch(name):
         raise SomtumError(f'"{name}" is neither a hub name (OWNER/NAME) nor the full path of a folder.')
+    print(f"Fetching {name} from Hugging Face …", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=home.folder("models"), prefix=".") as draft:
         command = [sys.executable, "-P", "-m", "somtum.recall.download", name, f"{draft}/new"]
         environ = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_VERBOSITY": "error"}
