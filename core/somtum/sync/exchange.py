@@ -83,7 +83,7 @@ def connected(link: Link, deadline: float) -> AbstractContextManager[Remote]:
         try:
             from somtum.store import postgres
         except ImportError:
-            raise SomtumError('The PostgreSQL driver is missing. Install Somtum again, with its [postgres] extra.') from None
+            raise SomtumError("PostgreSQL's driver is missing. Install Somtum with its [postgres] extra.") from None
         return postgres.connected(address.url, address.secrets, name, deadline)
     if not name:
         raise SomtumError("Git has no user to name as the author. Run: somtum config set --global sync.author NAME")
