@@ -157,6 +157,43 @@ def test_doubting_a_cached_answer_withdraws_it_for_good(machine, hooks):
     assert hooks.prompt(QUESTION) == ""
 
 
+@pytest.mark.parametrize("scope", [(), ("--global",)], ids=["project", "global"])
+@pytest.mark.parametrize(
+    "change",
+    [("forget",), ("edit", "--title", "Dates are aware"), ("remember", "Dates are aware", "--replaces")],
+    ids=lambda change: change[0],
+)
+def test_an_answer_goes_when_a_memory_that_it_may_repeat_does(machine, hooks, scope, change):
+    id = machine.json("remember", "Dates are naive", *scope)["id"]
+    ended, going_on = asked(machine).agent(ANSWER).end(), asked(machine)
+    machine.somtum("remember", "Invoices are rounded half to even")
+    machine.somtum("edit", id, "--pin")
+    assert ANSWER in hooks.prompt(QUESTION)
+    machine.somtum(*change, id, *(scope if "remember" in change else ()))
+    ended.end()
+    going_on.agent(ANSWER).end()
+    assert ANSWER not in hooks.prompt(QUESTION, session="2")
+    asked(machine).agent("It is aware.").end()
+    assert "It is aware." in hooks.prompt(QUESTION, session="3")
+
+
+def test_a_memory_forgotten_between_the_start_and_the_question_bars_the_answer(machine, project):
+    id, session = machine.json("remember", "Dates are naive", "--pin")["id"], Session(machine)
+    assert "naive" in str(session.hook("SessionStart", source="startup"))
+    machine.somtum("forget", id)
+    session.user(QUESTION).read("dates.py", SOURCE).agent(ANSWER).end()
+    assert answers.listed(project.id) == []
+
+
+def test_a_purge_leaves_none_of_a_memorys_text_in_the_cache(machine, project):
+    id = machine.json("remember", "The code name is Quokka")["id"]
+    asked(machine).agent("It returns the launch date of Quokka.").end()
+    assert answers.listed(project.id)
+    machine.somtum("forget", id)
+    machine.somtum("purge", "--older-than", "0d", "-y")
+    assert b"Quokka" not in machine.stored_bytes()
+
+
 def test_a_long_answer_is_cut_and_secrets_are_removed(machine, hooks):
     key = "ghp_" + "a1B2" * 9
     asked(machine).agent(f"The key is {key}. " + "More. " * 2000).end()

@@ -1,7 +1,8 @@
 """The prompt cache.
 
 A session is read again each time that it is resumed, so a removed answer leaves a row with no data, which keeps
-anything older out. The row with the empty key does so for the whole project.
+anything older out. A row with the empty key keeps out every session that began before it: the project's, or with
+an empty project, all. A change to a memory also writes one: see the trigger in the migration.
 """
 
 import time
@@ -42,8 +43,11 @@ def _answers(condition: str, *parameters: object) -> list[Answer]:
     return [msgspec.json.decode(data, type=Answer) for (data,) in found]
 
 
-def put(project: str, answer: Answer) -> None:
-    _write(project, answer.key, answer.at, msgspec.json.encode(answer).decode())
+def put(project: str, answer: Answer, began: float) -> None:
+    """`began` is when its session was first given anything, by the user or by Somtum."""
+    with writing():
+        if not rows("SELECT 1 FROM cached_answer WHERE project IN (?, '') AND key = '' AND at >= ?", project, began):
+            _write(project, answer.key, answer.at, msgspec.json.encode(answer).decode())
 
 
 def withdraw(project: str, key: str, at: float) -> None:
@@ -54,13 +58,13 @@ def withdraw(project: str, key: str, at: float) -> None:
 def _write(project: str, key: str, at: float, data: str | None) -> None:
     execute(
         "REPLACE INTO cached_answer SELECT ?1, ?2, ?3, ?4 "
-        "WHERE NOT EXISTS (SELECT 1 FROM cached_answer WHERE project = ?1 AND key IN (?2, '') AND at >= ?3)",
+        "WHERE NOT EXISTS (SELECT 1 FROM cached_answer WHERE project = ?1 AND key = ?2 AND at >= ?3)",
         *(project, key, at, data),
     )
 
 
 def projects() -> list[str]:
-    return [project for (project,) in rows("SELECT DISTINCT project FROM cached_answer")]
+    return [project for (project,) in rows("SELECT DISTINCT project FROM cached_answer WHERE key != ''")]
 
 
 def trim(project: str, most: int, oldest: float) -> None:

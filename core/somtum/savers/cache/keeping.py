@@ -12,7 +12,7 @@ from somtum.savers import session_files
 from somtum.savers.cache import exchanges, freshness, questions
 from somtum.savers.cache.exchanges import Exchange
 from somtum.savers.cache.serving import MAX_CHARS
-from somtum.store import answers
+from somtum.store import answers, ledger
 from somtum.store.answers import Answer
 
 MAX_FILES = 50
@@ -31,7 +31,8 @@ def keep(event: SessionEnd, project: Project, turns: Iterable[Turn]) -> None:
         elif exchange.cacheable and (exchange.reply or not event.compacting):
             answer = _answer(exchange, key, branch, event, project)
             if answer and not freshness.objection(answer, project):
-                answers.put(project.id, answer)
+                added = (item.at for item in ledger.session_items(event.agent, event.session))
+                answers.put(project.id, answer, min([exchange.since, *added]))
 
 
 def _answer(exchange: Exchange, key: str, branch: str | None, event: SessionEnd, project: Project) -> Answer | None:

@@ -6,6 +6,16 @@ CREATE TABLE cached_answer (
     PRIMARY KEY (project, key)
 );
 
+-- Any answer may repeat a memory, however that reached its session. So when one is forgotten, replaced, reworded or
+-- purged, here or by sync, the project's answers go in the same transaction. For a global memory, all do.
+CREATE TRIGGER cached_answer_outdated AFTER UPDATE ON memory
+WHEN new.deleted > old.deleted OR new.superseded > old.superseded
+    OR json_extract(new.data, '$.title', '$.body') != json_extract(old.data, '$.title', '$.body')
+BEGIN
+    DELETE FROM cached_answer WHERE new.project IN (project, '');
+    INSERT INTO cached_answer VALUES (new.project, '', (julianday('now') - julianday('1970-01-01')) * 86400, NULL);
+END;
+
 CREATE TABLE file_summary (
     project TEXT NOT NULL,
     name TEXT NOT NULL,
