@@ -1,8 +1,9 @@
-"""Times each page of the dashboard with 10,000 memories and 200,000 requests, all in one project and one month.
+"""Times each page of the dashboard with 10,000 memories and 200,000 requests, all in one project.
 
-python benchmarks/dashboard.py
+python benchmarks/dashboard.py [--sessions 2000] [--minutes-apart 25]
 """
 
+import argparse
 import json
 import random
 import time
@@ -11,11 +12,11 @@ from measuring import median_call, throwaway_machine
 from rig.dashboard import Dashboard
 from rig.logs import ClaudeLog
 
-MEMORIES, SESSIONS, STEPS = 10_000, 2000, 100
+MEMORIES, REQUESTS = 10_000, 200_000
 MODELS = ("claude-sonnet-4-5", "claude-opus-4-6", "claude-haiku-4-5")
 
 
-def fill(machine, chance):
+def fill(machine, chance, sessions, gap):
     words = ["".join(chance.choices("abcdefghilmnoprstu", k=chance.randint(3, 9))) for _ in range(5000)]
     weights = [1 / rank for rank in range(1, len(words) + 1)]
     machine.commit({f"src/{word}.py": word for word in words[:300]})
@@ -29,18 +30,23 @@ def fill(machine, chance):
     ]
     (machine.folder / "memories.json").write_text(json.dumps(memories))
     machine.somtum("import", machine.folder / "memories.json", timeout=600)
-    for number in range(SESSIONS):
-        log = ClaudeLog(machine, f"s{number}", at=time.time() - chance.uniform(1, 28) * 86_400)
-        for step in range(STEPS):
-            log.at += chance.expovariate(1 / 60)
+    steps = REQUESTS // sessions
+    for number in range(sessions):
+        log = ClaudeLog(machine, f"s{number}", at=time.time() - chance.uniform(1, 26) * 86_400 - steps * gap)
+        for step in range(steps):
+            log.at += chance.expovariate(1 / gap)
             log.answer(3, 200, step * 900, 900, model=MODELS[number % len(MODELS)])
-    assert machine.json("usage", timeout=600)["totals"]["requests"] == SESSIONS * STEPS
+    assert machine.json("usage", timeout=600)["totals"]["requests"] == sessions * steps
     return words
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--sessions", type=int, default=2000, help="among how many the requests are shared")
+    parser.add_argument("--minutes-apart", type=float, default=25, help="a session's requests, on average")
+    arguments = parser.parse_args()
     with throwaway_machine() as machine:
-        words = fill(machine, random.Random(1))
+        words = fill(machine, random.Random(1), arguments.sessions, arguments.minutes_apart * 60)
         id = machine.json("list", "-n", "1")[0]["id"]
         site = Dashboard(machine)
         pages = {

@@ -43,6 +43,15 @@ def test_days_are_local_and_until_includes_its_day(machine):
     assert inputs(machine.json("usage", "--since", "2026-06-11", env=nepal)) == {"2026-06-11": 20}
 
 
+def test_a_session_across_midnight_is_split_anew_in_another_time_zone(machine):
+    log = ClaudeLog(machine, at=NOON + 6.25 * HOUR - 2).answer(1).answer(20)
+    nepal = {"TZ": "NPT-5:45"}
+    assert inputs(machine.json("usage")) == {"2026-06-10": 21}
+    log.answer(300)
+    assert inputs(machine.json("usage", env=nepal)) == {"2026-06-10": 1, "2026-06-11": 320}
+    assert inputs(machine.json("usage")) == {"2026-06-10": 321}
+
+
 def test_a_period_is_exact_to_the_second(machine, project):
     offsets = [0, 5, 899, 900, 901, 1800, 2000, 5000]
     for place, offset in enumerate(offsets):

@@ -14,11 +14,11 @@ from somtum.store.database import execute, execute_many, rows
 
 Key = Literal["day", "session", "project", "model", "agent"]
 
-_SLOT = 900
 _NANO = 10**9
+_DAY = "date({}, 'unixepoch', 'localtime')"
 _FIELDS = ("key", "at", "model", "input", "output", "cache_read", "cache_write", "cache_write_1h")
 _KEYS: dict[Key, str] = {
-    "day": "date(used.at, 'unixepoch', 'localtime')",
+    "day": _DAY.format("used.at"),
     "session": "used.session",
     "project": "coalesce(project, directory, '')",
     "model": "model",
@@ -169,9 +169,8 @@ def add(priced: Iterable[tuple[Charge, float | None]]) -> None:
         nanos = None if cost is None else round(cost * _NANO)
         return charge.agent, r.key, charge.session, charge.subagent, r.at, r.model, *counts, nanos
 
-    execute_many(
-        "INSERT INTO usage_request VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (row(*p) for p in priced)
-    )
+    sql = f"INSERT INTO usage_request VALUES (NULL, ?, ?, ?, ?, ?5, ?, ?, ?, ?, ?, ?, ?, {_DAY.format('?5')})"
+    execute_many(sql, (row(*each) for each in priced))
 
 
 def tariffs() -> dict[str, bytes]:
@@ -189,24 +188,31 @@ def note_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
 
 
 def sums(by: tuple[Key, ...], project: str | None, since: float, until: float | None) -> list[Sum]:
-    """From `since` up to but not including `until`. Whole slots are read as such, and the two ends by request."""
-    until = 2**40 if until is None else until
-    first, end = math.ceil(since / _SLOT) * _SLOT, until // _SLOT * _SLOT
+    """From `since` up to but not including `until`.
+
+    A day's sum is read by request where the period cuts it, or midnight does since the time zone was changed.
+    """
     counts = "input, output, cache_read, cache_write"
     keys = ", ".join(_KEYS[key] for key in by) or "''"
+    whole = "first_at >= ?1 AND last_at < ?2"
+    if "day" in by:
+        whole += f" AND (first_at = last_at OR {_DAY.format('first_at')} = {_DAY.format('last_at')})"
     sql = f"""
         SELECT sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
             sum(unpriced), json_group_array(DISTINCT model) FILTER (WHERE unpriced), {keys}
         FROM (
-            SELECT at, session, model, requests, {counts}, cost, unpriced FROM usage_slot WHERE at >= ?3 AND at < ?4
+            SELECT first_at AS at, session, model, requests, {counts}, cost, unpriced FROM usage_day WHERE {whole}
             UNION ALL
-            SELECT at, session, model, 1, {counts}, cost, cost IS NULL FROM usage_request
-            WHERE session IN (SELECT session FROM usage_slot WHERE at IN (?3 - {_SLOT}, ?4))
-                AND at >= ?1 AND at < ?2 AND (at < ?3 OR at >= ?4)
+            SELECT at, session, model, 1, {counts}, cost, cost IS NULL
+            FROM (
+                SELECT session, day, model, first_at, last_at FROM usage_day
+                WHERE last_at >= ?1 AND first_at < ?2 AND NOT ({whole})
+            ) CROSS JOIN usage_request USING (session, day, model)
+            WHERE at BETWEEN max(first_at, ?1) AND last_at AND at < ?2
         ) AS used CROSS JOIN usage_session ON number = used.session
-        WHERE ?5 IS NULL OR project = ?5 GROUP BY {keys}
+        WHERE ?3 IS NULL OR project = ?3 GROUP BY {keys}
     """
     return [
         Sum(row[8:], row[0], row[1], row[2], row[3], row[4], row[5] / _NANO, row[6], json.loads(row[7]))
-        for row in rows(sql, since, until, first, end, project)
+        for row in rows(sql, since, math.inf if until is None else until, project)
     ]

@@ -36,15 +36,18 @@ CREATE TABLE usage_request (
     cache_write INTEGER NOT NULL,
     cache_write_1h INTEGER NOT NULL,
     cost INTEGER,  -- in billionths of a dollar, so that sums are exact in any order
+    day TEXT NOT NULL,  -- local, in the time zone that held when it was stored
     UNIQUE (key, agent)
 );
 CREATE INDEX usage_request_session ON usage_request (session, at);
 
--- The requests summed by quarter of an hour, of which every time zone's days are made.
-CREATE TABLE usage_slot (
-    at INTEGER NOT NULL,
+-- Each session's requests, summed by day and model. All of them lie between `first_at` and `last_at`.
+CREATE TABLE usage_day (
     session INTEGER NOT NULL,
+    day TEXT NOT NULL,
     model TEXT NOT NULL,
+    first_at REAL NOT NULL,
+    last_at REAL NOT NULL,
     requests INTEGER NOT NULL,
     input INTEGER NOT NULL,
     output INTEGER NOT NULL,
@@ -52,14 +55,15 @@ CREATE TABLE usage_slot (
     cache_write INTEGER NOT NULL,
     cost INTEGER NOT NULL,
     unpriced INTEGER NOT NULL,
-    PRIMARY KEY (at, session, model)
+    PRIMARY KEY (session, day, model)
 ) WITHOUT ROWID;
 
 CREATE TRIGGER usage_request_added AFTER INSERT ON usage_request BEGIN
-    INSERT INTO usage_slot VALUES (
-        CAST(new.at / 900 AS INTEGER) * 900, new.session, new.model, 1,
+    INSERT INTO usage_day VALUES (
+        new.session, new.day, new.model, new.at, new.at, 1,
         new.input, new.output, new.cache_read, new.cache_write, coalesce(new.cost, 0), new.cost IS NULL
-    ) ON CONFLICT (at, session, model) DO UPDATE SET
+    ) ON CONFLICT (session, day, model) DO UPDATE SET
+        first_at = min(first_at, new.at), last_at = max(last_at, new.at),
         requests = requests + 1, input = input + new.input, output = output + new.output,
         cache_read = cache_read + new.cache_read, cache_write = cache_write + new.cache_write,
         cost = cost + excluded.cost, unpriced = unpriced + excluded.unpriced;
@@ -67,11 +71,10 @@ END;
 
 -- A request is never updated in place: it is deleted, and added again.
 CREATE TRIGGER usage_request_removed AFTER DELETE ON usage_request BEGIN
-    UPDATE usage_slot SET
+    UPDATE usage_day SET
         requests = requests - 1, input = input - old.input, output = output - old.output,
         cache_read = cache_read - old.cache_read, cache_write = cache_write - old.cache_write,
         cost = cost - coalesce(old.cost, 0), unpriced = unpriced - (old.cost IS NULL)
-    WHERE (at, session, model) = (CAST(old.at / 900 AS INTEGER) * 900, old.session, old.model);
-    DELETE FROM usage_slot
-    WHERE (at, session, model) = (CAST(old.at / 900 AS INTEGER) * 900, old.session, old.model) AND requests = 0;
+    WHERE (session, day, model) = (old.session, old.day, old.model);
+    DELETE FROM usage_day WHERE (session, day, model) = (old.session, old.day, old.model) AND requests = 0;
 END;
