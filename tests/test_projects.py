@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from rig.sessions import Session
 from somtum import config, projects
 from somtum.memory import keeping
 from somtum.store import memories
@@ -52,7 +53,10 @@ def test_gaining_a_known_remote_joins_memories_and_settings(machine, project):
     remember(project, "From here")
     with config.editing(project.id) as settings:
         settings["privacy"] = {"agents": ["codex"]}
-    remember(projects.at(machine.repository("clone", "git@git.invalid:me/shop.git")), "From the clone")
+    clone = projects.at(machine.repository("clone", "git@git.invalid:me/shop.git"))
+    remember(clone, "From the clone")
+    with config.editing(clone.id) as settings:
+        settings["privacy"] = {"redact_patterns": ["ACME"]}
     machine.git("remote", "add", "origin", "git@git.invalid:me/shop.git")
     joined = projects.at(machine.project)
     assert titles(machine.project) == {"From here", "From the clone"}
@@ -60,12 +64,54 @@ def test_gaining_a_known_remote_joins_memories_and_settings(machine, project):
     assert joined.settings.privacy.agents == ("codex",)
 
 
-def test_another_repository_in_the_same_folder_inherits_nothing(machine, project):
-    first = machine.repository("work", "git@git.invalid:me/first.git")
+@pytest.mark.parametrize("then", ["a clone", "a repository", "an empty repository", "a plain folder"])
+def test_another_project_in_the_same_folder_inherits_nothing(machine, project, then):
+    first = machine.repository("work")
     remember(projects.at(first), "About the first")
+    machine.git("remote", "add", "origin", "git@git.invalid:me/first.git", cwd=first)
+    assert titles(first) == {"About the first"}
     shutil.rmtree(first)
-    machine.repository("other", "git@git.invalid:me/second.git").rename(first)
+    if then == "a plain folder":
+        first.mkdir()
+    elif then == "an empty repository":
+        machine.git("init", "-q", first)
+    else:
+        machine.repository("other", "git@git.invalid:me/second.git" * (then == "a clone")).rename(first)
     assert titles(first) == set()
+    assert titles(machine.repository("again", "git@git.invalid:me/first.git")) == {"About the first"}
+
+
+def test_starting_git_or_starting_it_again_orphans_nothing(machine, project):
+    (folder := machine.folder / "plain").mkdir()
+    remember(projects.at(folder), "Use pnpm")
+    for _ in range(2):
+        machine.git("init", "-q", folder)
+        assert titles(folder) == {"Use pnpm"}
+        shutil.rmtree(folder / ".git")
+
+
+def test_a_moved_repository_keeps_its_memories_and_leaves_none_behind(machine, project):
+    remember(project, "Use pnpm")
+    moved = machine.project.rename(machine.folder / "moved")
+    (machine.folder / "link").symlink_to(moved)
+    assert titles(moved) == titles(machine.folder / "link") == {"Use pnpm"}
+    assert titles(machine.repository("project")) == set()
+
+
+def test_a_session_in_a_worktree_that_was_removed_goes_to_its_project(machine, project):
+    machine.git("worktree", "add", "-q", tree := machine.folder / "tree")
+    (tree / "src").mkdir()
+    session = Session(machine, cwd=tree / "src", branch="tree").user("Always use pnpm")
+    session.hook("UserPromptSubmit", prompt="Always use pnpm")
+    machine.git("worktree", "remove", "--force", tree)
+    session.end()
+    assert titles(machine.project) == {"Always use pnpm"}
+
+
+def test_a_submodule_is_its_own_project_at_its_own_folder(machine, project):
+    machine.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", machine.repository("lib"), "lib")
+    inner = projects.at(machine.project / "lib")
+    assert inner.id != project.id and projects.by_id(inner.id).root == machine.project / "lib"
 
 
 def test_a_repositorys_own_settings_file_is_not_read(machine, project):

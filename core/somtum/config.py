@@ -94,7 +94,7 @@ class InvalidSettingError(SomtumError):
 
 def _merged(document: Tree, project: str | None) -> Settings:
     own = document.get("projects", {}).get(project, {})
-    tree = _overlaid(document, {key: value for key, value in own.items() if key not in ALWAYS_GLOBAL})
+    tree = overlaid(document, {key: value for key, value in own.items() if key not in ALWAYS_GLOBAL})
     tree.pop("projects", None)
     tree["payers"] = _mapping(document.get("payers")) | _mapping(own.get("payers"))  # A record is whole.
     try:
@@ -116,9 +116,9 @@ def _mapping(value: object) -> Tree:
     return value if isinstance(value, dict) else {}
 
 
-def _overlaid(base: Tree, over: Tree) -> Tree:
+def overlaid(base: Tree, over: Tree) -> Tree:
     return base | {
-        key: _overlaid(_mapping(base.get(key)), value) if isinstance(value, dict) else value
+        key: overlaid(_mapping(base.get(key)), value) if isinstance(value, dict) else value
         for key, value in over.items()
     }
 

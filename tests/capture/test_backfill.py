@@ -5,7 +5,7 @@ import time
 import pytest
 
 from rig import programs
-from rig.sessions import Session, answer, fact, use_server
+from rig.sessions import KEY, Session, answer, fact, use_server
 from somtum import SomtumError, tokens
 from somtum.store import memories
 
@@ -118,7 +118,8 @@ REAL = programs.REPOSITORY.parent / "shared"
 @pytest.mark.parametrize("folder", ["sessions/claude_code", "sessions/codex", "harnesses/gptme"])
 def test_real_sessions_are_backfilled_by_local_and_by_a_model(machine, project, server, cli, folder):
     assert cli("backfill", REAL / folder, "--here", "-y", "--json")["outcome"]["unfinished"] == []
-    use_server(machine, server, more="  min_new_tokens: 0")
+    use_server(machine, server, "anthropic", more="  min_new_tokens: 0")
+    os.environ["ANTHROPIC_API_KEY"] = KEY
     said = lambda seen: seen.text.rpartition("\nAGENT: ")[2].partition("\n")[0]  # noqa: E731
     server.script = lambda seen: answer(fact(f"Zebra: {said(seen)}", said(seen)))
 

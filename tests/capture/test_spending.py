@@ -99,6 +99,10 @@ def test_a_missing_key_means_waiting_and_no_other_payer(machine, project, server
     [request] = server.requests
     assert (request.path, states(project)) == ("/v1/messages", ["captured"]) and KEY in str(request.headers)
 
+    os.environ["ANTHROPIC_API_KEY"] = "another-projects-made-up-key"
+    Session(machine).user("We chose Kafka").pad().end()
+    assert len(server.requests) == 1 and sorted(states(project)) == ["captured", "waiting"]
+
 
 def test_the_transcript_of_our_own_call_is_never_captured_or_backfilled(machine, paid, server, cli):
     Session(machine).user("Always use pnpm").pad().end()

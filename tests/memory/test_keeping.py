@@ -5,7 +5,7 @@ import pytest
 from somtum.doors import adding
 from somtum.memory import browsing, editing, keeping, upkeep
 from somtum.model import Addition, Event, Evidence, Section, SomtumError
-from somtum.store import memories
+from somtum.store import answers, memories
 
 
 def typed(project, title, **fields):
@@ -151,3 +151,31 @@ def test_an_unfit_memory_is_refused(project, fields):
     with pytest.raises(SomtumError):
         typed(project, **fields)
     assert current(project) == set()
+
+
+def test_saying_a_global_memory_again_takes_nothing_of_one_project_to_the_others(project):
+    everywhere = typed(project, "Deploy on Tuesdays", everywhere=True).memory
+    captured(project, "Deploy on Tuesdays", speaker="user", kind="rule", body="Acme's window", tags=("acme",))
+    here = typed(project, "Deploy on Tuesdays", body="Acme's window", pinned=True).memory
+    now = memories.get(project.id, everywhere.id)
+    assert (now.kind, now.body, now.tags, now.pinned, len(now.confirmations)) == ("other", "", (), False, 1)
+    assert (here.project, here.body, here.pinned) == (project.id, "Acme's window", True)
+
+
+def test_a_plain_export_keeps_what_a_forgotten_replacement_gave_back(machine, project):
+    port, host = typed(project, "Port 1").memory, typed(project, "Host 1").memory
+    wrong = [typed(project, "Port 2", replaces=port.id).memory, typed(project, "Host 2", replaces=host.id).memory]
+    typed(project, "Host 3", replaces=wrong[1].id)
+    editing.forget(wrong)
+    other = machine.repository("other")
+    machine.somtum("import", "-", stdin=machine.somtum("export").stdout, cwd=other)
+    assert {memory["title"] for memory in machine.json("list", cwd=other)} == current(project) == {"Port 1", "Host 3"}
+
+
+def test_a_purge_also_erases_cached_answers_and_a_failed_edit(machine, project):
+    memory = typed(project, "The host is Zanzibar").memory
+    where = {"agent": "a", "root": str(project.root), "branch": None, "files": {}, "since": 0}
+    answers.put(project.id, answers.Answer(key="k", at=1, question="Which host?", text="Zanzibar.", **where))
+    (machine.somtum_home / "edit.yaml").write_text("title: The host is Zanzibar\nkind: mistyped\n")
+    editing.purge(project, editing.forget([memory]))
+    assert b"zanzibar" not in machine.stored_bytes().lower()

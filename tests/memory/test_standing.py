@@ -4,10 +4,11 @@ import subprocess
 
 import pytest
 
+from rig.sessions import Session
 from somtum import checkout, projects
 from somtum.memory import keeping
-from somtum.memory.standing import View
-from somtum.store import memories
+from somtum.memory.standing import Standing, View
+from somtum.store import database, memories
 
 
 def learn(project, title="Try the new parser", **fields):
@@ -135,3 +136,95 @@ def test_changed_files_flag_and_gone_files_silence(machine, project):
 
 def test_a_file_that_was_never_here_is_not_gone(project):
     assert standing(project, learn(project, files=("planned.py",))).injectable
+
+
+@pytest.mark.parametrize("later", ["its name is used again", "git forgets it"])
+def test_a_merge_that_was_once_seen_holds_for_good(machine, project, later):
+    old = learn(project, "Keep the old parser")
+    new = work_on_a_branch(machine, project, 1, replaces=old.id)
+    for command in [*MERGES["squash"], ["branch", "-qD", "feature"], ["switch", "-qc", "next"]]:
+        machine.git(*command)
+    Session(machine).user("hello").end()
+    if later == "git forgets it":
+        machine.git("reflog", "expire", "--expire=now", "--all")
+        machine.git("gc", "-q", "--prune=now")
+    else:
+        machine.git("switch", "-qc", "feature")
+        machine.commit({"unrelated.py": "z = 1\n"})
+    machine.git("switch", "-q", "main")
+    assert (standing(project, old).status, standing(project, new)) == ("superseded", Standing())
+
+
+def test_a_merge_into_another_branch_is_not_one_for_good(machine, project):
+    memory = work_on_a_branch(machine, project, 1)
+    machine.git("switch", "-qc", "team/main")
+    machine.git(*MERGES["merge"][0])
+    Session(machine).user("hello").end()
+    assert standing(project, memory).injectable
+    machine.git("switch", "-q", "main")
+    assert standing(project, memory).status == "other_branch"
+
+
+@pytest.mark.parametrize("when", range(3))
+def test_a_renamed_branch_is_not_deleted(machine, project, when):
+    memory = work_on_a_branch(machine, project, when)
+    machine.git("branch", "-m", "feature", "me/between")
+    machine.git("branch", "-m", "me/between", "me/parser")
+    assert standing(project, memory).status == "other_branch"
+    machine.git("switch", "-q", "me/parser")
+    assert standing(project, memory) == Standing()
+    machine.git("switch", "-q", "main")
+    machine.git(*MERGES["merge"][0][:-1], "me/parser")
+    assert standing(project, memory) == Standing()
+
+
+def test_a_stacked_branch_is_not_merged_with_the_one_below(machine, project):
+    machine.git("switch", "-qc", "below")
+    machine.commit({"below.py": "1\n"})
+    memory = work_on_a_branch(machine, project, 0)
+    machine.git("merge", "-q", "--no-edit", "below")
+    assert standing(project, memory).status == "other_branch"
+
+
+def test_a_squash_on_the_server_counts_once_it_is_fetched(machine, project):
+    machine.git("worktree", "add", "-q", "-b", "feature", machine.folder / "tree")
+    memory = learn(projects.at(machine.folder / "tree"))
+    for name in ("a.py", "b.py"):
+        machine.commit({name: name}, cwd=machine.folder / "tree")
+    machine.git("clone", "-q", machine.project, server := machine.folder / "server")
+    machine.git("merge", "-q", "--squash", "origin/feature", cwd=server)
+    machine.git("commit", "-qm", "Squashed", cwd=server)
+    machine.git("remote", "add", "-f", "origin", server)
+    assert standing(project, memory) == Standing()
+
+
+def test_going_back_to_what_a_branch_replaced_leaves_one_standing(machine, project):
+    first = learn(project, "Parser A")
+    second = work_on_a_branch(machine, project, 1, replaces=first.id)
+    learn(project, "Parser A", replaces=second.id)
+    machine.git(*MERGES["merge"][0])
+    assert [each.title for each in memories.listed(project.id) if standing(project, each).injectable] == ["Parser A"]
+
+
+def test_capture_runs_no_git_while_it_holds_the_write_lock(machine, project, monkeypatch):
+    old = learn(project, "We use yarn here")
+    work_on_a_branch(machine, project, 1, replaces=old.id)
+    machine.git("switch", "-qc", "second")
+    machine.commit({"second.py": "1\n"})
+    machine.git("switch", "-q", "main")
+    locked, git = [], checkout.Checkout.git
+
+    def watched(*arguments, **options):
+        locked.append(database.db.in_transaction())
+        return git(*arguments, **options)
+
+    monkeypatch.setattr(checkout.Checkout, "git", watched)
+    Session(machine, branch="second").user("We use yarn here. We switched from Jest to Vitest.").end()
+    assert len(memories.listed(project.id)) == 3 and set(locked) == {False}
+
+
+def test_an_empty_repository_and_a_detached_head_hide_nothing(machine, project):
+    machine.git("switch", "-q", "--detach")
+    machine.git("init", "-q", "-b", "production", machine.folder / "empty")
+    empty = projects.at(machine.folder / "empty")
+    assert learn(project).branch is learn(empty).branch is None

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -107,14 +108,14 @@ def _asked(
 
 def _stored(project: Project, after: Session, lines: int, statements: Sequence[Statement], rejected: int) -> Session:
     skimmed = after.state == "too_small"
-    outcomes: Counter[str] = Counter(rejected=rejected)
+    keeps = []
+    for statement in statements:
+        with suppress(SomtumError):
+            keeps.append(keeping.prepared(project, statement))
+    outcomes: Counter[str] = Counter(rejected=rejected + len(statements) - len(keeps))
     with database.writing():
         capture_cursor.advance(after, lines, "skimmed" if skimmed else "extracted")
-        for statement in statements:
-            try:
-                outcomes[keeping.keep(project, statement).outcome] += 1
-            except SomtumError:
-                outcomes["rejected"] += 1
+        outcomes.update(keep().outcome for keep in keeps)
         if skimmed:
             _count_skip(project, after)
         capture_sessions.save(after)

@@ -83,6 +83,14 @@ def resolve(name: str, settings: Settings) -> tuple[Payer, dict[str, str]]:
     return payer, environ
 
 
+def hold_to_key(name: str, project: str, environ: Mapping[str, str]) -> None:
+    """If there was no key yet when the backend was chosen, the first that pays is the one from then on."""
+    payer = config.load(project).payers[name]
+    if payer.auth == "key" and payer.key_variable and not payer.key_fingerprint:
+        with config.editing(project if name in config.written(project).get("payers", {}) else None) as settings:
+            settings["payers"][name]["key_fingerprint"] = _fingerprint(environ[payer.key_variable])
+
+
 def _without_accounts(environ: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value

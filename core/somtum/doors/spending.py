@@ -58,4 +58,5 @@ def complete(call: Call, backend: str, project: Project, purpose: Purpose) -> Co
             message = message.replace(key, "[redacted]")
         raise BackendError(f"{backend}: {' '.join(redact(message, settings).split())[:300]}", usage) from None
     calls.settle(row, "done", completion.usage, completion.model)
+    payers.hold_to_key(backend, project.id, environ)
     return completion

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from somtum import fingerprints, registry
+from somtum import fingerprints, home, registry
 from somtum.hookspecs import Project
 from somtum.memory import keeping, ties
 from somtum.memory.cleaning import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
-from somtum.store import database, ledger, memories, search
+from somtum.store import answers, database, ledger, memories, search
 
 
 def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any) -> Memory:
@@ -82,6 +82,8 @@ def purge(project: Project, chosen: Sequence[Memory]) -> None:
             if memory.deleted_at and not memory.purged:
                 _bridge(project, memory)
                 memories.save([tombstone(keeping.changed(memory), fingerprints.ever(memory))])
+                for holder in [memory.project] if memory.project else answers.projects():
+                    answers.clear(holder)  # An agent that was given the memory may have repeated it.
     scrub()
     registry.call("somtum_memories_stored", project=project)
 
@@ -89,8 +91,7 @@ def purge(project: Project, chosen: Sequence[Memory]) -> None:
 def _bridge(project: Project, leaving: Memory) -> None:
     """What it replaced stays replaced by whatever replaced it."""
     for earlier in memories.predecessors(project.id, leaving.id) if leaving.successors else ():
-        first, *others = dict.fromkeys(id for id in (*earlier.successors, *leaving.successors) if id != leaving.id)
-        memories.save([keeping.changed(earlier, superseded_by=first, also_superseded_by=tuple(others))])
+        memories.save([keeping.changed(keeping.bridged(earlier, {leaving.id: leaving}))])
 
 
 def reset(project: Project) -> int:
@@ -105,7 +106,8 @@ def reset(project: Project) -> int:
 
 
 def scrub() -> None:
-    """Deleted text lingers in the ledger's uncounted entries, the word index, free pages and the WAL."""
+    """Deleted text lingers in a failed edit, the ledger's uncounted entries, the word index, free pages and the WAL."""
+    home.path("edit.yaml").unlink(missing_ok=True)
     ledger.count_pending()
     search.rebuild()
     if not database.scrub():

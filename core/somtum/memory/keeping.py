@@ -1,6 +1,7 @@
 """Storing what was said: as a new memory, as a confirmation of one, or as the replacement of one."""
 
 import os
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
@@ -76,23 +77,36 @@ def changed(memory: Memory, **changes: Any) -> Memory:
 
 
 def keep(project: Project, statement: Statement) -> Kept:
-    """Store one statement, in the caller's transaction if there is one. Raises `SomtumError` if it is unfit.
+    """Store one statement. Raises `SomtumError` if it is unfit. Afterwards, fire `somtum_memories_stored`."""
+    return prepared(project, statement)()
 
-    Afterwards, and outside any transaction, fire `somtum_memories_stored`.
-    """
-    new = _drafted(project, statement)
-    view = View(project)
+
+def prepared(project: Project, statement: Statement) -> Callable[[], Kept]:
+    """`keep` in two steps, of which only the second belongs in a transaction: hooks cannot wait for git."""
+    new, view = _drafted(project, statement), View(project)
+    _twin(new, statement, view)  # The view keeps git's answers.
+    return lambda: _kept(project, new, statement, view)
+
+
+def _twin(new: Memory, statement: Statement, view: View) -> Memory | None:
+    alike = memories.with_fingerprints(view.project.id, fingerprints.of(new))
+    named = memories.get(view.project.id, statement.confirms) if statement.confirms else None
+    twins = [memory for memory in alike if duplicates.same(memory, new)] + ([named] if named else [])
+    # If it took the place of its own replacement, the two would hide each other.
+    live = (each for each in twins if not each.deleted_at and statement.replaces not in (each.id, *each.successors))
+    return next((each for each in live if _still_stands_for(each, new, view)), None)
+
+
+def _kept(project: Project, new: Memory, statement: Statement, view: View) -> Kept:
     with database.writing():
-        alike = memories.with_fingerprints(project.id, fingerprints.of(new))
-        old, named = (memories.get(project.id, id) if id else None for id in (statement.replaces, statement.confirms))
-        twins = [memory for memory in alike if not memory.deleted_at and duplicates.same(memory, new)]
-        twins += [named] if named and not named.deleted_at else []
-        twin = next((each for each in twins if each != old and _still_stands_for(each, new, view)), None)
-        gone = next((each for each in alike if each.deleted_at and (each.forgotten_here or not each.author)), None)
-        if twin is None and statement.origin != "typed" and gone:
-            return Kept("forgotten", gone)
+        twin = _twin(new, statement, view)
+        if twin is None and statement.origin != "typed":
+            for each in memories.with_fingerprints(project.id, fingerprints.of(new)):
+                if each.deleted_at and (each.forgotten_here or not each.author):
+                    return Kept("forgotten", each)
         kept = _confirmed(project, twin, new, statement) if twin else new
         memories.save([kept])
+        old = memories.get(project.id, statement.replaces) if statement.replaces else None
         if old and not old.deleted_at and _may_replace(old, new, statement):
             if statement.origin == "captured" and _last_said(old) > new.created_at:
                 # An old session is being backfilled, and what it said has since been replaced.
@@ -138,6 +152,8 @@ def _still_stands_for(twin: Memory, new: Memory, view: View) -> bool:
     """Whether saying `new` is saying `twin` again. It is not where that would hide it, or share it further."""
     if twin.author or (twin.project and not new.project) or (new.branch and twin.branch not in (None, new.branch)):
         return False
+    if new.project and not twin.project and new.origin == "typed" and (new.body or new.files or new.tags or new.pinned):
+        return False
     later = view.successor(twin)
     successor = memories.get(view.project.id, later) if later else None
     return later is None or (successor is not None and successor.created_at > new.created_at)
@@ -151,8 +167,11 @@ def _confirmed(project: Project, twin: Memory, new: Memory, statement: Statement
     confirmation = Confirmation(
         at=new.created_at, agent=new.agent, session=new.session, correction=_correction(twin, new, statement)
     )
+    confirmations = twin.confirmations if same_occasion else (*twin.confirmations, confirmation)
+    if new.project and not twin.project:  # Nothing else of one project may reach the others.
+        return twin if same_occasion else changed(twin, confirmations=confirmations)
     changes: dict[str, Any] = {
-        "confirmations": twin.confirmations if same_occasion else (*twin.confirmations, confirmation),
+        "confirmations": confirmations,
         "pinned": twin.pinned or new.pinned,
         "private": twin.private or new.private,
     }
@@ -212,3 +231,12 @@ def synced_twins(memory: Memory) -> list[Memory]:
         if other.origin == "synced" and other.id != memory.id and other.project == memory.project
         if not other.deleted_at and (other.author or not memory.author) and duplicates.same(other, memory)
     ]
+
+
+def bridged(memory: Memory, leaving: Mapping[str, Memory]) -> Memory:
+    """Replaced by whatever replaced those that are leaving, by id, and no longer by them."""
+    ids = list(memory.successors)
+    for id in ids:
+        ids += [later for later in leaving[id].successors if later not in ids] if id in leaving else []
+    ids = [id for id in ids if id not in leaving]
+    return replace(memory, superseded_by=next(iter(ids), None), also_superseded_by=tuple(ids[1:]))

@@ -1,6 +1,7 @@
 """What git can show about branches and renames. Answers are kept until the repository's state changes."""
 
 import os
+import re
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ Fate = Literal["merged", "unmerged", "deleted"]
 _TIME_LIMIT = 0.8
 _MAX_UNTRACKED = 200
 _MAX_RENAMES = 20
+_BRANCH_RENAMED = re.compile(r"\tBranch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
 
 
 def state(root: Path) -> "State | None":
@@ -59,39 +61,64 @@ class State:
             ref[1].split("/", 3)[3] for name, ref in self._refs.items() if name.endswith("/HEAD") and ref[1:]
         ]
         # A clone of a local repository takes whichever branch was checked out there for the default.
-        usual = [name for name in ("main", "master", "trunk") if self._tips(name)]
+        usual = [name for name in ("main", "master", "trunk") if self._tip(name)]
         local = [name.removeprefix("refs/heads/") for name in self._refs if name.startswith("refs/heads/")]
         lasting = [name for name in remote_heads if not usual or name in ("develop", "development", "dev")]
         return usual + lasting or [name for name in local if name in ("develop", "dev")] or local or [self.branch or ""]
 
-    def _tips(self, branch: str) -> list[str]:
-        if local := self._refs.get(f"refs/heads/{branch}"):
-            return local[:1]
+    def _copies(self, branch: str) -> list[str]:
+        """Its tip here, and then on each remote."""
         remote = (name for name in self._refs if name.startswith("refs/remotes/"))
-        return [self._refs[name][0] for name in remote if name.split("/", 3)[3:] == [branch]]
+        names = [f"refs/heads/{branch}", *(name for name in remote if name.split("/", 3)[3:] == [branch])]
+        return [self._refs[name][0] for name in names if name in self._refs]
+
+    def _tip(self, branch: str) -> str | None:
+        return next(iter(self._copies(branch)), None)
+
+    @cached_property
+    def _trunk_tips(self) -> list[str]:
+        return list(dict.fromkeys(tip for name in self.trunks for tip in self._copies(name)))
 
     def _contains(self, descendant: str, commit: str) -> bool:
         return self._git("merge-base", "--is-ancestor", "--end-of-options", commit, descendant) is not None
 
     def own_tip(self, branch: str) -> str | None:
-        """The branch's tip, if that is not on the trunk."""
-        tip = next(iter(self._tips(branch)), None)
-        trunk_tips = [ref[0] for name, ref in self._refs.items() if name.rpartition("/")[2] in self.trunks]
-        return tip if tip and not any(self._contains(trunk, tip) for trunk in trunk_tips) else None
+        """The branch's tip, if that is neither on the trunk nor only that of the branch from which it was made."""
+        tip = self._tip(branch)
+        local = [ref[0] for name, ref in self._refs.items() if name.startswith("refs/heads/")]
+        if tip is None or (local.count(tip) > 1 and self._last_on(branch)[0] is None):
+            return None
+        return None if any(self._contains(trunk, tip) for trunk in self._trunk_tips) else tip
 
-    def fate(self, branch: str, commit: str | None, since: float) -> Fate:
-        """What became of work on a branch, as seen from here. `commit` is its own tip at the time `since`."""
-        tips = self._tips(branch)
+    def fate(self, branch: str, commit: str | None, since: float, *, here: bool = True) -> Fate:
+        """What became of work on a branch whose own tip was `commit` at the time `since`.
+
+        With `here`, it need only have reached this work tree, and not the trunk.
+        """
+        branch = self._present_name(branch)
+        if here and branch == self.branch:
+            return "merged"
         last_tip, last_commit_at = self._last_on(branch)
-        tip = tips[0] if tips else last_tip or commit
+        tip = self._tip(branch) or last_tip or commit
         # A branch with no commit of its own is an ancestor of the trunk, and yet was never merged.
         worked_on = commit is not None or last_commit_at >= int(since)
-        for target in dict.fromkeys(["HEAD", *(each for name in self.trunks for each in self._tips(name))]):
+        head = [self._tip(self.branch or "") or "HEAD"] if here else []
+        for target in dict.fromkeys(head + self._trunk_tips):
             if commit and self._contains(target, commit):
                 return "merged"
             if tip and (worked_on if self._contains(target, tip) else self._was_copied(tip, target)):
                 return "merged"
-        return "unmerged" if tips else "deleted"
+        return "unmerged" if self._tip(branch) else "deleted"
+
+    def _present_name(self, branch: str) -> str:
+        return branch if f"refs/heads/{branch}" in self._refs else self._new_names.get(branch, branch)
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        """A renamed branch takes its log along, and that has all its earlier names."""
+        logs = (log for log in (self._checkout.common_dir / "logs/refs/heads").rglob("*") if log.is_file())
+        histories = (_BRANCH_RENAMED.findall(log.read_text(encoding="utf-8", errors="replace")) for log in logs)
+        return {old: renames[-1][1] for renames in histories for old, _ in renames}
 
     def _read_reflogs(self, branch: str) -> tuple[str | None, float]:
         """The last commit made on a branch, and when. The logs of HEAD outlive the branch's own."""

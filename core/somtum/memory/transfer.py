@@ -31,7 +31,10 @@ class Imported(Struct, frozen=True):
 
 def exportable(project: Project, *, include_deleted: bool) -> list[Memory]:
     """Oldest first, and redacted by today's patterns, which may be stricter than those they were stored under."""
-    stored = memories.listed(project.id, deleted=None if include_deleted else False)[::-1]
+    stored = memories.listed(project.id, deleted=None)[::-1]
+    if not include_deleted:
+        forgotten = {memory.id: memory for memory in stored if memory.deleted_at}
+        stored = [keeping.bridged(memory, forgotten) for memory in stored if not memory.deleted_at]
     settings = project.settings
     return [cleaned(memory, settings) for memory in stored] if settings.privacy.redact_patterns else stored
 

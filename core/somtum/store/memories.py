@@ -156,6 +156,12 @@ def pinned(project: str) -> list[Memory]:
     return [_decode(data) for (data,) in found]
 
 
+def own_on_branches(project: str) -> list[Memory]:
+    """Those that are kept to a branch, and are not a teammate's."""
+    own = "project = ? AND NOT deleted AND json_extract(data, '$.author') IS NULL"
+    return _where(f"{own} AND json_extract(data, '$.branch') NOT NULL", project)
+
+
 def confirmed(project: str | None) -> list[Memory]:
     """Those that were said more than once, in this project or in all."""
     return _where("confirmed AND NOT deleted AND (?1 IS NULL OR project IN (?1, ''))", project)

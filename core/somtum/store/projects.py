@@ -41,6 +41,8 @@ def aliases(project: str) -> list[str]:
 
 def register(project: Known, names: list[str], first_commit: str | None) -> None:
     with writing():
+        # What a folder was before it had a clone says nothing of what it is after that clone has gone.
+        execute("DELETE FROM alias WHERE name = ?", f"clone:{project.root}")
         Project.replace(id=project.id, name=project.name, root=project.root).execute()
         for name in names:
             Alias.replace(name=name, project=project.id, first_commit=first_commit).execute()

@@ -108,11 +108,6 @@ def own_ids(project: str, after: int = 0) -> list[str]:
     return [id for (id,) in rows(f"SELECT id FROM memory INDEXED BY memory_version WHERE {_OWN}", project, after)]
 
 
-def own_on_branches(project: str) -> list[Memory]:
-    sql = f"SELECT data FROM memory WHERE {_OWN} AND NOT deleted AND json_extract(data, '$.branch') NOT NULL"
-    return [_memory(data) for (data,) in rows(sql, project, 0)]
-
-
 def held(project: str, ids: Iterable[str]) -> dict[str, tuple[Memory, Record]]:
     sql = (
         "SELECT id, memory.data, sync_record.data FROM memory LEFT JOIN sync_record USING (project, id) "
