@@ -5,6 +5,7 @@ It lives in Somtum's home alone, so a cloned repository cannot change who pays o
 
 import copy
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from somtum import home
 from somtum.kit import files
@@ -21,6 +23,13 @@ from somtum.settings import Settings, Strategy
 Tree = dict[str, Any]
 ALWAYS_GLOBAL = ("budget", "hooks", "prices")
 MAX_BYTES = 1_000_000
+_TYPES = {
+    "int": "a whole number",
+    "bool": "true or false",
+    "str": "text in quotes",
+    "array": "a list, such as [a, b]",
+    "object": "`key: value` lines under it",
+}
 
 
 def load(project: str | None = None) -> Settings:
@@ -80,36 +89,83 @@ def _layer(document: Tree, project: str | None) -> Tree:
     return document if project is None else document.setdefault("projects", {}).setdefault(project, {})
 
 
+class InvalidSettingError(SomtumError):
+    def __init__(self, message: str, key: str, fix: str = "") -> None:
+        super().__init__(message)
+        self.key, self.fix = key, fix
+
+
 @lru_cache(maxsize=64)
 def _settings(path: Path, stamp: files.Stamp, project: str | None) -> Settings:
+    document = _document(path, stamp)
     try:
-        return _merged(_document(path, stamp), project)
+        return _merged(document, project)
     except InvalidSettingError as error:
-        raise SomtumError(f"{path}: {error} Mend the file, or use: somtum config unset KEY") from None
+        own = any(f"{key}.".startswith(f"{error.key}.") for key in flattened(_own(document, project)))
+        place = f"{path}, in project {project}" if own else path
+        fix = shlex.join(["somtum", "config", "unset", error.key, *([] if own else ["--global"])])
+        raise InvalidSettingError(f"{place}: {error} Mend the file, or run: {fix}", error.key, fix) from None
 
 
-class InvalidSettingError(SomtumError):
-    pass
+def _own(document: Tree, project: str | None) -> Tree:
+    return _mapping(document.get("projects", {}).get(project))
 
 
 def _merged(document: Tree, project: str | None) -> Settings:
-    own = document.get("projects", {}).get(project, {})
-    tree = overlaid(document, {key: value for key, value in own.items() if key not in ALWAYS_GLOBAL})
+    own = _own(document, project)
+    tree = overlaid(document, own)
     tree.pop("projects", None)
     tree["payers"] = _mapping(document.get("payers")) | _mapping(own.get("payers"))  # A record is whole.
+    if _mapping(tree.get("privacy")).get("agents") in ("all", ["all"]):
+        tree = overlaid(tree, {"privacy": {"agents": None}})
+    settings = _converted(tree)
+    if "redact_patterns" not in _mapping(own.get("privacy")):
+        return settings
+    # What the user hides everywhere stays hidden in a project that has patterns of its own.
+    patterns = (*_merged(document, None).privacy.redact_patterns, *settings.privacy.redact_patterns)
+    return replace(settings, privacy=replace(settings.privacy, redact_patterns=tuple(dict.fromkeys(patterns))))
+
+
+def _converted(tree: Tree) -> Settings:
     try:
         settings = msgspec.convert(tree, Settings, strict=False)
     except msgspec.ValidationError as error:
-        problem, _, key = str(error).replace("`", "").partition(" - at $.")
-        problem = problem.replace("Object contains unknown field", "no setting is called")
-        problem += f". Choose from: {', '.join(get_args(Strategy))}" if key == "retrieval.strategy" else ""
-        raise InvalidSettingError(f"{key + ': ' if key else ''}{problem[0].lower()}{problem[1:]}.") from None
+        raise _explained(error) from None
+    for key, value in flattened(tree).items():
+        if isinstance(value, float) and not key.startswith("prices."):  # 300.000 would pass as 300.
+            raise InvalidSettingError(f"{key}: expected a whole number, with no point in it.", key)
     for pattern in settings.privacy.redact_patterns:
         try:
             re.compile(pattern)
         except re.error as error:
-            raise InvalidSettingError(f"privacy.redact_patterns: not a regular expression ({error}).") from None
+            key = "privacy.redact_patterns"
+            raise InvalidSettingError(f"{key}: not a regular expression ({error}).", key) from None
     return settings
+
+
+def _explained(error: msgspec.ValidationError) -> InvalidSettingError:
+    problem, _, place = str(error).replace("`", "").partition(" - at $.")
+    key, inside, _ = place.partition("[")
+    if key == "prices":
+        return InvalidSettingError("prices: give each model's as {input: 3, output: 0.5}, in dollars.", key)
+    if not inside and (unknown := problem.removeprefix("Object contains unknown field ")) != problem:
+        key = f"{key}.{unknown}".lstrip(".")
+        return InvalidSettingError(no_such_setting(key), key)
+    if key == "retrieval.strategy":
+        problem = f"expected one of {', '.join(get_args(Strategy))}"
+    problem = re.sub(r"^Expected (\w+)( \| null)?(, got .*)?", lambda m: f"expected {_TYPES.get(m[1], m[1])}", problem)
+    return InvalidSettingError(f"{key}: {problem}.", key)
+
+
+def no_such_setting(key: str) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(key, defaults(), n=1)
+    return f'No setting is called "{key}".' + (f" Did you mean {close[0]}?" if close else "")
+
+
+def defaults() -> Tree:
+    return flattened(msgspec.to_builtins(Settings()))
 
 
 def _mapping(value: object) -> Tree:
@@ -124,9 +180,12 @@ def overlaid(base: Tree, over: Tree) -> Tree:
 
 
 def _pruned(tree: Tree) -> Tree:
-    """Without empty groups, such as a heading whose keys are all commented out."""
+    """Without empty groups, such as a heading whose keys are all commented out.
+
+    YAML also reads `{k:2}`, and the 5 in `{input: 1,5}`, as keys with no value. Those stay, to be refused.
+    """
     pruned = {str(key): _pruned(value) if isinstance(value, dict) else value for key, value in tree.items()}
-    return {key: value for key, value in pruned.items() if value not in (None, {})}
+    return {key: value for key, value in pruned.items() if value not in (None, {}) or ":" in key or key.isdigit()}
 
 
 @lru_cache(maxsize=2)
@@ -142,4 +201,10 @@ def _document(path: Path, stamp: files.Stamp) -> Tree:
     groups = [document, document.get("projects", {}), *_mapping(document.get("projects")).values()] if document else []
     if document is None or not all(isinstance(group, dict) for group in groups):
         raise SomtumError(f"{path} must hold `key: value` lines. Mend it, or delete it to start again.")
+    for project, own in document.get("projects", {}).items():
+        if not re.fullmatch("[0-9a-f]{24}", project):
+            advice = "Remove it, then run in that project: somtum config set KEY VALUE"
+            raise SomtumError(f'{path}: "{project}" under `projects` is not a project\'s id. {advice}')
+        if misplaced := own.keys() & ALWAYS_GLOBAL:
+            raise SomtumError(f"{path}: `{min(misplaced)}` is always global. Move it out of project {project}.")
     return document

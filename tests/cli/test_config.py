@@ -20,7 +20,14 @@ def test_a_project_overrides_the_global_value_but_not_the_budget(machine):
     [
         ("injection.kk", "1", "Did you mean injection.k?"),
         ("injection.k", "-1", "injection.k"),
-        ("enabled", "perhaps", "bool"),
+        ("enabled", "perhaps", "true or false"),
+        ("budget.daily_tokens", "300.000", "whole number"),
+        ("injection.k", "1:30", "whole number"),
+        ("prices.mine", "{input:3, output:15}", "{input: 3"),
+        ("prices.mine", "{input: 1,5, output: 2}", "{input: 3"),
+        ("extraction.model", "null", "config unset"),
+        ("sync.remote", "none", "config unset"),
+        ("privacy.redact_patterns", r'["ACME\d+", "CORP\d+"]', "backslash doubled"),
         ("retrieval.strategy", "magic", "hybrid"),
         ("extraction.backend", "magic", "anthropic"),
         ("privacy.redact_patterns", "(", "regular expression"),
@@ -41,12 +48,27 @@ def test_keys_and_values_are_checked(machine, key, value, cause):
         ("lessons.dirs", '["a,b", "c"]', ["a,b", "c"]),
         ("extraction.model", "1.10", "1.10"),
         ("cache.enabled", "off", False),
+        ("injection.k", "010", 10),
         ("sync.remote", "postgresql://me:123/made-up@127.0.0.1/db", "postgresql://me@127.0.0.1/db"),
     ],
 )
 def test_values_as_people_type_them(machine, key, value, expected):
     assert "made-up" not in machine.somtum("config", "set", key, value).stdout
     assert machine.json("config", "get", key) == expected
+
+
+def test_a_projects_patterns_add_to_the_global_ones(machine):
+    machine.somtum("config", "set", "privacy.redact_patterns", r"ACME-\d+", "--global")
+    machine.somtum("config", "set", "privacy.redact_patterns", "first")
+    assert '["first"]' in machine.somtum("config", "set", "privacy.redact_patterns", r"CORP-\d+").stdout
+    assert machine.json("remember", "ACME-1 or CORP-2 first")["title"] == "[redacted] or [redacted] first"
+
+
+def test_a_project_can_allow_all_agents_again(machine):
+    machine.somtum("config", "set", "privacy.agents", "codex", "--global")
+    machine.somtum("config", "set", "privacy.agents", "all")
+    assert machine.json("config", "get", "privacy.agents") is None
+    assert machine.json("config", "get", "privacy.agents", "--global") == ["codex"]
 
 
 def test_hybrid_without_embeddings_is_never_silent(machine):
@@ -66,11 +88,12 @@ def test_a_backend_says_who_pays_and_init_again_does_not_change_it(machine):
     assert b"made-up" not in machine.stored_bytes()
 
 
-def test_a_misspelt_setting_can_be_unset(machine):
-    machine.configure("injection: {kay: 1}")
-    assert "kay" in machine.refused("config", "get")
-    machine.somtum("config", "unset", "injection.kay", "--global")
-    assert machine.json("config", "get", "injection.k") == 3
+@pytest.mark.parametrize("text", ["injection: {kay: 1}", "injecton: {k: 1}", "injection: {k:1}", "injection: {k: a}"])
+@pytest.mark.parametrize("own", [False, True])
+def test_a_bad_setting_comes_with_the_command_that_drops_it_alone(machine, project, text, own):
+    machine.configure("cache: {enabled: false}\n" + (f"projects:\n  '{project.id}':\n    " if own else "") + text)
+    machine.run("sh", "-c", machine.refused("config", "get").rpartition("or run: ")[2])
+    assert config.written(None) == {"cache": {"enabled": False}}
 
 
 def test_a_file_as_people_save_it(machine):
@@ -81,7 +104,9 @@ def test_a_file_as_people_save_it(machine):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("injection:\n\tk: 1", "line 2"),
+        ("injection:\n\tk: 1", "line 2.*tabs"),
+        ("projects: {/src/secret: {enabled: false}}", "not a project's id"),
+        ("projects: {" + "a" * 24 + ": {budget: {daily_tokens: 1}}}", "always global"),
         ("- a list", "key: value"),
         ("a: " + "[" * 100_000, "nest"),
         ("a: &a [*a]\n" + "".join(f"b{n}: *a\n" for n in range(30)), "aliases"),
@@ -89,7 +114,7 @@ def test_a_file_as_people_save_it(machine):
         ("budget: {daily_tokens: 1}\nbudget: {}", "twice"),
         ("# " + "x" * 1_000_000, "over 1,000,000 bytes"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_broken_file_names_its_cause(machine, text, cause):
     machine.configure(text)

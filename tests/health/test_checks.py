@@ -62,12 +62,18 @@ def test_a_database_that_others_can_read(machine):
         ("injection: {max_chars: 10}", "advice", "no room"),
         ("extraction: {backend: agent}\nbudget: {daily_tokens: 10}", "advice", "too small"),
         ("extraction: {base_url: 'http://127.0.0.1:1'}", "advice", "does nothing"),
-        ("privacy: {agents: [claude]}", "advice", "does not exist"),
+        ("injection: {kk: 1}", "fault", "Did you mean injection.k?"),
     ],
 )
 def test_settings_that_are_broken_or_contradict_each_other(machine, text, level, words):
     machine.configure(text)
     assert_found_and_fixed(machine, "settings", level, words)
+
+
+def test_mending_a_misspelt_agent_lets_no_other_in(machine):
+    machine.configure("privacy: {agents: [claude, gptme]}")
+    assert_found_and_fixed(machine, "settings", "advice", "does not exist")
+    assert machine.json("config", "get", "privacy.agents") == ["claude-code", "gptme"]
 
 
 def test_a_missing_vocabulary(machine):

@@ -1,6 +1,5 @@
 """`config`."""
 
-import difflib
 import re
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,8 @@ from somtum.settings import Price, Settings
 from somtum.sync import addresses
 
 _global = click.option("--global", "everywhere", is_flag=True, help="For all projects.")
-DEFAULTS = config.flattened(msgspec.to_builtins(Settings()))
+_keys = options.completing(config.defaults)
+DEFAULTS = config.defaults()
 _LISTS = {"file_gating.exclude_globs", "lessons.dirs", "privacy.redact_patterns", "privacy.agents"}
 _TEXTS = {"extraction.model", "extraction.base_url", "sync.remote", "sync.author", "sync.name"}
 
@@ -33,10 +33,7 @@ def _path(key: str) -> list[str]:
         model, _, rate = key.removeprefix("prices.").rpartition(".")
         return ["prices", model, rate] if model and rate in Price.__struct_fields__ else ["prices", key[7:]]
     if key not in DEFAULTS:
-        close = difflib.get_close_matches(key, DEFAULTS, n=1)
-        raise SomtumError(
-            f'No setting is called "{key}". ' + (f"Did you mean {close[0]}?" if close else "See: somtum config get")
-        )
+        raise SomtumError(f"{config.no_such_setting(key)} See: somtum config get")
     return key.split(".")
 
 
@@ -56,7 +53,7 @@ def _text(value: object) -> str:
 
 
 @config_command.command("get")
-@click.argument("key", required=False)
+@click.argument("key", required=False, shell_complete=_keys)
 @_global
 @options.as_json
 def get(key: str | None, everywhere: bool, as_json: bool) -> None:
@@ -76,7 +73,7 @@ def get(key: str | None, everywhere: bool, as_json: bool) -> None:
 
 
 @config_command.command("set", context_settings={"ignore_unknown_options": True})
-@click.argument("key")
+@click.argument("key", shell_complete=_keys)
 @click.argument("value")
 @_global
 def set_(key: str, value: str, everywhere: bool) -> None:
@@ -88,21 +85,23 @@ def set_(key: str, value: str, everywhere: bool) -> None:
         with config.editing(scope) as settings:
             for group in groups:
                 settings = settings.setdefault(group, {})
-            settings[name] = parsed
+            old, settings[name] = settings.get(name), parsed
         said = _consequences(key, scope)
+    if isinstance(old, list) and (dropped := [each for each in old if each not in parsed]):
+        said.append(f"This replaces the list. No longer in it: {_text(dropped)}")
     output.line(f"{key} = {_text(_shown(key, parsed))} ({'this project' if scope else 'all projects'})")
     for sentence in [*said, *installation.refresh(before)]:
         output.paragraph(sentence)
 
 
 @config_command.command("unset")
-@click.argument("key")
+@click.argument("key", shell_complete=_keys)
 @_global
 def unset(key: str, everywhere: bool) -> None:
     """Go back to the global value, or to the default."""
     scope = _scope(key, everywhere)
-    written = config.flattened(config.written(scope))
-    *groups, name = key.split(".") if key in written and not key.startswith("prices.") else _path(key)
+    written = any(f"{each}.".startswith(f"{key}.") for each in config.flattened(config.written(scope)))
+    *groups, name = key.split(".") if written and not key.startswith(("prices.", "projects")) else _path(key)
     try:
         before = installation.setup()
     except SomtumError:  # This is how a bad setting is mended.
@@ -125,13 +124,15 @@ def _parsed(key: str, value: str) -> Any:
     try:
         return msgspec.json.decode(value, type=list[str])
     except msgspec.DecodeError:
-        if key == "privacy.redact_patterns":  # Commas and brackets belong to the pattern.
-            return [value]
-        return [part.strip(" '\"") for part in value.strip("[]").split(",") if part.strip()]
+        if key != "privacy.redact_patterns":
+            return [part.strip(" '\"") for part in value.strip("[]").split(",") if part.strip()]
+    if re.fullmatch(r"""\[\s*(["']).{2,}\1\s*]""", value):  # As one pattern, it would match single letters.
+        raise SomtumError(r'Give several patterns as JSON, with each backslash doubled: ["A-\\d+", "B-\\d+"]')
+    return [value]  # Commas and brackets belong to the pattern.
 
 
 def _checked(key: str, value: Any) -> Any:
-    if value in (None, ""):
+    if value in (None, "", [""]) or (key in _TEXTS and value.lower() in ("null", "none")):
         raise SomtumError(f"The value is empty. To go back to the default: somtum config unset {key}")
     if key == "extraction.backend" and value not in (names := installation.backend_names()):
         raise SomtumError(f'No backend is called "{value}". Choose from: {", ".join(names)}.')
@@ -140,7 +141,7 @@ def _checked(key: str, value: Any) -> Any:
     if key == "retrieval.embeddings.model" and Path(value).is_dir():
         return str(Path(value).resolve())
     if key == "privacy.agents":
-        return None if value == ["all"] else [registry.harness(name).name for name in value]
+        return value if value == ["all"] else [registry.harness(name).name for name in value]
     return value
 
 

@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -19,12 +20,20 @@ yes = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing.")
 
 KINDS = click.Choice(get_args(Kind), case_sensitive=False)
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_SECONDS = {"s": 1, "h": 3600, "d": 86_400, "w": 604_800}  # No "m": some would mean minutes, and some months.
+
+
+def completing(names: Callable[[], Iterable[str]]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Shell completion from names that are looked up only when it is asked for."""
+    return lambda context, parameter, start: [name for name in names() if name.startswith(start)]
 
 
 def directory() -> Path:
     """The working directory, or the one given with -C."""
-    return Path(click.get_current_context().find_root().obj or ".").resolve()
+    try:
+        return Path(click.get_current_context().find_root().obj or ".").resolve()
+    except FileNotFoundError:
+        raise SomtumError("The working directory no longer exists. Change to one that does.") from None
 
 
 def project() -> "Project":
@@ -69,7 +78,7 @@ class Moment(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: str | float, param: click.Parameter | None, ctx: click.Context | None) -> float:
         if not isinstance(value, str):
             return value
-        if match := re.fullmatch(r"(\d{1,6})([smhdw])", value):
+        if match := re.fullmatch(r"(\d{1,6})([shdw])", value):
             return max(time.time() - int(match[1]) * _SECONDS[match[2]], 0)
         try:
             day = date.fromisoformat(value) + timedelta(days=self.end)

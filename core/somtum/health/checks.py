@@ -1,5 +1,7 @@
 """The checks that belong to no one feature, and the gathering of all the others."""
 
+import contextlib
+import difflib
 import shlex
 import stat
 import sys
@@ -29,6 +31,8 @@ def examine(directory: Path) -> list[Finding]:
     try:
         project = projects.at(directory)
         config.load(project.id)
+    except config.InvalidSettingError as error:
+        return [Finding("fault", "settings", str(error).removesuffix(f" {error.fix}"), error.fix)]
     except SomtumError as error:
         return [_broken_settings(error)]
     return [Finding("ok", "database", f"{home.path('somtum.db')} is sound."), *findings(project)]
@@ -39,9 +43,10 @@ def findings(project: Project, *, quick: bool = False) -> list[Finding]:
     answers, failures = registry.attempt("somtum_doctor", project=project)
     broken = registry.broken | {name: type(error).__name__ for name, error in failures.items()}
     return [
-        *([] if quick else _agents()),
+        *([] if quick else _agents(project)),
         *_privacy(),
         *_contradictions(project),
+        *_unknown_agents(project),
         _vocabulary(),
         *answers,
         *([] if quick else _breakeven(project)),
@@ -62,12 +67,13 @@ def _broken_database(problem: str) -> Finding:
 
 def _broken_settings(error: SomtumError) -> Finding:
     path = home.path("config.yaml")
-    message = f"{error} Or set it aside, and run init again."
+    message = f"{str(error).rstrip('.')}. Or set the file aside, and run init again."
     return Finding("fault", "settings", message, shlex.join(["mv", str(path), f"{path}.broken"]))
 
 
-def _agents() -> list[Finding]:
-    found = [finding for harness in registry.harnesses().values() for finding in _agent(harness)]
+def _agents(project: Project) -> list[Finding]:
+    with contextlib.chdir(project.root):  # An agent also reads the settings of the project that it starts in.
+        found = [finding for harness in registry.harnesses().values() for finding in _agent(harness)]
     return found or [Finding("advice", "agents", "No agent was found. Install one, then set it up.", "somtum init")]
 
 
@@ -100,9 +106,8 @@ def _privacy() -> list[Finding]:
 
 def _contradictions(project: Project) -> list[Finding]:
     settings = project.settings
-    own = config.flattened(config.written(project.id))
     extraction, injection = settings.extraction, settings.injection
-    local, known = extraction.backend == "local", set(registry.harnesses())
+    local = extraction.backend == "local"
     # Each is a condition, what it means, and the setting to take back.
     rules = [
         (not settings.enabled, "Somtum is switched off, so nothing is added or captured.", "enabled"),
@@ -127,17 +132,26 @@ def _contradictions(project: Project) -> list[Finding]:
             "extraction.model names one model, but each agent extracts through its own vendor.",
             "extraction.model",
         ),
-        (
-            set(settings.privacy.agents or ()) - known,
-            "privacy.agents names an agent that does not exist.",
-            "privacy.agents",
-        ),
     ]
     return [
-        Finding("advice", "settings", message, f"somtum config unset {key}{'' if key in own else ' --global'}")
+        Finding("advice", "settings", message, f"somtum config unset {key}{_scope(key, project)}")
         for holds, message, key in rules
         if holds
     ]
+
+
+def _unknown_agents(project: Project) -> list[Finding]:
+    """The fix keeps a list, since taking the setting back would give the memories to every agent."""
+    named, known = project.settings.privacy.agents or (), list(registry.harnesses())
+    if not (unknown := [name for name in named if name not in known]):
+        return []
+    meant = ",".join(close for name in named for close in difflib.get_close_matches(name.lower(), known, n=1))
+    fix = f"somtum config set privacy.agents {shlex.quote(meant or '[]')}{_scope('privacy.agents', project)}"
+    return [Finding("advice", "settings", f'privacy.agents names "{unknown[0]}", which does not exist.', fix)]
+
+
+def _scope(key: str, project: Project) -> str:
+    return "" if key in config.flattened(config.written(project.id)) else " --global"
 
 
 def _vocabulary() -> Finding:

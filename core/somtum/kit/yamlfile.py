@@ -1,5 +1,6 @@
 """YAML that a person wrote."""
 
+import re
 from typing import Any
 
 import yaml
@@ -8,7 +9,16 @@ from somtum.model import SomtumError
 
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def decimal(self, node: yaml.ScalarNode) -> int | str:
+        """YAML 1.1 would read 010 as 8, and 1:30 as 90."""
+        digits = node.value.replace("_", "")
+        return int(digits) if digits.lstrip("+-").isdecimal() else str(node.value)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.decimal)
 
 
 def parse(text: str, name: str) -> Any:
@@ -17,8 +27,11 @@ def parse(text: str, name: str) -> Any:
         _check(text, name)
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SomtumError(f"{name}{line}: not valid YAML ({error.problem}). Mend it.") from None
+        mark = error.problem_mark
+        line = f", line {mark.line + 1}" if mark else ""
+        unseen = mark and re.search("[\t\xa0]", "".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1]))
+        advice = "Use plain spaces there, not tabs or no-break spaces" if unseen else "Mend it"
+        raise SomtumError(f"{name}{line}: not valid YAML ({error.problem}). {advice}.") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # PyYAML lets these out for a bad tag.
         raise SomtumError(f"{name}: not valid YAML (a control character, or a bad date or tag). Mend it.") from None
 
