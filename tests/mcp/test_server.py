@@ -42,9 +42,20 @@ def test_an_agent_stores_finds_corrects_and_forgets_and_all_is_metered(machine):
 def test_an_agent_cannot_overrule_the_user(machine):
     id = machine.json("remember", FACT)["id"]
     with McpClient(machine) as client:
-        for tool, arguments in [("update", {"id": id}), ("forget", {"id": id}), ("remember", {"replaces": id})]:
-            assert "user's own word" in client.call(tool, arguments | {"title": "Round up"}, failing=True)
+        new = {"title": "Round up"}
+        for tool, arguments in [
+            ("update", new | {"id": id}),
+            ("forget", {"id": id}),
+            ("remember", new | {"replaces": id}),
+        ]:
+            assert "user's own word" in client.call(tool, arguments, failing=True)
     assert [memory["title"] for memory in machine.json("list")] == [FACT]
+
+
+def test_text_under_a_guessed_name_is_not_silently_dropped(machine):
+    with McpClient(machine) as client:
+        assert "body" in client.call("remember", {"title": FACT, "content": "The auditors ask for it"}, failing=True)
+    assert machine.json("list") == []
 
 
 def test_no_call_crashes_the_server(machine):

@@ -10,20 +10,24 @@ from somtum.model import Kind
 INSTRUCTIONS = "Notes from this project's earlier sessions. Relevant ones arrive by themselves; use recall for more."
 
 
-class Recall(Struct):
+class _Tool(Struct, forbid_unknown_fields=True):
+    """A model that guesses a name, such as `content` for `body`, must hear of it, or its text would be lost."""
+
+
+class Recall(_Tool):
     """Search past decisions, fixes and rules. Returns ids and titles; then use get."""
 
     query: str
     k: Annotated[int, Meta(ge=1, le=50)] = 8
 
 
-class Get(Struct):
+class Get(_Tool):
     """Read memories in full."""
 
     ids: Annotated[list[str], Meta(min_length=1, max_length=20)]
 
 
-class Remember(Struct):
+class Remember(_Tool):
     """Store a durable fact that the code cannot tell. replaces: id of a memory that it reverses."""
 
     title: str
@@ -34,7 +38,7 @@ class Remember(Struct):
     replaces: str = ""
 
 
-class Update(Struct):
+class Update(_Tool):
     """Correct a memory."""
 
     id: str
@@ -44,13 +48,13 @@ class Update(Struct):
     tags: list[str] = []
 
 
-class Forget(Struct):
+class Forget(_Tool):
     """Drop a wrong memory. The user can restore it."""
 
     id: str
 
 
-class Stats(Struct):
+class Stats(_Tool):
     """What memory has cost, in tokens."""
 
 

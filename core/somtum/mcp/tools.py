@@ -27,7 +27,8 @@ def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
         given = {key: value for key, value in arguments.items() if value is not None}
         request = msgspec.convert(given, schemas.TOOLS[name], strict=False)
     except msgspec.ValidationError as error:
-        raise SomtumError(f"{error}. Mend the arguments.") from None
+        names = ", ".join(schemas.TOOLS[name].__struct_fields__) or "none"
+        raise SomtumError(f"{error}. Mend the arguments. It takes: {names}.") from None
     database.connect(wait=_LOCK_WAIT)
     project = projects.at(caller.directory)
     if switch.says_off(os.environ) or inbox.is_disabled(caller.agent, caller.session) or not project.settings.enabled:
