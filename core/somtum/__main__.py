@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments[:1] == ["hook"] and arguments[1:] != ["--help"]:
+    if arguments[:1] == ["hook"] and arguments[1:] not in (["--help"], ["-h"]):
         from somtum import engine
 
         engine.main(arguments[1:])

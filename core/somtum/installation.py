@@ -17,14 +17,14 @@ def setup() -> Setup:
     )
 
 
-def installed() -> list[Harness]:
-    """An agent whose settings do not parse cannot be changed, and is `doctor`'s to report."""
+def installed(*, or_unreadable: bool = False) -> list[Harness]:
+    """An agent whose settings do not parse cannot be changed, so it is usually left out, for `doctor` to report."""
     found = []
     for harness in registry.harnesses().values():
         try:
             found += [harness] if harness.installed() else []
         except SomtumError:
-            continue
+            found += [harness] if or_unreadable else []
     return found
 
 
@@ -49,7 +49,12 @@ def record_payers(project: str | None, harnesses: list[Harness], *, keep: bool =
         if name == payers.LOCAL:
             return "Extraction is local: it calls no model, and nobody pays."
         known = settings.payers.get(name) if keep else None
-        return payers.describe(name, known) if known else payers.record(name, project)
+        said = payers.describe(name, known) if known else payers.record(name, project)
+        try:
+            payers.resolve(name, config.load(project))
+        except payers.NotNowError as error:
+            return f"{said} Its work waits for now: {error}"
+        return said
 
     if settings.extraction.backend != payers.AGENT:
         return [record(settings.extraction.backend)]

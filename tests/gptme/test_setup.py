@@ -102,6 +102,16 @@ def test_a_projects_allowlist_is_found(harness, setup, machine):
     (machine.project / "gptme.toml").write_text('[plugins]\nenabled = ["theirs"]\n')
     [finding] = harness.check(setup)
     assert "gptme.toml" in finding.message and install.PLUGIN in finding.fix
+    elsewhere = machine.somtum("-C", machine.project, "doctor", cwd=machine.home, check=False)
+    assert "switches the plugin off" in elsewhere.stdout
+
+
+def test_lone_carriage_returns_do_not_stop_the_installer(harness, setup, machine):
+    path = machine.home / ".config/gptme/config.toml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b'[plugins]\rpaths = ["~/theirs"]\r')
+    harness.install(setup)
+    assert f'["~/theirs", "{install.SEARCH_PATH}"]' in path.read_text()
 
 
 def test_the_copy_needs_only_python_3_10_and_gptme(harness, setup):

@@ -44,12 +44,18 @@ def table(listing: list[Listed]) -> None:
 
 
 @click.command()
-@click.option("--kind", type=options.KINDS)
-@click.option("--file", metavar="PATH", help="Only those tied to this file.")
+@click.option("--kind", type=options.KINDS, help="Only this kind.")
+@click.option("--file", type=click.Path(), help="Only those tied to this file.")
 @click.option("--pinned", is_flag=True, help="Only pins.")
 @click.option("--unused", is_flag=True, help="Only those over 90 days old and never recalled.")
 @click.option("--all", "everything", is_flag=True, help="Also superseded and forgotten ones, and other branches'.")
-@click.option("-n", "limit", type=click.IntRange(1), help=f"How many. A table stops at {_SHOWN} without it or --all.")
+@click.option(
+    "-n",
+    "limit",
+    metavar="N",
+    type=click.IntRange(1, 10**9),
+    help=f"How many. A table stops at {_SHOWN} without it or --all.",
+)
 @options.as_json
 def list_command(
     kind: str | None, file: str | None, pinned: bool, unused: bool, everything: bool, limit: int | None, as_json: bool

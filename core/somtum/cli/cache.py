@@ -40,15 +40,16 @@ def list_answers(as_json: bool) -> None:
 @cache_command.command()
 @options.yes
 @options.dry_run
-def clear(yes: bool, dry_run: bool) -> None:
+@options.as_json
+def clear(yes: bool, dry_run: bool, as_json: bool) -> None:
     """Erase this project's cached answers."""
     project = options.project()
     count = len(answers.listed(project.id))
     what = output.plural(count, "cached answer")
-    if dry_run:
-        output.line(f"Would erase {what}.")
-        return
-    if count:
-        options.confirm(f"Erase {what}?", yes)
-    answers.clear(project.id)
-    output.line(f"Erased {what}.")
+    if not dry_run:
+        options.confirm(f"Erase {what}?", yes or not count)
+        answers.clear(project.id)
+    if as_json:
+        output.json({"erased": count})
+    else:
+        output.line(f"{'Would erase' if dry_run else 'Erased'} {what}.")

@@ -21,6 +21,8 @@ def doctor_command(as_json: bool) -> None:
         output.paragraph(
             f"{finding.subject}: {finding.message}", label=f"{finding.level:<8}", colour=_COLOURS[finding.level]
         )
-        if finding.fix:
+        if finding.fix.endswith("."):  # A sentence. A command stays on one line, to be copied.
+            output.paragraph(finding.fix, label=f"{'':<8}fix: ")
+        elif finding.fix:
             output.line(f"{'':<8}fix: {finding.fix}", bold=True)
     sys.exit(any(finding.level == "fault" for finding in findings))

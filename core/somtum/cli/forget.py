@@ -1,5 +1,7 @@
 """`forget`, `restore`, `purge` and `reset`."""
 
+import time
+
 import click
 
 from somtum import config, worker
@@ -16,7 +18,9 @@ def _report(verb: str, chosen: list[Memory], as_json: bool, after: str = "") -> 
         return output.json(chosen)
     output.line(f"{verb} {output.plural(len(chosen), 'memory', 'memories')}. {after}".rstrip())
     for memory in chosen[:20]:
-        output.line(f"  {memories.short_id(memory.project or memories.GLOBAL, memory.id)}  {memory.title}".rstrip())
+        output.paragraph(memory.title, label=f"  {memories.short_id(memory.project or memories.GLOBAL, memory.id)}  ")
+    if chosen[20:]:
+        output.line(f"  … and {len(chosen[20:]):,} more")
     return None
 
 
@@ -83,7 +87,9 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
         output.progress("The git history of your sync remote keeps whatever was pushed before.")
     if as_json:
         return output.json({"purged": len(chosen)})
-    return output.line(f"Purged {output.plural(len(chosen), 'memory', 'memories')}.")
+    left = len(editing.purgeable(project, time.time()))
+    hint = f" To include the {left:,} forgotten more recently: --older-than 0d" if left else ""
+    return output.paragraph(f"Purged {output.plural(len(chosen), 'memory', 'memories')}.{hint}")
 
 
 @click.command()

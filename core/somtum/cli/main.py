@@ -86,6 +86,16 @@ class Commands(click.Group):
             store.go_without_postgres()
         return resolve_name(command.target) if command else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and not self.get_command(ctx, args[0]):
+            import difflib
+
+            close = difflib.get_close_matches(args[0], self.list_commands(ctx), n=1)
+            ctx.fail(f'No command is called "{args[0]}".' + (f" Did you mean {close[0]}?" if close else ""))
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _listed().items():
             if commands:
@@ -116,11 +126,14 @@ def run() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.UsageError as error:
-        _fail(f"{error.format_message()} Try: {error.ctx.command_path if error.ctx else 'somtum'} --help", 2)
+        cause = error.format_message()
+        cause += "" if cause.endswith((".", "?", "?)")) else "."
+        _fail(f"{cause} Try: {error.ctx.command_path if error.ctx else 'somtum'} --help", 2)
     except click.ClickException as error:
         _fail(error.format_message())
     except click.Abort:
-        _fail("Stopped.", 130)
+        click.echo("Stopped.", err=True)
+        sys.exit(130)
     except BrokenPipeError:
         os._exit(1)
     except SomtumError as error:

@@ -10,7 +10,9 @@ from somtum.memory import promotion
 
 @click.command()
 @click.option("--to", metavar="FILE", help="Relative to the project's root. Default: CLAUDE.md, or AGENTS.md.")
-@click.option("--limit", type=click.IntRange(0), default=10, show_default=True, help="The most memories to add.")
+@click.option(
+    "--limit", metavar="N", type=click.IntRange(0), default=10, show_default=True, help="The most memories to add."
+)
 @options.dry_run
 @options.yes
 @options.as_json

@@ -13,7 +13,7 @@ from somtum.model import Kind, SomtumError
 @click.argument("title")
 @click.option("--body", default="", help="The details, such as the reason.")
 @click.option("--kind", type=options.KINDS, default="other", help="A rule holds on every branch.")
-@click.option("--file", "files", multiple=True, metavar="PATH", help="Bring it up when this file is opened.")
+@click.option("--file", "files", multiple=True, type=click.Path(), help="Bring it up when this file is opened.")
 @click.option("--tag", "tags", multiple=True, help="A word to find it by.")
 @click.option("--pin", is_flag=True, help="Add it at the start of every context.")
 @click.option("--global", "everywhere", is_flag=True, help="It applies in every project.")
@@ -59,9 +59,9 @@ def remember_command(
         return output.json(kept.memory)
     view, memory = View(project), kept.memory
     verb = "Remembered" if kept.outcome == "inserted" else "Already known, and now confirmed:"
-    output.line(f"{verb} {view.short_id(memory.id)}  {memory.title}")
+    output.paragraph(memory.title, label=f"{verb} {view.short_id(memory.id)}  ")
     if kept.replaced:
-        output.line(f"It replaces {view.short_id(kept.replaced.id)}  {kept.replaced.title}")
+        output.paragraph(kept.replaced.title, label=f"It replaces {view.short_id(kept.replaced.id)}  ")
     if memory.branch:
         output.line(f"Other branches will see it once {memory.branch} is merged.")
     return None

@@ -9,8 +9,19 @@ from somtum.hookspecs import Harness
 from somtum.model import SomtumError
 
 _agents = click.option(
-    "--agent", "agents", multiple=True, metavar="NAME", help="claude-code, codex or gptme. Repeatable."
+    "--agent",
+    "agents",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=options.completing(registry.harnesses),
+    help="claude-code, codex or gptme. Repeatable.",
 )
+
+
+def _section(title: str, sentences: list[str]) -> None:
+    output.line(title, bold=True)
+    for sentence in sentences:
+        output.paragraph(sentence, label="  ")
 
 
 def _each(harnesses: list[Harness], action: str) -> None:
@@ -22,17 +33,22 @@ def _each(harnesses: list[Harness], action: str) -> None:
         except SomtumError as error:
             failures.append(str(error))
             continue
-        output.line(harness.title, bold=True)
-        for sentence in said or ["Nothing to change."]:
-            output.paragraph(sentence, label="  ")
+        _section(harness.title, said or ["Nothing to change."])
     if failures:
         raise SomtumError(" ".join(failures))
 
 
 @click.command()
 @_agents
-@click.option("--backend", metavar="NAME", help="What extracts: agent (the default), local, anthropic, openai, …")
-@click.option("--file-gating", is_flag=True, help="Answer a file's first read with its summary.")
+@click.option(
+    "--backend",
+    metavar="NAME",
+    shell_complete=options.completing(installation.backend_names),
+    help="What extracts: agent (the default), local, anthropic, openai, …",
+)
+@click.option(
+    "--file-gating", is_flag=True, help="Answer a file's first read with its summary, which costs tokens to write."
+)
 @click.option("--resident/--one-shot", default=None, help="Answer hooks from the MCP server, or start a process each.")
 @options.dry_run
 @options.yes
@@ -45,7 +61,7 @@ def init_command(
         raise SomtumError(f'No backend is called "{backend}". Choose from: {", ".join(installation.backend_names())}.')
     chosen = config.flattened(config.written(None)).get("extraction.backend")
     extractor = backend or chosen or (payers.AGENT if harnesses else payers.LOCAL)
-    _show_plan(harnesses, extractor)
+    _show_plan(harnesses, extractor, file_gating)
     if dry_run:
         return
     options.confirm("Set this up?", yes)
@@ -66,18 +82,17 @@ def init_command(
     try:
         _each(harnesses, "install")
     finally:
+        _section("Who pays", paying)
         counted = "Tokens are counted exactly." if tokens.fetch_vocabulary() else _NO_VOCABULARY
-        for title, sentences in (("Who pays", paying), ("Recall and counting", [embedding.prepare(project), counted])):
-            output.line(title, bold=True)
-            for sentence in sentences:
-                output.paragraph(sentence, label="  ")
-    output.line("\nNext: work as usual. To learn from past sessions: somtum backfill")
+        _section("Recall and counting", [embedding.prepare(project), counted])
+    if harnesses:
+        output.line("\nTo check it all: somtum doctor\nTo learn from past sessions: somtum backfill")
 
 
 _NO_VOCABULARY = "tiktoken's vocabulary could not be fetched, so added text is counted by estimate for now."
 
 
-def _show_plan(harnesses: list[Harness], backend: str) -> None:
+def _show_plan(harnesses: list[Harness], backend: str, file_gating: bool) -> None:
     if harnesses:
         output.paragraph(f"Somtum will add its hooks and tools to {', '.join(each.title for each in harnesses)}.")
     else:
@@ -87,7 +102,9 @@ def _show_plan(harnesses: list[Harness], backend: str) -> None:
         payers.LOCAL: "by local rules, at no cost",
         payers.AGENT: f"through the agent that held the session, on that agent's account, with {budget}",
     }
-    output.paragraph(f"Memories will be extracted {how.get(backend, f'through {backend}, with {budget}')}.\n")
+    output.paragraph(f"Memories will be extracted {how.get(backend, f'through {backend}, with {budget}')}.")
+    if file_gating and backend != payers.LOCAL:
+        output.paragraph("Files that the agents read will be sent there too, to be summarised within that budget.")
 
 
 @click.command()
@@ -96,9 +113,7 @@ def _show_plan(harnesses: list[Harness], backend: str) -> None:
 @click.option("-y", "--yes", is_flag=True, expose_value=False, help="Accepted for scripts. It never asks.")
 def uninstall_command(agents: tuple[str, ...], dry_run: bool) -> None:
     """Remove what `init` added to the agents. Your memories and settings stay."""
-    harnesses = [registry.harness(name) for name in agents] or [
-        h for h in registry.harnesses().values() if h.installed()
-    ]
+    harnesses = [registry.harness(name) for name in agents] or installation.installed(or_unreadable=True)
     if not harnesses:
         output.line("Somtum is not set up in any agent.")
     elif dry_run:

@@ -41,5 +41,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         if target.exists():
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
+    except OSError as error:
+        error.filename = str(path)  # The draft's name would mean nothing to the user.
+        raise
     finally:
         draft.unlink(missing_ok=True)

@@ -16,7 +16,7 @@ def load(path: Path) -> Json:
     """The file's object, or an empty one. A file that does not parse is named, and must be left alone."""
     text = files.read_text(path) if path.exists() else ""
     try:
-        document = json.loads(text.strip() or "{}")
+        document = json.loads(text if text.strip() else "{}")
     except json.JSONDecodeError as error:
         problem = f"line {error.lineno}: {error.msg}"
     else:

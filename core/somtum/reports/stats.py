@@ -12,6 +12,7 @@ from somtum.usage import history, prices
 
 REPLACING = ("gating", "large_outputs")
 """Their text stands in for more text, so it counts against their net and not as a cost."""
+RETIRED = ("superseded", "forgotten")
 
 Totals = Mapping[tuple[str, EntryKind], Total]
 
@@ -98,7 +99,7 @@ class Stats(Struct, frozen=True):
 
     @property
     def active_memories(self) -> int:
-        return sum(count for name, count in self.memories.items() if name not in ("forgotten", "superseded"))
+        return sum(count for name, count in self.memories.items() if name not in RETIRED)
 
 
 def report(project: str | None, since: float) -> Stats:

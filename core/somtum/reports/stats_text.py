@@ -1,6 +1,6 @@
 """The stats report as text, for the terminal and for the `stats` tool."""
 
-from somtum.reports.stats import Calls, Stats
+from somtum.reports.stats import RETIRED, Calls, Stats
 from somtum.store.ledger import Total
 
 
@@ -78,8 +78,11 @@ def _saver(title: str, period: str, parts: dict[str, Total], net: int) -> list[s
 
 def _facts(stats: Stats) -> list[str]:
     lessons, cache, own = stats.lessons, stats.cache, stats.ledger
-    kinds = ", ".join(f"{count:,} {name}" for name, count in sorted(stats.memories.items(), key=lambda each: -each[1]))
+    counts = {name: f"{count:,} {name}" for name, count in sorted(stats.memories.items(), key=lambda each: -each[1])}
+    kinds = ", ".join(text for name, text in counts.items() if name not in RETIRED)
     facts = {"Memories": f"{stats.active_memories:,}" + (f" ({kinds})" if kinds else "")}
+    if retired := [counts[name] for name in RETIRED if name in counts]:
+        facts["Not in use"] = ", ".join(retired)
     if lessons.added or lessons.dropped:
         facts["Lessons"] = f"{lessons.added:,} added for {lessons.tokens:,} tok, {lessons.dropped:,} dropped"
     if cache.hit_rate is not None:

@@ -105,9 +105,9 @@ def _new_table(name: str, key: str, entry: str) -> str:
 
 
 def _read(path: Path) -> tuple[str, str, str]:
-    saved = path.read_bytes().decode() if path.exists() else ""
-    text = saved.removeprefix(_BOM)
-    return saved.removesuffix(text), text.replace("\r\n", "\n"), "\r\n" if "\r\n" in text else "\n"
+    saved = path.read_bytes() if path.exists() else b""
+    bom = _BOM if saved.startswith(_BOM.encode()) else ""
+    return bom, files.decode(saved, str(path)), "\r\n" if b"\r\n" in saved else "\n"
 
 
 def _write(path: Path, bom: str, text: str, newline: str) -> None:

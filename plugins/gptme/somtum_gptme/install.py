@@ -35,7 +35,7 @@ def installed() -> bool:
 def install(setup: Setup) -> list[str]:
     paths_file, _ = config.deciding("plugins", "paths")
     allowlist_file, allowlist = config.deciding("plugins", "enabled")
-    code, present = _code(_SOURCE), _code(_copy())
+    code, present, before = _code(_SOURCE), _code(_copy()), _written()
     for name in present.keys() - code.keys():
         (_copy() / name).unlink()
     for name, content in code.items():
@@ -45,7 +45,13 @@ def install(setup: Setup) -> list[str]:
     config.add(paths_file, "plugins", "paths", SEARCH_PATH)
     if allowlist:  # An empty one allows all, so a first entry would switch the user's other plugins off.
         config.add(allowlist_file, "plugins", "enabled", PLUGIN)
-    return [f"Added the plugin to {paths_file}. It starts with the next gptme."]
+    return [f"Added the plugin to {paths_file}. It starts with the next gptme."] if _written() != before else []
+
+
+def _written() -> dict[Path, bytes]:
+    """All that `install` may change."""
+    paths = [*config.layers(), _copy() / _LAUNCH]
+    return _code(_copy()) | {path: path.read_bytes() for path in paths if path.exists()}
 
 
 def uninstall() -> list[str]:
