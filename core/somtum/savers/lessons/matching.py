@@ -35,7 +35,8 @@ class Matcher:
 
     def __init__(self, lessons: Sequence[Lesson]) -> None:
         self._triggers: list[tuple[int, Trigger]] = []
-        self._by_gram: dict[str, list[tuple[str, int]]] = {}
+        self._by_gram: dict[str, list[tuple[str, str, int]]] = {}
+        """Each needle, another gram that the text must hold, and its trigger's number."""
         self._by_tool: dict[str, list[int]] = {}
         for position, lesson in enumerate(lessons):
             if not lesson.active:
@@ -43,9 +44,10 @@ class Matcher:
             for tool in lesson.tools:
                 self._by_tool.setdefault(tool, []).append(position)
             for trigger in lesson.triggers:
-                for needle in trigger.needs[0]:
-                    gram = needle[-_GRAM:] if len(needle) >= _GRAM else ""
-                    self._by_gram.setdefault(gram, []).append((needle, len(self._triggers)))
+                first, last = trigger.needs[0], trigger.needs[-1]
+                for needle in first:
+                    other = _gram((last[0] if len(last) == 1 else needle)[:_GRAM])
+                    self._by_gram.setdefault(_gram(needle[-_GRAM:]), []).append((needle, other, len(self._triggers)))
                 self._triggers.append((position, trigger))
 
     def match(self, text: str, tools: Iterable[str] = ()) -> list[Match]:
@@ -64,12 +66,11 @@ class Matcher:
     def _fired(self, text: str) -> list[tuple[int, Trigger]]:
         deadline = time.thread_time() + TOTAL_SECONDS
         grams = {text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)} | {""}
-        filed = (each for gram in grams & self._by_gram.keys() for each in self._by_gram[gram])
-        possible = [each for each in filed if len(each[0]) < _GRAM or each[0][:_GRAM] in grams]
+        possible = [each for gram in grams & self._by_gram.keys() for each in self._by_gram[gram] if each[1] in grams]
         present: set[int] = set()
         for start in range(0, len(possible), _BATCH):
             if time.thread_time() < deadline:
-                hits = (number for needle, number in possible[start : start + _BATCH] if needle in text)
+                hits = [number for needle, _, number in possible[start : start + _BATCH] if needle in text]
                 present.update(number for number in hits if _holds_the_rest(text, self._triggers[number][1]))
         candidates = [self._triggers[number] for number in sorted(present)]
         fired = [each for each in candidates if not each[1].pattern]
@@ -81,6 +82,11 @@ class Matcher:
             if search(trigger.pattern, text, min(PATTERN_SECONDS, left / (len(unsure) - done + 1))):
                 fired.append((position, trigger))
         return fired
+
+
+def _gram(letters: str) -> str:
+    """Too few letters give the empty gram, which every text has."""
+    return letters if len(letters) == _GRAM else ""
 
 
 def _holds_the_rest(text: str, trigger: Trigger) -> bool:
