@@ -10,8 +10,8 @@ from rig.model_server import Say
 from somtum import BackendError, Call, Settings, SomtumError, Usage
 from somtum.doors import payers, spending
 from somtum.store import calls
-from somtum_codex import completing
-from somtum_codex.backend import CodexCli
+from somtum_codex import backend
+from somtum_codex.harness import CodexCli
 
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 CALL = Call(system='Be "brief".', prompt="สวัสดี", max_output=100, schema=SCHEMA)
@@ -88,7 +88,7 @@ def test_a_deadline_ends_a_hung_child_and_its_own(machine, complete):
 
 
 def test_a_setting_that_this_codex_does_not_know_is_left_out(server, complete, monkeypatch):
-    monkeypatch.setitem(completing._SETTINGS, "features.long_gone", "false")
+    monkeypatch.setitem(backend._SETTINGS, "features.long_gone", "false")
     assert complete().text == "Done." and len(server.requests) == 1
 
 

@@ -103,4 +103,6 @@ def test_the_end_hook_imports_nothing_that_it_does_not_need(machine):
         "somtum_codex.Codex().event({'hook_event_name': 'SessionEnd', 'session_id': 's'})\n"
         "print(*sorted(name for name in sys.modules if name.startswith(('somtum_codex.', 'psutil', 'toml'))))"
     )
-    assert machine.run(sys.executable, "-c", code).stdout.split() == ["somtum_codex.hooks", "somtum_codex.places"]
+    assert machine.run(sys.executable, "-c", code).stdout.split() == [
+        f"somtum_codex.{name}" for name in ("harness", "hooks", "places")
+    ]

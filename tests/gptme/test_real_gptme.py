@@ -76,8 +76,10 @@ def test_the_tool_stores_and_recalls_and_the_command_costs_nothing(set_up, machi
     stored = next(memory for memory in machine.json("list") if memory["title"] == "The cache is Redis")
     assert (stored["body"], stored["origin"]) == ("Port 6380.", "agent")
     printed = done.stdout.partition("/somtum search")[2]
-    for expected in ("The cache is Redis", f"{sum(step.answer.input for step in steps[:5]):,}", "injected", "QUERY"):
+    for expected in ("The cache is Redis", f"Session {done.session} (gptme)", "Carrying cost", "injected", "QUERY"):
         assert expected in printed
+    totals = next(line.split() for line in printed.splitlines() if line.startswith("Session  "))
+    assert totals[1:3] == ["5", f"{sum(step.answer.input for step in steps[:5]):,}"]
 
 
 def test_files_bring_their_memories_without_parting_calls_from_results(set_up, machine, server):

@@ -2,14 +2,13 @@
 
 import json
 import subprocess
-import tempfile
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from somtum import BackendError, Call, Completion, Payer, SomtumError, Usage
-from somtum.kit import jsonl, processes
+from somtum.kit import calling, jsonl, processes
 from somtum_claude_code import account, counts
 from somtum_claude_code.lines import blocks, mapping, string, text
 
@@ -40,19 +39,9 @@ def complete(call: Call, model: str | None, payer: Payer, environ: Mapping[str, 
     command += ["--settings", json.dumps({"env": variables})]  # The user's own settings outrank the environment.
     command += ["--model", model] if model else []
     command += ["--json-schema", json.dumps(call.schema)] if call.schema else []
-    try:
-        with tempfile.TemporaryDirectory(prefix="somtum-", ignore_cleanup_errors=True) as empty:
-            done = processes.run(
-                command,
-                stdin=_HEADER + call.prompt,
-                timeout=call.timeout,
-                environ={**environ, **variables},
-                directory=empty,
-            )
-    except subprocess.TimeoutExpired:
-        raise BackendError(f"claude gave no answer in {call.timeout:g} s. It will be tried again.") from None
-    except OSError as error:
-        raise BackendError(f"claude could not start ({error.strerror}). Install it again.", Usage()) from None
+    with calling.in_empty_folder("claude") as folder:
+        stdin, environ = _HEADER + call.prompt, {**environ, **variables}
+        done = processes.run(command, stdin=stdin, timeout=call.timeout, environ=environ, directory=folder)
     return _completion(done)
 
 

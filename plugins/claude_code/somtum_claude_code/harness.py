@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Call, Completion, Event, Finding, Harness, Payer, Record, Reply, Settings, Setup, Transcript
+from somtum import Backend, Call, Completion, Event, Finding, Harness, Payer, Record, Reply, Settings, Setup, Transcript
+from somtum.kit import replies
 from somtum_claude_code import history, hooks, places
 
 
@@ -22,7 +23,7 @@ class ClaudeCode(Harness):
         return hooks.event(payload)
 
     def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
-        return hooks.output(event, reply)
+        return replies.output(event, reply)
 
     def transcripts(self) -> Iterator[Path]:
         return history.transcripts()
@@ -67,9 +68,9 @@ class ClaudeCode(Harness):
         return health.check(setup)
 
 
-class ClaudeCli:
+class ClaudeCli(Backend):
     name = "claude-cli"
-    default_model: str | None = "haiku"
+    default_model = "haiku"
     overhead = 1200
     """Its notes on the environment, and the API's own on tool use."""
 

@@ -1,4 +1,4 @@
-"""Hook payloads in, hook output out."""
+"""Claude Code's hook payloads as events."""
 
 import os
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from somtum import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+from somtum import Event, PreRead, PromptSubmit, SessionEnd, SessionStart, SomtumError, ToolResult
 from somtum.kit import jsonl
 from somtum_claude_code import tools
 
@@ -94,22 +94,3 @@ def _object(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     if isinstance(value, str) and value.startswith("{"):  # An `mcp_tool` hook passes an object as a string.
         value = jsonl.decode(value.encode(), _OBJECT)
     return value if isinstance(value, dict) else {}
-
-
-def output(event: Event, reply: Reply) -> Mapping[str, Any]:
-    specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
-    if reply.replacement and isinstance(event, PreRead):
-        # A denial leaves the file unread in Claude Code's eyes. Somtum never answers "allow", which skips a prompt.
-        specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.replacement}
-    elif reply.replacement:
-        specific["updatedToolOutput"] = {"stdout": reply.replacement, "stderr": "", "interrupted": False}
-    result: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
-    if specific:
-        result["hookSpecificOutput"] = {"hookEventName": _event_name(event), **specific}
-    return result
-
-
-def _event_name(event: Event) -> str:
-    if isinstance(event, SessionStart):
-        return "SubagentStart" if event.subagent and not event.compacted else "SessionStart"
-    return {PromptSubmit: "UserPromptSubmit", PreRead: "PreToolUse", ToolResult: "PostToolUse"}[type(event)]

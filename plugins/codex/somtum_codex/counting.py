@@ -4,6 +4,8 @@ A `token_usage_record` is one request. Older files have only `token_count`, a ru
 repeated. Newer ones have both, and a session that was resumed by another version has a stretch of each.
 """
 
+from msgspec.structs import asdict
+
 from somtum import Request, RunningTotal
 from somtum.kit import jsonl
 from somtum_codex.lineage import Lineage
@@ -39,8 +41,7 @@ class Meter:
     def running_total(self) -> RunningTotal | None:
         if not any(self._own):
             return None
-        own = Tokens(*self._own).usage()
-        return RunningTotal(input=own.input, output=own.output, cache_read=own.cache_read, cache_write=own.cache_write)
+        return RunningTotal(**asdict(Tokens(*self._own).usage()))
 
     def _record(self, payload: Payload, last: Tokens, at: float) -> Request:
         lineage, total, before = self._lineage, payload.thread_token_usage or last, self._recorded
@@ -96,14 +97,4 @@ def _from_model(payload: Payload) -> bool:
 
 
 def _request(key: str, at: float, model: str, tokens: Tokens, copied: bool) -> Request:
-    usage = tokens.usage()
-    return Request(
-        key=key,
-        at=at,
-        model=model,
-        inherited=copied,
-        input=usage.input,
-        output=usage.output,
-        cache_read=usage.cache_read,
-        cache_write=usage.cache_write,
-    )
+    return Request(key=key, at=at, model=model, inherited=copied, **asdict(tokens.usage()))

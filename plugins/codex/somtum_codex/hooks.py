@@ -1,4 +1,4 @@
-"""Codex's hook payloads as events, and replies as its hook output."""
+"""Codex's hook payloads as events."""
 
 import os
 from collections.abc import Mapping
@@ -6,18 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+from somtum import Event, PreRead, PromptSubmit, SessionEnd, SessionStart, SomtumError, ToolResult
 
 OPENED_AS = "SOMTUM_CODEX_OPENED_AS"
 """The wrapper sets this to the stand-in id under which it got a session's start-up text."""
 
 _OF_NO_USE = {"PermissionRequest", "PostCompact", "Stop", "SubagentStop", "Interrupt"}
-_NAMES: dict[type[Event], str] = {
-    SessionStart: "SessionStart",
-    PromptSubmit: "UserPromptSubmit",
-    PreRead: "PreToolUse",
-    ToolResult: "PostToolUse",
-}
 
 
 def event(payload: Mapping[str, Any]) -> Event | None:
@@ -41,16 +35,6 @@ def event(payload: Mapping[str, Any]) -> Event | None:
             ending = SessionEnd(**context, compacting=name == "PreCompact", opened_as=opened_as)
             return None if ending.subagent else ending
     raise SomtumError("the payload names no hook event that Codex has")
-
-
-def output(event: Event, reply: Reply) -> dict[str, Any]:
-    """Codex voids a reply that has an unknown key."""
-    specific = {"additionalContext": reply.context} if reply.context else {}
-    if reply.replacement:
-        specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.replacement}
-    name = "SubagentStart" if isinstance(event, SessionStart) and event.subagent else _NAMES[type(event)]
-    answer: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": name, **specific}} if specific else {}
-    return answer | ({"systemMessage": reply.notice} if reply.notice else {})
 
 
 def _disabled_in_terminal(name: object, directory: str) -> bool:

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from somtum import BackendError, Call, Completion, Payer, SomtumError, Usage
-from somtum.kit import jsonl, processes
+from somtum.kit import calling, jsonl, processes
 from somtum_gptme import messages, provider, tools
 
 _MODEL = "GPTME_MODEL"
@@ -59,12 +58,7 @@ def complete(call: Call, model: str | None, payer: Payer, environ: Mapping[str, 
     ]
     # This variable says where gptme's stored keys are, so only the recorded one may count.
     environ = {name: value for name, value in environ.items() if name != "XDG_CONFIG_HOME"} | payer.environment
-    try:
-        done = _run(command, environ, call.timeout, call.prompt)
-    except subprocess.TimeoutExpired:
-        raise BackendError(f"gptme gave no answer in {call.timeout:g} s.") from None
-    except OSError as error:
-        raise BackendError(f"{payer.program} did not start: {error.strerror}", Usage()) from None
+    done = _run(command, environ, call.timeout, call.prompt)
     answer = jsonl.decode(done.stdout.strip().rpartition("\n")[2].encode(), _ANSWER)
     if done.returncode or answer is None:
         output = done.stderr.strip() or done.stdout.strip() or f"gptme said nothing, with status {done.returncode}."
@@ -93,10 +87,7 @@ def _program(environ: Mapping[str, str]) -> str:
 
 def _small_model(program: str, chosen: provider.Provider, environ: Mapping[str, str]) -> str:
     """The one that gptme uses for titles and summaries. Where it has none, the user's own."""
-    try:
-        listing = _run([program, "models", "recommended", "--format=json"], environ, timeout=60).stdout
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise SomtumError(f"{program} does not run ({type(error).__name__}). Install gptme again.") from None
+    listing = _run([program, "models", "recommended", "--format=json"], environ, timeout=60).stdout
     rows = jsonl.decode(listing.encode(), _RECOMMENDED) or []
     row = next((row for row in rows if row.provider == chosen.name), _Recommended(chosen.name))
     model = row.summary_model or (chosen.model and f"{chosen.name}/{chosen.model}") or row.model
@@ -108,7 +99,6 @@ def _small_model(program: str, chosen: provider.Provider, environ: Mapping[str, 
 def _run(
     command: list[str], environ: Mapping[str, str], timeout: float, stdin: str = ""
 ) -> subprocess.CompletedProcess[str]:
-    # In an empty folder, no project's gptme.toml can choose another provider or load a plugin.
-    with tempfile.TemporaryDirectory(prefix="somtum-") as empty:
+    with calling.in_empty_folder("gptme-util") as folder:
         environ = {**environ, **_FRUGAL, "PYTHONUTF8": "1"}
-        return processes.run(command, stdin=stdin, timeout=timeout, environ=environ, directory=empty)
+        return processes.run(command, stdin=stdin, timeout=timeout, environ=environ, directory=folder)

@@ -4,20 +4,18 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Call, Completion, Event, Finding, Payer, Record, Reply, Settings, Setup, Transcript
+from somtum import Backend, Call, Completion, Event, Finding, Harness, Payer, Record, Reply, Settings, Setup, Transcript
 from somtum_gptme import history, hooks
 
 BACKEND = "gptme-cli"
 
 
-class Gptme:
+class Gptme(Harness):
     name = history.NAME
     title = "gptme"
-    backend: str | None = BACKEND
-    instructions_files: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md", "COPILOT.md", "GEMINI.md")
-    max_reply_bytes: int | None = None
+    backend = BACKEND
+    instructions_files = ("AGENTS.md", "CLAUDE.md", "COPILOT.md", "GEMINI.md")
     lesson_tokens = 50_000
-    retention_days: int | None = None
 
     def event(self, payload: Mapping[str, Any]) -> Event | None:
         return hooks.event(payload)
@@ -68,9 +66,9 @@ class Gptme:
         return install.check(setup)
 
 
-class GptmeCli:
+class GptmeCli(Backend):
     name = BACKEND
-    default_model: str | None = None  # It depends on the provider, and is recorded with the payer.
+    default_model = None  # It depends on the provider, and is recorded with the payer.
     overhead = 100
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:

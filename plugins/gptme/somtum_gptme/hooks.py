@@ -8,15 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from somtum import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+from somtum.kit import replies
 from somtum_gptme import history, prompts
 
 PING = "Ping"
-_NAMES = {
-    SessionStart: "SessionStart",
-    PromptSubmit: "UserPromptSubmit",
-    PreRead: "PreToolUse",
-    ToolResult: "PostToolUse",
-}
 
 
 class _Payload(Struct, frozen=True):
@@ -107,12 +102,4 @@ def _absolute(paths: tuple[str, ...], payload: _Payload) -> tuple[str, ...]:
 
 
 def output(event: Event, reply: Reply) -> Mapping[str, Any]:
-    specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
-    if reply.replacement:
-        specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.replacement}
-    result = {
-        "systemMessage": reply.notice,
-        "servesLessons": reply.serves_lessons,
-        "hookSpecificOutput": specific and {"hookEventName": _NAMES[type(event)], **specific},
-    }
-    return {name: value for name, value in result.items() if value}
+    return replies.output(event, reply) | ({"servesLessons": True} if reply.serves_lessons else {})
