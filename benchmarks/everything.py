@@ -42,7 +42,7 @@ class World:
         self.keywords = write_lessons(machine, int(50 * scale))
         for number in range(int(200 * scale)):
             log = ClaudeLog(machine, f"s{number}", at=time.time() - chance.uniform(1, 28) * 86_400)
-            log.prompt(f"Always {text(6)}.")
+            log.user(f"Always {text(6)}.")
             for step in range(50 if number else int(300 * scale)):
                 log.tool("Bash", {"command": text(4)}, text(60), 3, 200, step * 900, 900)
         long = ClaudeLog(machine, "s0").tool("Read", {"file_path": str(machine.project / "src/m0.py")}, SOURCE, 3, 9)

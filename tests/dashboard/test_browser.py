@@ -42,7 +42,7 @@ def cells(page, table):
 
 
 def long_session(machine, command="cat build.log"):
-    log = ClaudeLog(machine, at=time.time() - 600).prompt("From now on, always use pnpm to install packages.")
+    log = ClaudeLog(machine, at=time.time() - 600).user("From now on, always use pnpm to install packages.")
     log.tool("Bash", {"command": "ls"}, "a b", 0, 10, 0, 1000)
     log.tool("Bash", {"command": command}, "x" * 32_000, 0, 10, 1000, 20)
     return log.answer(0, 10, 1020, 8010).answer(0, 10, 9030, 110).compact().answer(0, 10, 0, 1200).answer(0, 9, 1200, 9)

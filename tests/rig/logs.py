@@ -4,12 +4,10 @@ import json
 import uuid
 from datetime import UTC, datetime
 
+from rig.sessions import Session, iso
+
 NOON = datetime(2026, 6, 10, 12, tzinfo=UTC).timestamp()
 SONNET = "claude-sonnet-4-5-20250929"
-
-
-def iso(at):
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def counts(totals):
@@ -28,38 +26,11 @@ class Log:
         return self
 
 
-class ClaudeLog(Log):
-    def __init__(self, machine, session="s1", *, cwd=None, subagent=None, at=NOON):
-        name = f"{session}/subagents/agent-{subagent}" if subagent else session
-        super().__init__(machine.home / ".claude" / "projects" / "-project" / f"{name}.jsonl", at)
-        self.common = {"sessionId": session, "cwd": str(cwd or machine.project), "isSidechain": bool(subagent)}
-        self.common |= {"agentId": subagent} if subagent else {}
+class ClaudeLog(Session):
+    """A session whose id and time are known."""
 
-    def line(self, type, **fields):
-        return self.write(self.common | {"type": type, "uuid": str(uuid.uuid4())} | fields)
-
-    def prompt(self, text):
-        return self.line("user", message={"role": "user", "content": text})
-
-    def answer(self, input=0, output=0, read=0, write=0, *, id=None, model=SONNET, content=None, **fields):
-        usage = {"input_tokens": input, "output_tokens": output}
-        usage |= {"cache_read_input_tokens": read, "cache_creation_input_tokens": write}
-        content = content or [{"type": "text", "text": "Done."}]
-        message = {"id": id or f"msg_{uuid.uuid4().hex}", "role": "assistant", "model": model}
-        return self.line("assistant", message=message | {"content": content, "usage": usage}, **fields)
-
-    def tool(self, name, arguments, result, *usage, **fields):
-        """A request that calls a tool, and the tool's result."""
-        id = f"toolu_{uuid.uuid4().hex}"
-        self.answer(*usage, content=[{"type": "tool_use", "id": id, "name": name, "input": arguments}], **fields)
-        block = {"type": "tool_result", "tool_use_id": id, "content": result}
-        return self.line("user", message={"role": "user", "content": [block]})
-
-    def added(self, text):
-        return self.line("attachment", attachment={"type": "hook_additional_context", "content": [text]})
-
-    def compact(self):
-        return self.line("system", subtype="compact_boundary")
+    def __init__(self, machine, id="s1", *, at=NOON, **options):
+        super().__init__(machine, id, at=at, model=SONNET, **options)
 
 
 class CodexLog(Log):

@@ -16,25 +16,31 @@ from somtum import inbox, worker
 from somtum.model import SessionEnd
 
 KEY = "made-up-key"
+_SOME_TOKENS = {"input": 10, "output": 5}
+
+
+def iso(at):
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Session:
     """Each method appends to the transcript at once, and returns the session."""
 
-    def __init__(self, machine, id=None, *, cwd=None, at=None, branch="main", model="claude-sonnet-4-5"):
+    def __init__(self, machine, id=None, *, cwd=None, at=None, subagent=None, branch="main", model="claude-sonnet-4-5"):
         self.machine, self.id, self.cwd = machine, id or str(uuid.uuid4()), str(cwd or machine.project)
-        self.at, self.branch, self.model = at, branch, model
+        self.subagent, self.branch, self.model, self.at = subagent, branch, model, at
         """`at` is when it is said, in seconds since the epoch. None: now."""
-        self.path = machine.home / ".claude/projects" / re.sub(r"\W", "-", self.cwd) / f"{self.id}.jsonl"
+        name = f"{self.id}/subagents/agent-{subagent}" if subagent else self.id
+        self.path = machine.home / ".claude/projects" / re.sub(r"\W", "-", self.cwd) / f"{name}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.touch()
         self._last = None
 
     def line(self, type, **fields):
         self.at = self.at and self.at + 1
-        when = datetime.fromtimestamp(self.at or time.time(), UTC).isoformat(timespec="milliseconds")
-        record = {"parentUuid": self._last, "isSidechain": False, "type": type, "uuid": str(uuid.uuid4())}
-        record |= {"timestamp": when.replace("+00:00", "Z"), "cwd": self.cwd, "sessionId": self.id}
+        record = {"parentUuid": self._last, "isSidechain": bool(self.subagent), "type": type, "uuid": str(uuid.uuid4())}
+        record |= {"timestamp": iso(self.at or time.time()), "cwd": self.cwd, "sessionId": self.id}
+        record |= {"agentId": self.subagent} if self.subagent else {}
         record |= {"version": "2.1.132", "gitBranch": self.branch, **fields}
         self._last = record["uuid"]
         with self.path.open("a", encoding="utf-8") as stream:
@@ -47,11 +53,13 @@ class Session:
 
     def agent(self, text, **usage):
         """`usage` takes `input`, `output`, `cache_read` and `cache_write`."""
-        return self._assistant({"type": "text", "text": text}, **usage)
+        return self.answer(content=[{"type": "text", "text": text}], **_SOME_TOKENS | usage)
 
-    def tool(self, name, arguments, result="", *, failed=False, **usage):
+    def tool(self, name, arguments, result="", *counts, failed=False, **usage):
+        """A request that calls a tool, and the tool's result. `counts` are as for `answer`."""
         id = f"toolu_{uuid.uuid4().hex}"
-        self._assistant({"type": "tool_use", "id": id, "name": name, "input": arguments}, **usage)
+        call = [{"type": "tool_use", "id": id, "name": name, "input": arguments}]
+        self.answer(*counts, content=call, **(usage if counts else _SOME_TOKENS | usage))
         block = {"type": "tool_result", "tool_use_id": id, "content": result, "is_error": failed}
         return self.line("user", message={"role": "user", "content": [block]})
 
@@ -71,11 +79,19 @@ class Session:
             self.agent(" ".join(f"Part {step} of batch {mark} went as planned." for step in range(15)))
         return self
 
-    def _assistant(self, block, input=10, output=5, cache_read=0, cache_write=0):
+    def answer(self, input=0, output=0, cache_read=0, cache_write=0, *, id=None, model=None, content=None, **fields):
+        """A request with exactly these counts."""
         usage = {"input_tokens": input, "output_tokens": output}
         usage |= {"cache_read_input_tokens": cache_read, "cache_creation_input_tokens": cache_write}
-        message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "model": self.model, "usage": usage}
-        return self.line("assistant", message=message | {"content": [block]}, requestId=f"req_{uuid.uuid4().hex}")
+        message = {"id": id or f"msg_{uuid.uuid4().hex}", "role": "assistant", "model": model or self.model}
+        message |= {"usage": usage, "content": content or [{"type": "text", "text": "Done."}]}
+        return self.line("assistant", message=message, **fields)
+
+    def added(self, text):
+        return self.line("attachment", attachment={"type": "hook_additional_context", "content": [text]})
+
+    def compact(self):
+        return self.line("system", subtype="compact_boundary")
 
     def fork(self):
         """A new session that starts with a copy of this one's turns."""

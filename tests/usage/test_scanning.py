@@ -46,7 +46,7 @@ def test_a_codex_fork_adds_only_its_own_tokens_in_either_order(machine, fork_fir
 
 
 def test_a_torn_line_counts_once_it_is_whole_and_odd_lines_lose_nothing(machine):
-    log = ClaudeLog(machine).prompt("a\u2028b").answer(1, content=[{"type": "text", "text": "c\u2028d"}])
+    log = ClaudeLog(machine).user("a\u2028b").answer(1, content=[{"type": "text", "text": "c\u2028d"}])
     log.line("hologram", usage=[1]).tool("Bash", {"command": "dump"}, "x" * 20_000_000, 10).answer(100)
     whole = log.path.read_bytes()
     log.path.write_bytes(whole[:-40])
@@ -81,7 +81,7 @@ def test_deleting_archiving_and_compressing_transcripts_change_no_total(machine)
 
 
 def test_thai_and_a_windows_path_pass_untouched_in_the_c_locale(machine):
-    log = ClaudeLog(machine, cwd="C:\\Users\\สมชาย\\api").prompt("อ่านไฟล์")
+    log = ClaudeLog(machine, cwd="C:\\Users\\สมชาย\\api").user("อ่านไฟล์")
     log.tool("Read", {"file_path": "D:\\ข้อมูล\\a.py"}, "x" * 4000, 10).answer(1010).answer(20)
     env = {"LC_ALL": "C", "LANG": None, "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     assert "Read: D:\\ข้อมูล\\a.py" in machine.somtum("tokens", "s1", env=env).stdout

@@ -13,11 +13,11 @@ SECRET = "ghp_" + "a1B2" * 9
 
 def spiking(machine, session="s1", command="cat build.log"):
     """The second tool's result adds 8,000 tokens, which two later requests read again."""
-    log = ClaudeLog(machine, session).prompt("Why does the build fail?")
+    log = ClaudeLog(machine, session).user("Why does the build fail?")
     log.tool("Bash", {"command": "ls"}, "a b", 0, 10, 0, 1000)
     log.tool("Bash", {"command": command}, "x" * 32_000, 0, 10, 1000, 20)
     log.tool("Read", {"file_path": f"{machine.project}/src/a.py"}, "y" * 400, 0, 10, 1020, 8010)
-    return log.answer(0, 10, 9030, 110).prompt("Thanks").answer(0, 10, 9140, 20)
+    return log.answer(0, 10, 9030, 110).user("Thanks").answer(0, 10, 9140, 20)
 
 
 def carried(report):
@@ -36,13 +36,13 @@ def test_the_biggest_turn_names_the_jump_that_led_to_it(machine):
 def test_the_biggest_turn_follows_gptmes_rule(machine, sizes, step):
     log = ClaudeLog(machine)
     for size in sizes:
-        log.prompt("Go on").answer(size, 1)
+        log.user("Go on").answer(size, 1)
     turn = sessions.of_path(log.path).biggest_turn
     assert (turn and turn.step) == step
 
 
 def test_a_pasted_prompt_can_be_the_cause(machine):
-    log = ClaudeLog(machine).prompt("Hi").answer(100).prompt("Look at this trace " + "z " * 9000).answer(5000)
+    log = ClaudeLog(machine).user("Hi").answer(100).user("Look at this trace " + "z " * 9000).answer(5000)
     assert sessions.of_path(log.path).biggest_turn.cause.startswith("Prompt 2: Look at this trace")
 
 
@@ -65,8 +65,21 @@ def test_carrying_cost_is_size_times_later_requests_until_a_compaction(machine):
     assert report.cache_breaks == []
 
 
+def test_what_a_compaction_keeps_is_not_blamed_on_the_system_prompt(machine):
+    log = ClaudeLog(machine).answer(1000).answer(1000).compact().answer(5000).answer(5000)
+    found = carried(sessions.of_path(log.path))
+    assert found["System prompt and tools"][1] == pytest.approx(2000, abs=5)
+    assert found["Kept through a compaction"][1] == pytest.approx(4000, abs=5)
+
+
+def test_a_long_path_keeps_its_file_name(machine):
+    log = ClaudeLog(machine).tool("Read", {"file_path": "deep/" * 30 + "culprit.py"}, "x" * 32_000, 100)
+    printed = machine.somtum("tokens", log.answer(8100).answer(8100).answer(10).path).stdout
+    assert [line.endswith("/culprit.py") for line in printed.splitlines() if "Read: …" in line] == [True, True]
+
+
 def test_somtums_own_text_is_ranked_with_the_rest_however_low(machine):
-    log = ClaudeLog(machine).prompt("Hi").added(fence.wrap("memories", "", "m" * 362))
+    log = ClaudeLog(machine).user("Hi").added(fence.wrap("memories", "", "m" * 362))
     for number in range(12):
         log.tool("Bash", {"command": f"job {number}"}, "x" * 8000, 1000 + number * 2000)
     own = sessions.of_path(log.answer(25_000).path).carrying_cost[-1]

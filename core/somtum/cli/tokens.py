@@ -12,6 +12,7 @@ from somtum.cli.usage import cost_notes, scan
 from somtum.model import SomtumError
 from somtum.usage import sessions
 from somtum.usage.analysis import Report, Step
+from somtum.usage.outlines import cut
 from somtum.usage.prices import undated
 from somtum.usage.totals import Totals, cost_text, dollars
 
@@ -42,7 +43,7 @@ def tokens_command(target: str | None, everything: bool, as_json: bool) -> None:
         _carrying_cost(report)
         _cache_breaks(report, everything)
     else:
-        output.line("It holds no model request of its own.")
+        output.line("It records no request of its own. Some old agent versions logged no tokens.")
     _remarks(report)
     return cost_notes(sorted({*report.totals.unpriced_models, *report.subagents.unpriced_models}))
 
@@ -61,10 +62,6 @@ def _report(target: str | None) -> Report:
 def _title(text: str) -> None:
     output.line()
     output.line(text, bold=True)
-
-
-def _cut(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _heading(report: Report) -> None:
@@ -94,16 +91,13 @@ def _chart(report: Report) -> None:
     each, wide = math.ceil(len(steps) / _CHART_COLUMNS), min(max(_CHART_COLUMNS // len(steps), 1), 4)
     columns = [steps[start : start + each] for start in range(0, len(steps), each)]
     heights = [math.ceil(max(step.context for step in column) / peak * _CHART_ROWS * 8) for column in columns]
-    _title("Context size by step")
+    _title("Context size by step" + (" (^ marks a compaction)" if report.compactions else ""))
     for row in reversed(range(_CHART_ROWS)):
         bars = "".join(_BLOCKS[min(max(height - row * 8, 0), 8)] * wide for height in heights)
         output.line(f"{f'{peak:,}' if row == _CHART_ROWS - 1 else '':>9} │{bars}".rstrip())
     marks = ("^" if any(step.step in report.compactions for step in column) else "─" for column in columns)
     output.line(f"{0:>9} └{''.join(mark.ljust(wide, '─') for mark in marks)}")
-    legend = "^ compacted" if report.compactions else ""
-    output.line(
-        f"{'':11}{steps[0].step}{legend:^{max(len(columns) * wide - 1 - len(str(steps[-1].step)), 1)}}{steps[-1].step}"
-    )
+    output.line(f"{'':11}{steps[0].step} {steps[-1].step:>{max(len(columns) * wide - 2, 1)}}")
 
 
 def _steps(report: Report, everything: bool) -> None:
@@ -151,7 +145,7 @@ def _carrying_cost(report: Report) -> None:
         [
             [
                 *(item.rank, item.step, item.tokens, item.carried_tokens, dollars(item.cost_usd)),
-                _cut(item.label, 34) + f" ×{item.count}" if item.count > 1 else _cut(item.label, 39),
+                cut(item.label, 34) + f" ×{item.count}" if item.count > 1 else cut(item.label, 39),
             ]
             for item in report.carrying_cost
         ],

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")
 _SHOWN = 40
+_NAME_CHARS = 26
 _CSV = ("key", "requests", "input", "output", "cache_read", "cache_write", "total", "cost_usd", "priced_cost_usd")
 
 
@@ -87,6 +88,7 @@ def _csv(report: "History") -> None:
 
 def _table(report: "History", everything: bool) -> None:
     from somtum.usage import history, totals
+    from somtum.usage.outlines import cut
 
     rows = (
         report.rows if everything else report.rows[-_SHOWN:] if report.by in history.PERIODS else report.rows[:_SHOWN]
@@ -95,7 +97,10 @@ def _table(report: "History", everything: bool) -> None:
         headings, names = ["Session", "Agent", "*Project", "Last"], _session_names(report, rows)
         columns = {"Tokens": "total"}
     else:
-        headings, names = ["Week of" if report.by == "week" else f"*{report.by.title()}"], [[row.key] for row in rows]
+        headings, names = (
+            ["Week of" if report.by == "week" else f"*{report.by.title()}"],
+            [[cut(row.key, _NAME_CHARS) if report.by == "project" else row.key] for row in rows],
+        )
         columns = {"Requests": "requests", "Input": "input", "Output": "output"}
         columns |= {"CacheR": "cache_read", "CacheW": "cache_write"}
 

@@ -20,10 +20,10 @@ from somtum.usage import requests
 RANKED = 10
 LABEL_CHARS = 80
 _BYTES_PER_TOKEN = 4
+_LONE_PATH = re.compile(r"((?:[\w ]+: )?)[^\s/\\]*[/\\]\S*")
 
 Kind = Literal["base", "prompt", "result", "call", "prose", "somtum", "hook", "boilerplate"]
 _NAMES: dict[Kind, str] = {
-    "base": "System prompt and tools",
     "prose": "The agent's replies",
     "hook": "Text from other hooks",
     "boilerplate": "Instructions, reminders and summaries",
@@ -43,6 +43,9 @@ class Source(Struct, frozen=True, gc=False):
     @property
     def label(self) -> str:
         return f"{self.name}: {self.detail}" if self.detail else self.name
+
+
+_BASE, _KEPT = Source("base", "System prompt and tools"), Source("base", "Kept through a compaction")
 
 
 class Stay(Struct, array_like=True, gc=False):
@@ -161,7 +164,9 @@ class _Reading:
         contexts = [context for context in (*self.compacted, *self.current.values()) if context.steps]
         timelines = [[(numbers[key], pieces) for key, pieces in context.steps] for context in contexts]
         stays: dict[Source, list[Stay]] = defaultdict(list)
+        bases: dict[str, int] = {}
         for timeline in timelines:
+            _add_base(*timeline[0], steps, bases)
             _measure(timeline, steps)
             for source, stay in (piece for _, pieces in timeline for piece in pieces):
                 if stay.tokens and stay.rereads:
@@ -206,11 +211,27 @@ def without_details(outline: Outline, kinds: tuple[Kind, ...]) -> Outline:
 
 
 def _label(text: str, settings: Settings) -> str:
-    line = re.sub(r"\s+", " ", redact(text, settings).lstrip()[: LABEL_CHARS * 10]).rstrip()
-    return line if len(line) <= LABEL_CHARS else line[: LABEL_CHARS - 1] + "…"
+    return cut(re.sub(r"\s+", " ", redact(text, settings).lstrip()[: LABEL_CHARS * 10]).rstrip(), LABEL_CHARS)
+
+
+def cut(label: str, width: int) -> str:
+    """A lone path loses its start, since its end names the file. Anything else loses its end."""
+    if len(label) <= width:
+        return label
+    if (lone := _LONE_PATH.fullmatch(label)) and (room := width - len(lone[1]) - 1) > width // 3:
+        return f"{lone[1]}…{label[-room:]}"
+    return label[: width - 1] + "…"
 
 
 Timeline = list[tuple[int, list[Piece]]]
+
+
+def _add_base(number: int, pieces: list[Piece], steps: list[Request], bases: dict[str, int]) -> None:
+    """What a context's first request holds beyond the transcript. `bases` has each conversation's at its start."""
+    step = steps[number - 1]
+    unseen = max(step.context - sum(stay.tokens for _, stay in pieces), 0)
+    base = min(unseen, bases.setdefault(step.subagent, unseen))
+    pieces += [(_BASE, Stay(base)), (_KEPT, Stay(unseen - base))]
 
 
 def _measure(timeline: Timeline, steps: list[Request]) -> None:
@@ -220,9 +241,11 @@ def _measure(timeline: Timeline, steps: list[Request]) -> None:
         step = steps[number - 1]
         given = [stay for source, stay in pieces if source.kind not in _WRITTEN_BY_THE_MODEL]
         guessed, everything = sum(stay.tokens for stay in given), sum(stay.tokens for _, stay in pieces)
-        if before is None:
-            pieces.append((Source("base", _NAMES["base"]), Stay(max(step.context - everything, 0))))
-        elif guessed and (growth := step.context - before.context - max(before.output, everything - guessed)) > 0:
+        if (
+            before
+            and guessed
+            and (growth := step.context - before.context - max(before.output, everything - guessed)) > 0
+        ):
             # No tokenizer is out by more than this. The rest is what the transcript does not show.
             scale = min(max(growth / guessed, 0.5), 2)
             for stay in given:

@@ -80,4 +80,5 @@ def cost_text(totals: Totals) -> str:
 
 
 def unpriced_note(models: list[str]) -> str:
-    return f"No price is known for {', '.join(models)}. Set one, in dollars for a million tokens: {_SET_PRICE}"
+    names = ", ".join(f'"{model}" (requests that name no model)' if model == "unknown" else model for model in models)
+    return f"No price is known for {names}. Set one, in dollars for a million tokens: {_SET_PRICE}"
