@@ -59,7 +59,20 @@ def test_a_transcript_line_past_the_limit_costs_no_other(machine):
             "curl ",
             "mysql -",
         ),
-        *("<private>", "</private>", "-----BEGIN PRIVATE KEY-----", "\x1b[", "a", " ", "SG.", "http://a", "<somtum-a>"),
+        *(
+            "<private>",
+            "</private>",
+            "-----BEGIN PRIVATE KEY-----",
+            "\x1b[",
+            "a",
+            " ",
+            "SG.",
+            "key ",
+            "PASSWORD=",
+            "sshpass ",
+            "http://a",
+            "<somtum-a>",
+        ),
     ],
 )
 def test_the_redactor_is_linear_on_its_worst_inputs(machine, unit):

@@ -71,6 +71,12 @@ Avoid global state in this codebase.
 No emojis in commit messages.
 Only use the staging database for load tests.
 Our convention is snake_case for table names.
+no, we don't mock the database in integration tests
+Every new component needs a story.
+Don't edit schema.rb, it's generated.
+Ask me before adding new dependencies.
+I don't want emojis in commit messages, ever.
+Rule of thumb: one assertion per test.
 Bitte immer pnpm verwenden.
 Verwende niemals npm in diesem Projekt.
 Usa siempre pnpm en este proyecto.
@@ -92,6 +98,8 @@ We use yarn here.
 This project uses poetry.
 Decision: invoices are stored in cents.
 We're going with gRPC between the services.
+We deploy with Fly on every merge.
+We're dropping IE11 support.
 Wir haben uns für Postgres entschieden.
 Decidimos usar Redis para la cola.
 我们决定使用 Redis 做队列。"""
@@ -139,6 +147,14 @@ I hate this.
 Next time it crashes I will send the log.
 No errors in the log.
 No changes in the output.
+Write a function that returns the nth prime. Do not use recursion.
+Users must be able to reset their password.
+All of the buttons should be the same width.
+We don't call the cleanup function anywhere, that's the bug.
+We keep getting a 500 from the upload endpoint.
+Note: the error only happens on the second click.
+In this repo the build is broken since yesterday.
+Don't touch the tests, they are fine.
 Es stürzt immer noch ab.
 Siempre falla al arrancar.
 Ça ne marche toujours pas.
@@ -155,6 +171,19 @@ def test_a_rule_is_found(said):
 @pytest.mark.parametrize("said", DECISIONS.splitlines())
 def test_a_decision_is_found(said):
     assert [kind for kind, _ in found(f"user: {said}")] == ["decision"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Note that `yarn build` has to be run from packages/web.",
+        "In this project, migrations are generated with alembic.",
+        "That's wrong, prices are in cents everywhere, not dollars.",
+        "The e2e tests need Docker running.",
+    ],
+)
+def test_how_things_are_here_is_found(said):
+    assert [kind for kind, _ in found(f"user: {said}")] == ["learning"]
 
 
 @pytest.mark.parametrize("said", NOTHING.splitlines())
@@ -280,6 +309,10 @@ def test_the_last_cause_counts_and_none_if_the_fault_is_still_there():
         "SQLite doesn't support dropping a column that has an index.",
         "The upload failed because nginx limits `client_max_body_size` to 1 MB.",
         "Note that `make docs` must be run from the site folder.",
+        "The flaky test was caused by two workers sharing one temp directory.",
+        "It turns out that the SDK retries POST requests, which made duplicate orders.",
+        "I chose SQLite over Postgres because the tool has to run without a server.",
+        "Git skips `out/app.css`, which is gitignored. The folder `out/` is gitignored too.",
     ],
 )
 def test_a_gotcha_is_found(said):
@@ -296,6 +329,10 @@ def test_a_gotcha_is_found(said):
         "It doesn't support that flag on Linux.",
         "The root cause is a typo on line 12 of `app.py`.",
         "Next I will fix the parser, then run the tests.",
+        "The tests failed because the mock did not record `update()` calls.",
+        "The checker says `trace_id` always gives a string, so the clause is dead.",
+        "It turns out the `User` model already has that field, so no migration is needed.",
+        "I chose to read the file instead of searching because it is short.",
     ],
 )
 def test_a_guess_a_plan_or_a_symptom_is_no_memory(said):

@@ -53,6 +53,29 @@ TOKENS = [
         ("https://hooks.slack.com/services/T0/B0/{}", RANDOM),
         ("-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----", RANDOM),
         ("-----BEGIN RSA PRIVATE KEY-----\n{}", RANDOM),
+        *(("DB_PASSWORD={}", value) for value in ("$3cr3tPw!9", "a(b9Xk2!mq", "Kx9;mQ2,zz)1", "john.doe", "MyDogRex")),
+        ("DB_PASSWORD='{}'", "$3cr3tPw!9"),
+        ("SECRET_KEY={}", "django-insecure-a(b$9x#k2!mq@z8&w^r5t"),
+        ("POSTGRES_PASSWORD: {}", "super_secret"),
+        ("jwt_secret: {}", "correcthorsebattery"),
+        *(
+            (template, "hunter22")
+            for template in (
+                *("PASS={}", "DB_PW={}", "DB_PASSWORD_PROD={}", "Server=x;Uid=sa;Pwd={};", "**Password:** {}"),
+                *("- name: DB_PASSWORD\n  value: {}", "<password>{}</password>", "define('DB_PASSWORD', '{}');"),
+                *("sshpass -p {} ssh host", "docker login -u me -p {}", "redis-cli -a {}", "IDENTIFIED BY '{}'"),
+                *("CREATE USER a WITH PASSWORD '{}';", 'password                 = "{}"', "env['PASSWORD'] = '{}'"),
+            )
+        ),
+        *(
+            (template, RANDOM)
+            for template in (
+                *("STRIPE_SECRET_KEY_EU={}", "stripeKey: '{}'", "use this key {}", "api_key: str = '{}'"),
+                *("client-key-data: {}", "password: |\n  {}", '<add key="ApiKey" value="{}"/>', "SALT={}"),
+                *("Cookie: a=b; sessionid={}", "https://example.invalid/a?sv=1&sig={}", "bot123456789:AA{}b"),
+            )
+        ),
+        ("here is the API key: {}", "9f3a1c2e4b5d6f708192a3b4c5d6e7f8"),
         ("a <private>{}</private> b", "my salary"),
         ("a <PRIVATE>x <private>y</private>\n{}</private> b", "my salary"),
         ("a <private>{}", "my salary"),
@@ -86,6 +109,17 @@ def test_a_secret_is_removed_whole(template, secret):
         "the task-management-for-everyone-v2 and risk-assessment-2026-report-final",
         "pip install sk-learn-contrib-something-long",
         "Bearer authentication is used",
+        "the token fix is in 9f3a1c2e4b5d6f708192a3b4c5d6e7f801234567",
+        "the key is in src/components/Auth2FA/TokenInput3D.tsx",
+        "http://localhost:3000?email=a@example.invalid",
+        "needs_password: bool = False",
+        "private_key: Ed25519PrivateKey",
+        "PRIMARY_KEY = 'customer_id'",
+        "ENV_API_KEY = 'ANTHROPIC_API_KEY'",
+        "configure(SECRET_KEY=os.environ['KEY'], DB_PASSWORD=read_password())",
+        "fields = ['password', 'address2']",
+        "--- PASS: TestParse2 (0.00s)",
+        "PWD=/home/me/project2",
         "ข้าวผัด 部署方案 café",
         "C:\\Users\\me\\project\\main.py",
     ],

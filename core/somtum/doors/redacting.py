@@ -23,6 +23,7 @@ _UNMISTAKABLE = (
     r"(?:xox[abeprs]|xapp)-[\w-]{10}",
     r"(?:AKIA|ASIA)[A-Z\d]{16}",
     r"AIza[\w-]{30}",
+    r"(?<=\d{8}:)AA[\w-]{31}",
     r"AGE-SECRET-KEY-1\w{20}",
 )
 _AT_A_WORD = (
@@ -34,46 +35,89 @@ _AT_A_WORD = (
     r"(?<![\w-]{9})eyJ[\w-]{8,}+\.[\w-]{8,}+\.",
 )
 _NAME = (
-    r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|credentials?|auth|cookie"
-    r"|(?:api|access|secret|private|signing|encryption|account|master|license|auth)[_-]?key(?:_base)?|(?-i:_KEY)"
+    r"(?:pass(?:word|wd|phrase)|[_-](?:pass|pwd?)|\b(?:pass|pwd?)(?= ?=|[\"']?: ?[\"'])"
+    r"|secret|token|credentials?|auth|cookie"
+    r"|(?:api|access|secret|private|signing|encryption|account|master|license|auth)[ _-]?key(?:_base)?|(?-i:_KEY))"
+    r"(?:_(?:prod|production|live|staging|stage|dev|test|local|old|new|\d{1,2}))?"
+)
+_SIGN = (
+    r"(?:\\?[\"']\]?|\*\*)?(?P<sign>(?:: ?(?:str|string))?[ \t]{0,40}(?::=|=>|[:=])(?:\*\* )?[ \t]{0,40}"
+    r"|(?<=(?-i:[A-Z])[\"']), ?(?=[\"'])"  # getenv("API_KEY", "…")
+    r"|,?\s{1,40}[\"']?value[\"']?[:=] ?"  # A name and a value, as Kubernetes lists them.
+    r"|>(?=[^<\s]{1,200}</)| is:? | (?=\S{0,40}\d)|(?<=(?-i:PASSWORD)) (?='))"
 )
 _PLACEHOLDER = re.compile(
-    r"(?i)true|false|none|null|nil|undefined|string|str|bytes|text|any|required|optional|include|same-origin"
-    r"|[$<{%].*|\[redacted\].*|[*.x]+"
+    r"(?i)true|false|none|null|nil|undefined|string|str|bytes|text|any|bool|boolean|required|optional|include"
+    r"|same-origin|\$(?:[({].*|[a-z_][\w:]*|\d)|[<{%].*|\[redacted\].*|[*.x]+|[|>]-?|(?-i:[A-Z]+(?:_[A-Z]+)+)"
 )
-_CODE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z]+)+|[*~/.].*|.*[(\[<].*")
+_CODE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[*~/.$].*|.*[(\[<].*")
+_CALL = re.compile(r"[A-Za-z_][\w.]*+(?:[(\[](?:[\w.]*[)\]].*)?)|(?:os|self|settings|config|process|env)\..*")
 _PATH = re.compile(r".*/.*\.\w{1,5}")
+_NAMES_A_THING = re.compile(r"[A-Za-z_]+(?:[_./-][A-Za-z]+)+")
+_WORD_IN_A_NAME = re.compile(r"[A-Z]?[a-z]{4,}")
+
+
+def _without(match: re.Match[str], group: str) -> str:
+    return match.string[match.start() : match.start(group)] + MARK + match.string[match.end(group) : match.end()]
 
 
 def _assigned(match: re.Match[str]) -> str:
     """`password = "hunter2"` is a secret. `token = lexer.next()` and `password: str` are code."""
     group = next(name for name in ("double", "single", "bare") if match[name])
-    if not _is_secret(match["name"], match["sign"], match[group][:200], quoted=group != "bare"):
-        return match[0]
-    return match.string[match.start() : match.start(group)] + MARK + match.string[match.end(group) : match.end()]
+    secret = _is_secret(match["name"], match["sign"].lstrip(","), match[group][:200], quoted=group != "bare")
+    return _without(match, group) if secret else match[0]
 
 
 def _is_secret(name: str, sign: str, value: str, *, quoted: bool) -> bool:
-    password = name.lower().lstrip("_-").startswith(("pass", "pwd"))
+    password = name.lower().lstrip("_-").startswith(("pass", "pw"))
     mixed = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
-    switches = len(re.findall(r"\d[A-Za-z]|[a-z][A-Z]{2}", value))  # Names seldom go on after a digit.
-    generated = len(value) >= 16 and mixed and switches >= 2 and re.fullmatch(r"[\w+/=.~-]+", value)
     if _PLACEHOLDER.fullmatch(value) or _PATH.fullmatch(value):
         return False
-    if generated:
+    if _is_generated(value):
         return True
-    if not quoted and _CODE.fullmatch(value):
+    if not quoted and (_CODE.fullmatch(value) or value.lower().endswith(("key", "keytypes"))):
         return False
     if sign.strip() in ("", "is", "is:"):  # In a sentence, or after a flag.
         return password and (quoted or mixed) and len(value) >= 6
+    if name.lower() in ("pass", "pw", "pwd"):  # Also a step of a loop, and the working directory.
+        return len(value) >= 6 and (mixed or quoted) and not re.match(r"/|\w:", value)
     if password:
-        variable = not quoted and (
-            sign == " = " or "pass" in value.lower() or re.fullmatch(r"[A-Za-z]+_\w+|\w\w?", value)
-        )
-        return mixed or not (variable or re.fullmatch(r"(?:[A-Z][a-z]+){2,}", value))
-    shouted = name.isupper() and (quoted or sign == "=")
-    return len(value) >= 8 and " " not in value and (mixed or shouted or (quoted and len(value) >= 20))
+        variable = sign == " = " or "pass" in value.lower()
+        variable |= bool(re.fullmatch(r"[A-Za-z]+_\w+|\w\w?|(?:[A-Z][a-z]+){2,}", value))
+        return mixed or quoted or not variable or (name.isupper() and sign != " = ")
+    if name == "_KEY" and _NAMES_A_THING.fullmatch(value):  # Of a table, or a cache.
+        return False
+    literal = (name.isupper() and (quoted or sign == "=")) or (name == "secret" and value.isalpha() and len(value) > 14)
+    return len(value) >= 8 and " " not in value and (mixed or literal or (quoted and len(value) >= 20))
 
+
+def _is_generated(value: str) -> bool:
+    switches = len(re.findall(r"\d[A-Za-z]|[a-z][A-Z]{2}", value))  # Names seldom go on after a digit.
+    in_words = sum(map(len, _WORD_IN_A_NAME.findall(value)))
+    shaped = len(value) >= 16 and re.search(r"\d", value) and re.fullmatch(r"[\w+/=.~-]+", value)
+    return bool(shaped) and switches >= 2 and in_words < len(value) * 0.4
+
+
+def _in_environment(match: re.Match[str]) -> str:
+    """In an env file or before a command, all up to the next space is the value, whatever it looks like."""
+    value = match["value"][:200].rstrip(",;)")
+    code = _PLACEHOLDER.fullmatch(value) or _CALL.fullmatch(value) or value.startswith(("/", "./", "~/"))
+    return match[0] if code or len(value) < 6 else _without(match, "value")
+
+
+def _after_a_name(match: re.Match[str]) -> str:
+    """However the two are joined. Hashes and UUIDs are in one case, so they stay."""
+    value = match[0][:200]
+    if not (
+        _is_generated(value) and min(sum(map(case, value)) for case in (str.isupper, str.islower)) > len(value) / 6
+    ):
+        return match[0]
+    named = _TELLING.search(match.string, max(match.start() - 100, 0), match.start())
+    return MARK if named and not _AN_ID.search(value) else match[0]
+
+
+_TELLING = re.compile(r"(?i)(?:key|token|secret|password|credential|cookie|salt)s?(?![a-z]).{0,60}(?:[|:]\n *)?\Z")
+_AN_ID = re.compile(r"^(?:(?:toolu|msg|req|call)_|sha\d+-)|Key$")
 
 _Rule = tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]
 _RULES: tuple[_Rule, ...] = (
@@ -83,13 +127,13 @@ _RULES: tuple[_Rule, ...] = (
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)",
         MARK,
     ),
-    (("-", "_", "akia", "asia", "aiza"), rf"(?a)(?:{'|'.join(_UNMISTAKABLE)})[\w-]*+", MARK),
+    (("-", "_", ":aa", "akia", "asia", "aiza"), rf"(?a)(?:{'|'.join(_UNMISTAKABLE)})[\w-]*+", MARK),
     (
         ("-", "_", "."),
         rf"(?a)(?=[sxwghnrdlySe])(?:(?<![A-Za-z\d])|(?<=\\[nt])|(?<=%\w\w))(?:{'|'.join(_AT_A_WORD)})[\w-]*+",
         MARK,
     ),
-    (("://",), r"(://[^\s/:@\"']{0,200}+:)(?![$<{]|\d{1,5}/)[^\s\"']{1,300}@(?=[\w\[])", rf"\1{MARK}@"),
+    (("://",), r"(://[^\s/:@\"']{0,200}+:)(?![$<{]|\d{1,5}[/?,])[^\s\"']{1,300}@(?=[\w\[])", rf"\1{MARK}@"),
     (("://",), r"(https?://)[\w-]{20,300}+@", rf"\1{MARK}@"),
     (
         ("/services/", "/webhooks/"),
@@ -101,11 +145,28 @@ _RULES: tuple[_Rule, ...] = (
     (("curl",), r"(curl [^\n]{0,300}?(?:-u|--user) [\"']?[\w.@-]{1,80}+:)(?!\$)[^\s\"']++", rf"\1{MARK}"),
     (("mysql",), r"(mysql\w{0,8} [^\n]{0,200}?(?<= )-p)[\"']?(?!\$)[^\s\"']{4,}+[\"']?", rf"\1{MARK}"),
     (
-        ("pass", "pwd", "secret", "token", "credential", "auth", "cookie", "key"),
-        rf"(?P<name>(?i:{_NAME}))\\?[\"']?(?P<sign>[ \t]{{0,9}}(?::=|=>|[:=])[ \t]{{0,9}}| is:? | (?=\S{{0,40}}\d))"
+        ("sshpass", " login ", "redis-cli", "--password ", "identified by"),
+        r"((?:(?:sshpass|(?:docker|podman|az) login)(?: [^\n]{0,200}?)? -p|redis-cli(?: [^\n]{0,200}?)? -a) "
+        r"|--password (?=[^\s\"'A-Z]{6}|\S{0,40}\d|[\"'])|(?i:identified by )(?='))([\"']?)(?![$<{-])[^\s\"'`]++",
+        rf"\1\2{MARK}",
+    ),
+    (("sig=", "signature="), r"(?i)([?&](?:sig|[\w-]{0,9}signature)=)[\w%+/=-]{16,}+", rf"\1{MARK}"),
+    (
+        ("pass", "pw", "secret"),
+        r"(?:PASS(?:WORD|WD|PHRASE)|_PASS|_PWD?|SECRET(?:_KEY)?)=(?P<value>[^\s\"'`\\=]++)",
+        _in_environment,
+    ),
+    (
+        ("pass", "pw", "secret", "token", "credential", "auth", "cookie", "key"),
+        rf"(?P<name>(?i:{_NAME})){_SIGN}"
         r"(?:\\?\"(?P<double>[^\"\n]{1,4000}?)\\?\"|['`](?P<single>[^'`\n]{1,4000}+)['`]"
-        r"|(?P<bare>[^\s\"'`,;&\\=)}][^\s\"'`,;&\\)}]*+))",
+        r"|(?P<bare>[^\s\"'`,;&\\=)}](?:[^\s\"'`,;&\\)}<]|<(?!/))*+))",
         _assigned,
+    ),
+    (
+        ("key", "token", "secret", "password", "credential", "cookie", "salt"),
+        r"(?a)[\w+/-]{20,}+={0,2}",
+        _after_a_name,
     ),
 )
 

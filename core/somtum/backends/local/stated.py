@@ -34,10 +34,11 @@ def facts(lines: Sequence[Line]) -> list[Fact]:
             found.append(chosen)
             continue
         said = sentences.split(_typed(line.text))
-        for sentence, following in zip(said, [*said[1:], ""], strict=False):
+        for earlier, sentence, following in zip(["", *said], said, [*said[1:], ""], strict=False):
             if just_stated and _TAKES_IT_BACK.search(sentence):
                 found.pop()
-            statement = statements.recognised(sentences.plain(sentence))
+            plain = sentences.plain(sentence)
+            statement = None if statements.limits_a_task(plain, earlier) else statements.recognised(plain)
             just_stated = statement is not None
             if statement:
                 found.append(_fact(*statement, sentence, following, lines[max(index - 3, 0) : index]))
