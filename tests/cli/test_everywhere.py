@@ -22,6 +22,10 @@ def test_a_deleted_working_directory_is_named(machine):
     assert done.returncode == 1 and "working directory no longer exists" in done.stderr
 
 
+def test_a_missing_editor_comes_with_a_way_out(machine):
+    assert "$EDITOR" in machine.refused("edit", machine.json("remember", "Use pnpm")["id"], env={"EDITOR": "absent"})
+
+
 def test_hook_has_a_short_help_too(machine):
     assert "Usage: somtum hook" in machine.somtum("hook", "-h").stdout
 

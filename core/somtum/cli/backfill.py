@@ -76,8 +76,11 @@ def _show_plan(planned: "list[Planned]", budget: int) -> None:
         output.line("No sessions were found.")
         return
     ids = short_ids([each.id for each in planned])
-    rows = [(ids[each.id], each.agent, when(each.at), each.tokens, each.skipped or each.backend) for each in planned]
-    output.table(["session", "agent", "last active", ">tokens", "*through"], rows)
+    rows = [
+        (ids[each.id], each.agent, when(each.at), f"{each.tokens:,} tok", each.skipped or each.backend)
+        for each in planned
+    ]
+    output.table(["session", "agent", "last active", ">will cost", "*through"], rows)
     tokens, left = sum(each.tokens for each in planned), max(budget - calls.spent_today(), 0)
     if all(each.skipped for each in planned):
         output.line("Nothing to do.")

@@ -56,7 +56,11 @@ def _in_editor(project: Project, memory: Memory) -> Memory:
     from somtum.kit import yamlfile
 
     form = msgspec.to_builtins(msgspec.convert(memory, Form, from_attributes=True))
-    text = click.edit(yaml.safe_dump(form, sort_keys=False, allow_unicode=True), extension=".yaml", require_save=False)
+    shown = yaml.safe_dump(form, sort_keys=False, allow_unicode=True)
+    try:
+        text = click.edit(shown, extension=".yaml", require_save=False)
+    except click.ClickException as error:
+        raise SomtumError(f"{error.message}. Nothing changed. Set $EDITOR, or use --title and --body.") from None
     try:
         fields = yamlfile.parse(text or "", "Your edit") or {}
         edited = msgspec.convert({name: value for name, value in fields.items() if value is not None}, Form)
