@@ -50,21 +50,17 @@ def overview(visit: Visit) -> Response:
 
 
 def sessions(visit: Visit) -> Response:
-    rows = history.report("session", visit.project_id).rows
-    used = {(row.agent, row.key): row for row in rows if isinstance(row, SessionRow)}
-    # Receipts belong to a project.
+    # Receipts belong to a project. A session that backfill filed under this one may have run in another.
     captured = {} if visit.everywhere else {(each.agent, each.id): each for each in receipts.sessions(visit.project)}
-    listed = [
-        Listed(*key, used[key].last_at if key in used else captured[key].at, used.get(key), captured.get(key))
-        for key in {**captured, **used}
-    ]
+    times = {key: each.at for key, each in captured.items()} | history.last_active(visit.project_id)
     state = visit.query.get("state")
-    listed = [each for each in listed if not state or (each.receipt and each.receipt.state == state)]
-    listed.sort(key=lambda each: -each.at)
+    keys = [key for key in times if not state or (key in captured and captured[key].state == state)]
+    shown = sorted(keys, key=times.__getitem__, reverse=True)[visit.offset : visit.offset + PAGE]
+    used = history.of_sessions(id for _, id in shown)
     return visit.page(
         "sessions.html",
-        listed=listed[visit.offset : visit.offset + PAGE],
-        more=len(listed) > visit.offset + PAGE,
+        listed=[Listed(*key, times[key], used.get(key), captured.get(key)) for key in shown],
+        more=len(keys) > visit.offset + PAGE,
         states=Counter(each.state for each in captured.values()),
         state=state,
     )

@@ -102,6 +102,19 @@ def sessions(numbers: Iterable[int]) -> list[Session]:
     return _sessions("number IN (SELECT value FROM json_each(?))", json.dumps(list(numbers)))
 
 
+def named(ids: Iterable[str]) -> list[Session]:
+    return _sessions("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+
+def last_active(project: str | None) -> dict[tuple[str, str], float]:
+    """By agent and id, for each session that made a request."""
+    sql = """
+        SELECT agent, id, max(last_at) FROM usage_day CROSS JOIN usage_session ON number = session
+        WHERE ?1 IS NULL OR project = ?1 GROUP BY session
+    """
+    return {(agent, id): at for agent, id, at in rows(sql, project)}
+
+
 def starting_with(prefix: str) -> list[Session]:
     return _sessions("id >= ? AND id < ? ORDER BY id, agent LIMIT 20", prefix, prefix + "\U0010ffff")
 
@@ -187,13 +200,20 @@ def note_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
     execute(f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO usage_model VALUES (?, ?)", model, tariff)
 
 
-def sums(by: tuple[Key, ...], project: str | None, since: float, until: float | None) -> list[Sum]:
-    """From `since` up to but not including `until`.
+def sums(
+    by: tuple[Key, ...],
+    project: str | None = None,
+    since: float = 0,
+    until: float | None = None,
+    among: list[int] | None = None,
+) -> list[Sum]:
+    """From `since` up to but not including `until`, in all sessions or `among` some.
 
     A day's sum is read by request where the period cuts it, or midnight does since the time zone was changed.
     """
     counts = "input, output, cache_read, cache_write"
     keys = ", ".join(_KEYS[key] for key in by) or "''"
+    chosen = "?4 IS NULL" if among is None else "session IN (SELECT value FROM json_each(?4))"
     whole = "first_at >= ?1 AND last_at < ?2"
     if "day" in by:
         whole += f" AND (first_at = last_at OR {_DAY.format('first_at')} = {_DAY.format('last_at')})"
@@ -201,18 +221,20 @@ def sums(by: tuple[Key, ...], project: str | None, since: float, until: float | 
         SELECT sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
             sum(unpriced), json_group_array(DISTINCT model) FILTER (WHERE unpriced), {keys}
         FROM (
-            SELECT first_at AS at, session, model, requests, {counts}, cost, unpriced FROM usage_day WHERE {whole}
+            SELECT first_at AS at, session, model, requests, {counts}, cost, unpriced FROM usage_day
+            WHERE {chosen} AND {whole}
             UNION ALL
             SELECT at, session, model, 1, {counts}, cost, cost IS NULL
             FROM (
                 SELECT session, day, model, first_at, last_at FROM usage_day
-                WHERE last_at >= ?1 AND first_at < ?2 AND NOT ({whole})
+                WHERE {chosen} AND last_at >= ?1 AND first_at < ?2 AND NOT ({whole})
             ) CROSS JOIN usage_request USING (session, day, model)
             WHERE at BETWEEN max(first_at, ?1) AND last_at AND at < ?2
         ) AS used CROSS JOIN usage_session ON number = used.session
         WHERE ?3 IS NULL OR project = ?3 GROUP BY {keys}
     """
+    parameters = since, math.inf if until is None else until, project, None if among is None else json.dumps(among)
     return [
         Sum(row[8:], row[0], row[1], row[2], row[3], row[4], row[5] / _NANO, row[6], json.loads(row[7]))
-        for row in rows(sql, since, math.inf if until is None else until, project)
+        for row in rows(sql, *parameters)
     ]

@@ -1,6 +1,7 @@
 """All agents' use over time. It reads only the store: `scanning.scan` brings that up to date."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from pathlib import PureWindowsPath
 from typing import Final, Literal
@@ -69,7 +70,7 @@ def report(
 
 def timeline(project: str | None, since: float) -> Timeline:
     """By day, or by week or month where there would be too many days to chart."""
-    daily = stored.sums(("day", "model", "agent"), project, since, None)
+    daily = stored.sums(("day", "model", "agent"), project, since)
     today = date.today()
     used = [date.fromisoformat(each.key[0]) for each in daily]
     first, last = date.fromtimestamp(since) if since else min([today - timedelta(6), *used]), max([today, *used])
@@ -89,9 +90,20 @@ def timeline(project: str | None, since: float) -> Timeline:
     )
 
 
+def last_active(project: str | None) -> dict[tuple[str, str], float]:
+    """By agent and session."""
+    return stored.last_active(project)
+
+
+def of_sessions(ids: Iterable[str]) -> dict[tuple[str, str], SessionRow]:
+    """By agent and session, in whatever project."""
+    sums = stored.sums(("session",), among=[session.number for session in stored.named(ids)])
+    return {(row.agent, row.key): row for row in _session_rows(sums)}
+
+
 def agent_tokens(project: str | None, since: float = 0) -> int:
     """All that the agents read and wrote, cache included, in one project or in all."""
-    return Totals(**totals.fields(stored.sums((), project, since, None))).total
+    return Totals(**totals.fields(stored.sums((), project, since))).total
 
 
 def _period(day: date, by: Grouping) -> str:
@@ -110,7 +122,7 @@ def _rows(sums: list[Sum], part: int) -> list[Row]:
     return [Row(key=key, **totals.fields(group)) for key, group in grouped.items()]
 
 
-def _in_order(rows: list[Row], by: Grouping) -> list[Row]:
+def _in_order(rows: Sequence[Row], by: Grouping) -> list[Row]:
     return sorted(
         rows, key=lambda row: (0, 0, row.key) if by in PERIODS else (-row.priced_cost_usd, -row.total, row.key)
     )
@@ -121,10 +133,10 @@ def _name(directory: str | None) -> str:
     return PureWindowsPath(directory).name or directory if directory else "unknown"
 
 
-def _session_rows(sums: list[Sum]) -> list[Row]:
+def _session_rows(sums: list[Sum]) -> list[SessionRow]:
     names = {project.id: project.name for project in projects.known()}
     sessions = {session.number: session for session in stored.sessions(each.key[0] for each in sums)}
-    rows: list[Row] = []
+    rows: list[SessionRow] = []
     for each in sums:
         session = sessions[each.key[0]]
         name = names.get(session.project or "") or _name(session.directory)
