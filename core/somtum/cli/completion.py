@@ -12,7 +12,7 @@ def completion_command(context: click.Context, shell: str) -> None:
 
     \b
       bash  eval "$(somtum completion bash)"
-      zsh   eval "$(somtum completion zsh)"
+      zsh   eval "$(somtum completion zsh)"    # after compinit
       fish  somtum completion fish | source
     """
     completer = get_completion_class(shell)
