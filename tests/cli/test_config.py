@@ -120,3 +120,14 @@ def test_a_broken_file_names_its_cause(machine, text, cause):
     machine.configure(text)
     with pytest.raises(SomtumError, match=cause):
         config.load()
+
+
+@pytest.mark.parametrize("key", ["backend", "base_url"])
+def test_a_payer_does_not_outlive_the_setting_that_chose_it(machine, project, key):
+    ours, theirs = "http://127.0.0.1:1/ours", "http://127.0.0.1:1/theirs"
+    machine.somtum("config", "set", "extraction.backend", "openai", "--global", env={"OPENAI_BASE_URL": ours})
+    value = {"backend": "openai", "base_url": theirs}[key]
+    machine.somtum("config", "set", f"extraction.{key}", value, env={"OPENAI_BASE_URL": theirs})
+    assert project.settings.payers["openai"].endpoint == theirs
+    machine.somtum("config", "unset", f"extraction.{key}")
+    assert project.settings.payers["openai"].endpoint == ours

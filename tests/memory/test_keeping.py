@@ -179,3 +179,8 @@ def test_a_purge_also_erases_cached_answers_and_a_failed_edit(machine, project):
     (machine.somtum_home / "edit.yaml").write_text("title: The host is Zanzibar\nkind: mistyped\n")
     editing.purge(project, editing.forget([memory]))
     assert b"zanzibar" not in machine.stored_bytes().lower()
+
+
+def test_what_an_old_session_gave_today_is_not_yet_unused(project):
+    captured(project, "Deploy with Heroku", at=datetime.now(UTC) - timedelta(days=200))
+    assert upkeep.unused(project) == []

@@ -9,6 +9,7 @@ import msgspec
 
 from somtum import config, installation, registry
 from somtum.cli import options, output
+from somtum.doors import payers
 from somtum.doors.redacting import redact
 from somtum.kit import yamlfile
 from somtum.model import SomtumError
@@ -110,6 +111,8 @@ def unset(key: str, everywhere: bool) -> None:
         for group in groups:
             settings = settings.setdefault(group, {})
         found = settings.pop(name, None) is not None
+    if found:
+        payers.drop_with(key, scope)
     hint = " For the global value, add --global." if scope else ""
     output.line(f"Unset {key}." if found else f"{key} was not set here.{hint}")
     for sentence in installation.refresh(before) if before else ():

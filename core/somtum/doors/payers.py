@@ -56,6 +56,16 @@ def record(name: str, project: str | None) -> str:
     return describe(name, payer)
 
 
+def drop_with(key: str, project: str | None) -> None:
+    """A record must not outlive the setting that was unset: text would go on going to its endpoint."""
+    with config.editing(project, check=False) as settings:
+        recorded = settings.get("payers")
+        if project and key in ("extraction", "extraction.backend"):
+            settings.pop("payers", None)
+        elif key in ("extraction", "extraction.base_url") and isinstance(recorded, dict):
+            settings["payers"] = {name: payer for name, payer in recorded.items() if "program" in payer}
+
+
 def describe(name: str, payer: Payer) -> str:
     key = f"the key in {payer.key_variable}" if payer.key_variable else "the account that the agent is set up with"
     account = {"login": "your login", "key": key, "none": "no key"}[payer.auth]

@@ -11,7 +11,7 @@ from somtum.hookspecs import Project
 from somtum.memory import keeping, ties
 from somtum.memory.cleaning import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
-from somtum.store import answers, database, ledger, memories, search
+from somtum.store import database, ledger, memories, search
 
 
 def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any) -> Memory:
@@ -82,8 +82,6 @@ def purge(project: Project, chosen: Sequence[Memory]) -> None:
             if memory.deleted_at and not memory.purged:
                 _bridge(project, memory)
                 memories.save([tombstone(keeping.changed(memory), fingerprints.ever(memory))])
-                for holder in [memory.project] if memory.project else answers.projects():
-                    answers.clear(holder)  # An agent that was given the memory may have repeated it.
     scrub()
     registry.call("somtum_memories_stored", project=project)
 

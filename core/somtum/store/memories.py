@@ -168,11 +168,9 @@ def confirmed(project: str | None) -> list[Memory]:
 
 
 def unconfirmed_before(project: str, time: float) -> list[str]:
-    """The ids of active memories that are older than this, were said once, and are not pinned."""
-    active = "NOT (deleted OR superseded OR confirmed OR pinned)"
-    return [
-        id for (id,) in rows(f"SELECT id FROM memory WHERE project = ? AND created_at < ? AND {active}", project, time)
-    ]
+    """The ids of active memories that were last stored before this, were said once, and are not pinned."""
+    old = _where("project = ? AND created_at < ? AND NOT (deleted OR superseded OR confirmed OR pinned)", project, time)
+    return [memory.id for memory in old if memory.updated_at.timestamp() < time]
 
 
 def source_tokens(project: str, ids: Iterable[str]) -> dict[str, int]:
