@@ -175,7 +175,8 @@ def test_a_plain_export_keeps_what_a_forgotten_replacement_gave_back(machine, pr
 def test_a_purge_also_erases_cached_answers_and_a_failed_edit(machine, project):
     memory = typed(project, "The host is Zanzibar").memory
     where = {"agent": "a", "root": str(project.root), "branch": None, "files": {}, "since": 0}
-    answers.put(project.id, answers.Answer(key="k", at=1, question="Which host?", text="Zanzibar.", **where))
+    answers.put(project.id, answers.Answer(key="k", at=1, question="Which host?", text="Zanzibar.", **where), 1)
+    assert answers.listed(project.id)
     (machine.somtum_home / "edit.yaml").write_text("title: The host is Zanzibar\nkind: mistyped\n")
     editing.purge(project, editing.forget([memory]))
     assert b"zanzibar" not in machine.stored_bytes().lower()
