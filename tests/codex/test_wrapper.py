@@ -44,7 +44,7 @@ def test_a_signal_reaches_codex_and_ends_the_wrapper_in_the_same_way(machine, nu
 
 
 def test_control_c_at_a_terminal_reaches_codex_once(machine):
-    counting = "seen = []; signal.signal(2, lambda *_: (seen.append(1), print('hit', flush=True)))"
+    counting = "seen = []; signal.signal(2, lambda *_: (seen.append(1), os.write(1, b'hit\\n')))"
     stand_in(
         machine, f"{counting}; print('ready', os.isatty(0), flush=True); input(); time.sleep(0.5); exit(len(seen))"
     )
