@@ -178,7 +178,9 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def redact(text: str, settings: Settings) -> str:
     """The text without secrets, `<private>` parts, or characters that steer a terminal."""
-    text = _without_private(fence.printable(_ANSI.sub("", text))).encode(errors="replace").decode()
+    # In an ASCII locale, Python hands over the UTF-8 of an argument as escaped bytes.
+    text = _HALF_A_PAIR.sub("?", text).encode(errors="surrogateescape").decode(errors="replace")
+    text = _without_private(fence.printable(_ANSI.sub("", text)))
     for pattern in settings.privacy.redact_patterns:
         text = _by_own_pattern(pattern, text)
     lower = text.lower()
@@ -188,6 +190,7 @@ def redact(text: str, settings: Settings) -> str:
     return text
 
 
+_HALF_A_PAIR = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 _ANSI = re.compile(r"\x1b\[[\d;?]{0,40}[A-Za-z]")
 _PRIVATE = re.compile(r"<(/?)private>", re.IGNORECASE)
 
