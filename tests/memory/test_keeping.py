@@ -146,7 +146,9 @@ def test_a_repeated_rule_is_marked_missed_or_ignored(project, monkeypatch):
     assert (repeated.missed, repeated.ignored) == (2, 1)
 
 
-@pytest.mark.parametrize("fields", [{"title": " "}, {"title": "x" * 301}, {"title": "t", "body": "x" * 20_001}])
+@pytest.mark.parametrize(
+    "fields", [{"title": " "}, {"title": "caf\udce9"}, {"title": "x" * 301}, {"title": "t", "body": "x" * 20_001}]
+)
 def test_an_unfit_memory_is_refused(project, fields):
     with pytest.raises(SomtumError):
         typed(project, **fields)

@@ -14,6 +14,7 @@ MAX_BODY = 20_000
 MAX_NAMES = 100
 MAX_NAME = 1000
 _ID = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]{1,128}")
+_ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
 
 Worded = TypeVar("Worded", Memory, Revision)
 
@@ -62,6 +63,9 @@ def _cleaned_words(worded: Worded, settings: Settings) -> Worded:
         raise SomtumError(f"The body has {len(worded.body):,} characters, and the limit is {MAX_BODY:,}. Shorten it.")
     if max(len(worded.files), len(worded.tags)) > MAX_NAMES:
         raise SomtumError(f"A memory can have {MAX_NAMES} files and {MAX_NAMES} tags. Give fewer.")
+    for run in _ESCAPED_BYTES.findall(f"{worded.title} {worded.body}"):
+        if "\ufffd" in run.encode(errors="surrogateescape").decode(errors="replace"):
+            raise SomtumError("The text is not UTF-8. Set your terminal to UTF-8, and give it again.")
     title = " ".join(redact(worded.title, settings).split())[:MAX_TITLE]
     if not title:
         raise SomtumError("The title is empty. Say what to remember.")
