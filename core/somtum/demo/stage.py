@@ -1,6 +1,7 @@
 """Lays the examples out in a folder, as a machine on which they had happened."""
 
 import os
+import re
 from datetime import date, timedelta
 from pathlib import Path
 from string import Template
@@ -8,7 +9,7 @@ from string import Template
 import msgspec
 
 from somtum import tokens
-from somtum.kit import files, yamlfile
+from somtum.kit import files, jsonl, yamlfile
 
 EXAMPLES = Path(__file__).parent / "examples"
 
@@ -34,7 +35,10 @@ def build(folder: Path) -> Stage:
     for source in filter(Path.is_file, EXAMPLES.rglob("*")):
         name = source.relative_to(EXAMPLES)
         target = project.joinpath(*name.parts[1:]) if name.parts[0] == "project" else folder / name
-        files.write_atomically(target, Template(files.read_text(source)).safe_substitute(values))
+        text = Template(files.read_text(source)).safe_substitute(values)
+        files.write_atomically(target, text)
+        if times := re.findall(r'"timestamp":"(.+?)"', text):
+            os.utime(target, (jsonl.seconds(times[-1]),) * 2)
     files.write_atomically(folder / "somtum/config.yaml", "retrieval:\n  strategy: bm25\n")  # No model to download.
     script = msgspec.convert(yamlfile.parse(files.read_text(EXAMPLES / "script.yaml"), "script.yaml"), Script)
     variables = {name: str(folder / inside) for name, inside in (script.folders | {"SOMTUM_HOME": "somtum"}).items()}
