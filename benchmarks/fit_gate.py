@@ -27,10 +27,11 @@ from somtum.recall import choosing, embedding, gate, methods
 from somtum.recall.ranking import Ranker
 from somtum.store import database, memories
 
+_BY_MEANING = "score standing_out lead title_met crowding size"
 FEATURES = {
     # For the prompt, and for each memory.
-    "hybrid": ("score best_word cosine covered names unknown size", "score standing_out lead cosine size"),
-    "embeddings": ("score best_word cosine size", "score standing_out lead cosine size"),
+    "hybrid": ("score best_word title_met crowding covered names unknown size", _BY_MEANING),
+    "embeddings": ("score best_word title_met crowding size", _BY_MEANING),
     "bm25": ("score evidence covered names unknown size", "score standing_out lead covered size"),
 }
 AIMS = {
@@ -39,13 +40,13 @@ AIMS = {
     "embeddings": {"bugs": (0.54, 0.10, 0.37), "locomo": (0.58, 0.07, 0.33), "coding": (0.72, 0.08, 0.42)},
     "bm25": {"bugs": (0.49, 0.09, 0.36), "locomo": (0.55, 0.07, 0.32), "coding": (0.70, 0.08, 0.45)},
 }
-SMALL_AIM = (0.80, 0.10, None)
+SMALL_AIM = (0.85, 0.12, None)
 """For stores cut down to a few memories, where precision mostly tells how many prompts were off topic."""
 K = 3
 _MIDDLING_SIZE = 5
 _BARS = (
     (np.arange(-3.2, -1.3, 0.1), np.arange(-0.35, 0.01, 0.05)),
-    (np.arange(-2.5, 2, 0.1), (-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3, 0.4)),
+    (np.arange(-2.5, 2, 0.1), np.arange(0, 0.61, 0.1)),
 )
 _BLUR = 0.15
 """Bars are placed as if every score were this unsure, so that they do not settle between two examples."""
@@ -158,10 +159,11 @@ def fit(table, basis, train):
     for group in set(table.group[train]):
         rows = train & (table.group == group)
         asked, unwanted = rows & (table.kind == "answerable"), rows & off
-        hits, noises, counts, rights = (
-            outcome[:, where] @ passing[where]
-            for outcome, where in zip(outcomes, (asked, unwanted, rows, rows), strict=True)
-        )
+        # Precision depends on the mix of prompts, so each kind counts as it does in the whole group.
+        whole, kept = Counter(table.kind[table.group == group]), Counter(table.kind[rows])
+        mix = np.array([whole[kind] / kept[kind] for kind in table.kind[rows]])
+        hits, noises = outcomes[0][:, asked] @ passing[asked], outcomes[1][:, unwanted] @ passing[unwanted]
+        counts, rights = outcomes[2:, :, rows] * mix @ passing[rows]
         hit, noise, precision = AIMS[basis].get(group, SMALL_AIM if "/" in group else AIMS[basis]["coding"])
         margins += [errors_over(hits / asked.sum(), hit, asked.sum())]
         margins += [-errors_over(noises / unwanted.sum(), noise, unwanted.sum())]

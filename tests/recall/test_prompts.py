@@ -1,11 +1,14 @@
 """What a prompt gets, and what it does not."""
 
 import pytest
+from msgspec.structs import replace
 
 from rig.stream import Stream
 from somtum import projects
 from somtum.memory import editing
-from somtum.recall import explaining
+from somtum.memory.standing import View
+from somtum.recall import explaining, gate, methods
+from somtum.recall.ranking import Ranker
 
 PNPM = "Always use pnpm, never npm"
 WEBHOOKS = "Stripe webhooks must be verified against the raw request body"
@@ -84,6 +87,18 @@ def test_min_matched_terms_holds_for_matches_by_words(machine, store, titles):
 def test_many_equally_good_matches_are_no_reason_for_silence(either, shop, store, titles):
     store(*["The billing export runs nightly"] * 100)
     assert len(titles("when does the billing export run?")) == 3
+
+
+def test_the_bar_stops_rising_in_a_very_large_store(project, shop):
+    ranker = Ranker(View(project), methods.choose(project.settings))
+    shortlist = ranker.by_words("stripe webhooks", gate.SHORTLIST)
+    small, large, huge = (gate.margins(ranker, replace(shortlist, size=n), 0)[0] for n in (20, 2000, 100_000))
+    assert small > large == huge
+
+
+def test_one_rare_word_is_enough_with_the_model(model, store, titles):
+    store(title := "Invoices are rendered with WeasyPrint")
+    assert titles("upgrade weasyprint to the latest version") == [title]
 
 
 def test_k_and_max_chars_hold(machine, store, hooks):

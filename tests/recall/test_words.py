@@ -39,6 +39,8 @@ def found(project, query):
         ("배포는 금요일에 하지 않는다", "배포"),
         ("तैनाती शुक्रवार को नहीं होती", "शुक्रवार"),
         ("Деплой идёт через Jenkins", "деплой"),
+        ("Миграции запускаем только через alembic", "как откатить миграцию?"),
+        ("今天讨论了部署方案", "我们怎么部署这个服务？"),
     ],
 )
 def test_words_are_found_as_they_are_typed(either, project, store, titles, stored, asked):
@@ -53,6 +55,18 @@ def test_words_are_found_as_they_are_typed(either, project, store, titles, store
 def test_a_mark_is_part_of_its_word(either, project, store, titles, stored, asked):
     store(stored)
     assert found(project, asked) == titles(asked) == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "asked"),
+    [
+        ("Мы не деплоим в пятницу", "почему не работает поиск в админке"),
+        ("Uploads are retried three times", "three more examples please"),
+    ],
+)
+def test_words_that_any_text_has_bring_nothing(either, store, titles, stored, asked):
+    store(stored)
+    assert titles(asked) == []
 
 
 LITERAL = {

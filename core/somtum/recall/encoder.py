@@ -50,13 +50,20 @@ class Encoder:
 
     def encode(self, text: str) -> Encoded:
         """One text at a time: in a batch, a quantised model's answer depends on the other texts."""
-        numbers = self._tokenizer.encode(text[:_MAX_CHARS].encode(errors="replace").decode()).ids
+        numbers = self._numbers(text)
         ids = np.array([numbers], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
         inner = slice(1, -1) if len(numbers) > 2 else slice(None)  # Without the marks for the start and the end.
         pieces = [self._tokenizer.id_to_token(number) or "" for number in numbers[inner]]
         return Encoded(_unit(tokens.mean(axis=0)), _unit(tokens[inner]), pieces)
+
+    def length(self, text: str) -> int:
+        """In tokens, without the marks for the start and the end."""
+        return max(len(self._numbers(text)) - 2, 1)
+
+    def _numbers(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text[:_MAX_CHARS].encode(errors="replace").decode()).ids
 
     def stored_form(self, memory: Memory) -> tuple[bytes, bytes]:
         """A memory's vector in a byte a dimension, and its tokens' in a bit. Empty if the model cannot read it."""
@@ -69,11 +76,11 @@ class Encoder:
 
 
 def likeness(tokens: Floats, signs: bytes) -> Floats:
-    """For each of a text's tokens, about its cosine with the nearest token of a stored memory."""
+    """About the cosine of each token of a text, by row, with each token of a stored memory."""
     width = tokens.shape[1]
     bits = np.unpackbits(np.frombuffer(signs, np.uint8).reshape(-1, -(-width // 8)), axis=1, count=width)
-    nearest: Floats = 2 * (tokens @ bits.T.astype(np.float32)).max(axis=1) - tokens.sum(axis=1)
-    return nearest * np.float32((np.pi / 2 / width) ** 0.5)
+    agreement: Floats = tokens @ (2 * bits.T.astype(np.float32) - 1)
+    return agreement * np.float32((np.pi / 2 / width) ** 0.5)
 
 
 def _unit(vectors: Floats) -> Floats:

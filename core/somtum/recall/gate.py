@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from somtum import words
 from somtum.model import Memory
-from somtum.recall.index import Floats
+from somtum.recall.index import UNSEEN_MEMORIES, Floats
 from somtum.recall.methods import Basis
 from somtum.recall.ranking import Ranker, Shortlist
 
@@ -28,8 +28,13 @@ _SHARPNESS = 15
 _TIE = 0.01
 _STRANGER = {"bm25": 0, "hybrid": 0.12, "embeddings": 0.15}
 """What an unrelated memory scores. It stands in where a store is too small to fill the shortlist."""
+_NEIGHBOURS = 5
+_LOOSE_COSINE = 0.2
+"""Of two memories that have only their project in common. It stands in for neighbours that a store lacks."""
 _SETTLED_SIZE = 100
 """At this size, a word that no memory holds counts half against the prompt. A new store knows few words."""
+_LARGEST_FITTED = 1000
+"""The bars rise with a store's size up to here. Raised further, they lose more hits than noise."""
 _NAME = re.compile(r"[A-Z_]|\w[./]\w")
 _BODY_CHARS = 600
 
@@ -70,7 +75,7 @@ def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
     field = np.concatenate([scores, np.full(SHORTLIST - len(scores), min(_STRANGER[shortlist.basis], scores[-1]))])
     each: dict[str, Values] = {
         "bias": 1,
-        "size": math.log1p(shortlist.size),
+        "size": math.log(min(shortlist.size + UNSEEN_MEMORIES, _LARGEST_FITTED)),
         "score": scores,
         # Its share of the whole shortlist's chances, as a logarithm.
         "standing_out": scores * _SHARPNESS - np.logaddexp.reduce(field * _SHARPNESS),
@@ -80,14 +85,21 @@ def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
         # How much of the memory the prompt holds.
         "covered": np.minimum(shortlist.word_scores.substance[rows] / (index.lengths[rows] / 2 + 1), 1),
     }
-    if shortlist.encoded:
-        vectors, centre = np.array([index.vector(row) for row in rows.tolist()]), index.centre(ranker.among)
-        apart, prompt = vectors - centre, shortlist.encoded.vector - centre
-        each["cosine"] = apart @ prompt / np.sqrt(np.vecdot(apart, apart) * (prompt @ prompt))
+    if shortlist.encoded and shortlist.titles_met is not None:
+        vectors = np.array([index.vector(row) for row in rows.tolist()])
+        each["title_met"], each["crowding"] = shortlist.titles_met, _crowding(vectors)
         each["best_word"] = (vectors @ shortlist.encoded.tokens.T).max(axis=1)
     topic = {name: float(value[best] if isinstance(value, np.ndarray) else value) for name, value in each.items()}
     topic |= {"unknown": _unknown(shortlist), "names": _shared_names(shortlist.text, shortlist.memories[best])}
     return Features(topic, each)
+
+
+def _crowding(vectors: Floats) -> Floats:
+    """How like its nearest neighbours each memory is. One that is like many is near to many prompts by chance."""
+    alike = vectors @ vectors.T
+    np.fill_diagonal(alike, 0)
+    alike = np.hstack([alike, np.full((len(alike), _NEIGHBOURS), _LOOSE_COSINE, np.float32)])
+    return np.asarray(np.sort(alike)[:, -_NEIGHBOURS:].mean(axis=1))
 
 
 def _unknown(shortlist: Shortlist) -> float:

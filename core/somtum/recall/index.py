@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +18,8 @@ Mask = NDArray[np.bool_]
 
 _K1, _B = 1.2, 0.75
 _ROW_BITS = 0xFFFFFF
-_UNSEEN_MEMORIES = 20
+UNSEEN_MEMORIES = 20
 """Added to the store's size: in a store of one, a word is not common for being in every memory."""
-_CENTRE_DOUBT = 50
-"""The store's mean vector counts half at this size."""
 _MAX_BLOCKS = 16
 _VAGUE_WEIGHT = 0.4
 _UNKNOWN_PAIR_WEIGHT = 0.3
@@ -124,24 +122,13 @@ class Index:
         place = block.rows.searchsorted(row)
         return np.asarray(block.vectors[place] * block.scales[place])
 
-    def centre(self, among: Mask) -> Floats:
-        """What these memories' vectors have in common."""
-        left_out = [self.vector(row) for row in np.flatnonzero(self.live & self.embedded & ~among).tolist()]
-        total: Floats = self._live_sum - np.sum(left_out, axis=0, dtype=np.float32)
-        return total / np.float32(np.count_nonzero(among & self.embedded) + _CENTRE_DOUBT)
-
-    @cached_property
-    def _live_sum(self) -> Floats:
-        sums = [np.einsum("i,ij", self.live[block.rows] * block.scales, block.vectors) for block in self._vectors]
-        return np.asarray(sum(sums))
-
 
 def _worth(terms: Sequence[words.Term]) -> Floats:
     return np.array([_VAGUE_WEIGHT if term.role == "vague" else 1 for term in terms], np.float32)
 
 
 def _weights(terms: Sequence[words.Term], holders: Rows, size: int) -> Floats:
-    size += _UNSEEN_MEMORIES
+    size += UNSEEN_MEMORIES
     weights: Floats = (_worth(terms) * np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)).astype(
         np.float32
     )

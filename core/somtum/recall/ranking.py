@@ -40,6 +40,8 @@ class Shortlist(Struct, frozen=True):
     memories: list[Memory]
     scores: Floats
     cosines: Floats | None = None
+    titles_met: Floats | None = None
+    """How well each word of the memory's title is met by some word of the text."""
     encoded: "Encoded | None" = None
 
 
@@ -90,12 +92,12 @@ class Ranker:
             if (rows := self.best(fused, self.among & self.index.embedded, k)) is not None:
                 break
         weights = dict(zip((term.text for term in terms), found.weights.tolist(), strict=True))
-        scores = (fused[rows] + self._token_likeness(encoded, weights, rows)) / 2
+        text_met, titles_met = self._words_met(encoded, weights, rows)
+        scores = (fused[rows] + text_met) / 2
         order = np.argsort(-scores, kind="stable")
-        rows, basis = rows[order], self.method.basis
-        return Shortlist(
-            basis, text, terms, found, self.size, rows, self.memories(rows), scores[order], cosines[rows], encoded
-        )
+        rows = rows[order]
+        listed = Shortlist(self.method.basis, text, terms, found, self.size, rows, self.memories(rows), scores[order])
+        return replace(listed, cosines=cosines[rows], titles_met=titles_met[order], encoded=encoded)
 
     @property
     def size(self) -> int:
@@ -130,17 +132,20 @@ class Ranker:
                 self.leave_out(row)
         return rows[:k] if self.size == before else None
 
-    def _token_likeness(self, encoded: "Encoded", term_weights: dict[str, float], rows: Rows) -> Floats:
+    def _words_met(self, encoded: "Encoded", term_weights: dict[str, float], rows: Rows) -> Floats:
+        """For each memory, how well it meets the words of the text, and how well the text meets those of its title."""
         from somtum.recall.encoder import likeness
 
-        assert self.method.model
+        assert self.encoder
         numbers = self.index.numbers[rows].tolist()
-        signs = vectors.token_signs(self.method.model.id, numbers)
-        weights = _token_weights(encoded.pieces, term_weights)
-        return np.array(
-            [weights @ likeness(encoded.tokens, signs[number]) if signs.get(number) else 0 for number in numbers],
-            np.float32,
-        )
+        signs = vectors.token_signs(self.encoder.model.id, numbers)
+        weights, met = _token_weights(encoded.pieces, term_weights), np.zeros((2, len(rows)), np.float32)
+        for n, (number, memory) in enumerate(zip(numbers, self.memories(rows), strict=True)):
+            if signs.get(number):
+                alike = likeness(encoded.tokens, signs[number])
+                of_title = alike[:, : self.encoder.length(memory.title)]
+                met[:, n] = weights @ alike.max(axis=1), of_title.max(axis=0).mean()
+        return met
 
 
 def _token_weights(pieces: list[str], term_weights: dict[str, float]) -> Floats:

@@ -1,7 +1,7 @@
 """Text as search terms, the way that programmers type it.
 
-`getUserName`, `user_name` and `src/user.py` give their parts and their whole. Case, accents and English
-endings are dropped. Scripts that are written without spaces give overlapping pairs of characters.
+`getUserName`, `user_name` and `src/user.py` give their parts and their whole. Case, accents, and English
+and Russian endings are dropped. Scripts that are written without spaces give overlapping pairs of characters.
 """
 
 import re
@@ -34,7 +34,7 @@ _UNSPACED_LETTER = (
     f"{_THAI_LETTER}|[\u1000-\u102a][\u102b-\u103e]*|[\u1780-\u17b3][\u17b4-\u17d3]*"
     "|[\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]"
 )
-_GRAMMAR = frozenset("的了是吗呢吧啊我你您他她它们們这這那么麼什请請和与與把很也就都")
+_GRAMMAR = frozenset("的了是吗呢吧啊我你您他她它们們这這那个個么麼什请請和与與把很也就都")
 # `\w` leaves out the marks that are vowels in Indic scripts.
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
 _NAME = rf"{_LETTER}+(?:(?:[-./\\:@]|_+|::){_LETTER}+)*(?:(?<=[A-Za-z])(?:\+\+|#)(?!\w))?"
@@ -143,7 +143,8 @@ def _is_grammar(letter: str) -> bool:
 
 
 def _stem(word: str) -> str:
-    return _stemmer().stemWord(word)  # type: ignore[no-any-return]
+    language = "russian" if "а" <= word[:1] <= "я" else "english"
+    return _stemmer(language).stemWord(word)  # type: ignore[no-any-return]
 
 
 @cache
@@ -157,7 +158,7 @@ def _purposes() -> dict[str, str]:
 
 
 @cache
-def _stemmer() -> Any:
+def _stemmer(language: str) -> Any:
     import Stemmer
 
-    return Stemmer.Stemmer("english", 0)
+    return Stemmer.Stemmer(language, 0)

@@ -23,15 +23,17 @@ FOREIGN = frozenset(
     au aux avec ce cette dans de des du est et je la le les ne nous pas pour pourquoi qui sur un une vous
     como con cual del el en esta este las los nao para pero por porque que se uma una
     che della di il
+    а бы был в вы да для до его если есть же за и из или к как когда ли мне можно мы на не нет но о от по пожалуиста
+    почему при с спасибо так то только ты у уже через что чтобы это этот я
     """.split()
 )
-"""The commonest words of German, French, Spanish, Portuguese and Italian, without their accents."""
+"""The commonest words of German, French, Spanish, Portuguese, Italian and Russian, without their accents."""
 VAGUE = """
     actually add ahead already always app bug call carry change check code continue cool create current error
-    explain file find fine first fix function give go good great hello help implement instead issue keep last look
-    make method mind need never new next nice one option perfect proceed project put really remove right run second
-    see set show sound start stop support sure take tell thing think time try two undo update use user wait way
-    well work write wrong
+    explain file find fine first five fix four function give go good great hello help implement instead issue keep
+    last look make method mind need never new next nice one option perfect proceed project put really remove right
+    run second see set show sound start stop support sure take tell thing think third three time try two undo update
+    use user wait way well work write wrong
     """.split()
 TOOLS = {
     "package manager install dependency": "npm pnpm yarn bun pip pipenv poetry pdm uv conda cargo bundler nuget",
