@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rig import programs
 from rig.model_server import Say
-from rig.sessions import Session
+from rig.sessions import Session, iso
 from somtum import Compaction, Request, RunningTotal, Turn, registry
 from somtum_claude_code.lines import DECODER
 
@@ -199,6 +199,16 @@ def test_whatever_the_other_fields_hold_each_message_counts_once_at_its_largest(
             stream.write(json.dumps(fields | {"type": type, "message": {"content": content}}).encode() + b"\n")
             largest[id] = max(output, largest.get(id, 0))
     assert totals(path) == [len(largest), len(largest), sum(largest.values()), 0, 0]
+
+
+def test_a_compaction_call_precedes_its_boundary_even_if_its_answer_is_logged_later(machine):
+    session = Session(machine, at=1000).answer(1).compact().answer(3)
+    calls = {1001.5: {"sent": {"model": "m"}}, 1002.1: {"came": {"requestId": "r", "usage": {"input_tokens": 2}}}}
+    log = session.path.with_suffix("") / "subagents/model-calls/calls.jsonl.record"
+    log.parent.mkdir(parents=True)
+    common = {"type": "model_call", "source": "compact"}
+    log.write_text("\n".join(json.dumps({"timestamp": iso(at), "attachment": common | calls[at]}) for at in calls))
+    assert [getattr(each, "input", "mark") for each in read(session.path, Request | Compaction)] == [1, 2, "mark", 3]
 
 
 def test_a_real_session_with_a_subagent_a_compaction_and_a_fork_adds_up_to_what_the_server_said(

@@ -58,14 +58,17 @@ def _lines(path: Path, holding: bytes = b"") -> Iterator[Line]:
 
 
 def _logged_requests(log: Path) -> Iterator[Request]:
-    model = ""
+    """Each is dated by its sending, since a compaction's answer may be logged after the boundary that it made."""
+    model, sending = "", None
     for line in _lines(log, b'"model_call"'):
         call = mapping(value(line.attachment))
-        model = string(mapping(call.get("sent")).get("model")) or model
+        if sent := mapping(call.get("sent")):
+            model, sending = string(sent.get("model")) or model, line
         came = mapping(call.get("came"))
         if usage := mapping(came.get("usage")):
             key = string(came.get("requestId")) or string(line.uuid)
-            yield _request(line, key, model, usage, string(line.agent_id), compaction=call.get("source") == "compact")
+            dated, sending = sending or line, None
+            yield _request(dated, key, model, usage, string(line.agent_id), compaction=call.get("source") == "compact")
 
 
 def _request(
