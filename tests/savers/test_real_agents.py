@@ -64,6 +64,7 @@ def lessons(machine, lesson):
 def assert_the_best_lessons_came_within_the_budget(machine, server):
     received = blocks(server.requests[-1], "lessons")
     assert [re.findall(r"^# (\w+)$", block, re.MULTILINE) for block in received] == [["n18", "n19"], ["shell"]]
+    assert "Lesson ~/.config/gptme/lessons/shell.md:" in received[1]
     size = sum(map(tokens.count, received))
     assert size <= 1000 and machine.json("stats")["lessons"] == {"added": 3, "dropped": 18, "tokens": size}
 

@@ -139,8 +139,15 @@ def _entry(found: folders.Found, mark: int | None, problem: str, root: Path, set
         kept = tuple(each for each in lesson.triggers if redact(each.written, settings) == each.written)
         problems = (_SECRET,) if kept != lesson.triggers else ()
         lesson = replace(lesson, triggers=kept, problems=lesson.problems + problems)
-    shown = redact(found.path.removeprefix(f"{root}{os.sep}"), settings)
+    shown = redact(_shortest(Path(found.path), root), settings)
     return Entry(os.fsencode(found.path), mark, redact(found.name, settings), shown, lesson)
+
+
+def _shortest(path: Path, root: Path) -> str:
+    """The model is sent each lesson's path, and the budget pays for it."""
+    if path.is_relative_to(root):
+        return str(path.relative_to(root))
+    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
 
 
 def _read(path: Path) -> Lesson:
