@@ -1,4 +1,3 @@
-import math
 import os
 import re
 from datetime import UTC, datetime
@@ -8,18 +7,10 @@ import pytest
 import yaml
 
 from rig.embedding import with_model
-from rig.machine import Hooks
-from somtum import host, registry
+from rig.machine import InProcess
+from somtum import registry
 from somtum.model import Memory
 from somtum.store import memories
-
-
-class InProcess(Hooks):
-    def __init__(self, machine):
-        self.project = machine.project
-
-    def send(self, payload):
-        return host.handle("claude-code", payload, math.inf)
 
 
 @pytest.fixture(scope="session")

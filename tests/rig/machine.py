@@ -1,6 +1,7 @@
 """A throwaway machine: its own home, a clean environment, and no way out but loopback."""
 
 import json
+import math
 import os
 import shutil
 import socket
@@ -12,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from rig import programs
+from somtum import host
 
 SOMTUM = Path(sys.executable).with_name("somtum")
 TOOLS = ("git", "sh", "bash", "cat", "ls", "sed", "head", "tail", "grep", "env", "sleep", "seq", "uname", "dirname")
@@ -36,6 +38,16 @@ class Hooks:
 
     def prompt(self, text, **fields):
         return self.added("UserPromptSubmit", prompt=text, **fields)
+
+
+class InProcess(Hooks):
+    """Claude Code's hooks, answered in this process and with no time limit."""
+
+    def __init__(self, machine):
+        self.project = machine.project
+
+    def send(self, payload):
+        return host.handle("claude-code", payload, math.inf)
 
 
 class Machine(Hooks):

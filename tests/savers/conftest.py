@@ -1,20 +1,9 @@
-import math
-
 import pytest
 
-from rig.machine import Hooks
-from somtum import host
+from rig.machine import InProcess
 
 
-class InProcess(Hooks):
-    """Claude Code's hooks, answered in this process and with no time limit."""
-
-    def __init__(self, machine):
-        self.project = machine.project
-
-    def send(self, payload):
-        return host.handle("claude-code", payload, math.inf)
-
+class ToolHooks(InProcess):
     def used(self, tool, response=None, call=None, session="s1", **arguments):
         fields = {"tool_name": tool, "tool_input": arguments, "tool_response": response or {}, "tool_use_id": call}
         return (self.hook("PostToolUse", session=session, **fields) or {}).get("hookSpecificOutput", {})
@@ -22,7 +11,7 @@ class InProcess(Hooks):
 
 @pytest.fixture
 def hooks(machine, project):
-    yield InProcess(machine)
+    yield ToolHooks(machine)
     assert "error in" not in machine.log()
 
 

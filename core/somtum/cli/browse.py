@@ -19,7 +19,7 @@ def _marks(listed: Listed) -> str:
     memory, standing = listed.memory, listed.standing
     marks = [
         *([] if standing.injectable else [standing.status.replace("_", " ")]),
-        *(["stale"] if standing.flags else []),
+        *(["flagged"] if standing.flags else []),
         *(
             name
             for name, has in (("pinned", memory.pinned), ("global", not memory.project), ("private", memory.private))

@@ -1,7 +1,7 @@
 payers:
   openai:
     auth: none
-    endpoint: http://127.0.0.1:41731/v1
+    endpoint: http://127.0.0.1:33155/v1
 extraction:
   backend: openai
   model: tiny
