@@ -119,7 +119,8 @@ def test_the_overview_equals_the_command_lines_json(machine, serve, page):
     since = ["--since", str(date.today() - timedelta(29))]
     for project, here, everywhere in (("project", ["--here"], []), ("All projects", [], ["--all-projects"])):
         page.locator(".switcher summary").click()
-        page.locator(".menu").get_by_role("link", name=project).filter(has_not_text="other").last.click()
+        with page.expect_navigation():
+            page.locator(".menu").get_by_role("link", name=project).filter(has_not_text="other").last.click()
         expect(page.locator(".switcher summary")).to_have_text(project)
         usage, stats = machine.json("usage", *since, *here), machine.json("stats", *since, *everywhere)
         wanted = {name: usage["totals"][name] for name in ("total", "cost_usd", "cache_hit_rate")}
@@ -142,7 +143,8 @@ def test_a_sessions_page_equals_its_json_and_marks_its_chart(machine, serve, pag
     [receipt], report = machine.json("sessions"), machine.json("tokens", "s1")
     [row] = cells(page, "#sessions")
     assert [row[3].strip(), *row[4:6]] == [receipt["state"], str(receipt["memories"]), f"{report['totals']['total']:,}"]
-    page.get_by_role("link", name="s1").click()
+    with page.expect_navigation():  # Reading a page, unlike `expect`, does not wait for it.
+        page.get_by_role("link", name="s1").click()
     chart = page.get_by_role("img", name="Context size by step")
     heights = chart.locator(".fill-cached rect").evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
     assert chart.locator(".fill-cached rect").nth(3).evaluate("bar => getComputedStyle(bar).fill").startswith("rgb")
