@@ -62,7 +62,9 @@ def _drain(tried: set[str]) -> registry.Failures:
             continue
         failed = _dispatch(event)
         failures |= failed
-        if failed and path.stem.count("+") < _MAX_TRIES:
+        if any(isinstance(error, database.Error) for error in failed.values()):
+            tried.add(path.name)  # A full disk or a held lock is not this session's fault, and uses up no try.
+        elif failed and path.stem.count("+") < _MAX_TRIES:
             tried.add(path.rename(path.with_stem(f"{path.stem}+")).name)
         else:
             path.unlink()
