@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from somtum import config
+from somtum.kit.wording import plural
 from somtum.settings import Settings
 from somtum.store import calls, capture_sessions
 from somtum.store.capture_sessions import Session
@@ -28,7 +29,7 @@ class Stuck(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        count = f"{len(self.sessions):,} session{'s' * (len(self.sessions) > 1)}"
+        count = plural(len(self.sessions), "session")
         commonest = Counter(session.reason for session in self.sessions).most_common(1)[0][0]
         return f"{_SAYING[self.trouble].format(count)} {commonest}"
 

@@ -8,6 +8,7 @@ import click
 
 from somtum import registry
 from somtum.cli import options, output
+from somtum.kit.wording import plural
 
 if TYPE_CHECKING:
     from somtum.capture.backfill import Planned
@@ -53,7 +54,7 @@ def backfill_command(
     outcome = None
     if to_do and not dry_run:
         cost = f"for about {tokens:,} tokens" if tokens else "at no cost"
-        options.confirm(f"Extract {output.plural(len(to_do), 'session')}, {cost}?", yes)
+        options.confirm(f"Extract {plural(len(to_do), 'session')}, {cost}?", yes)
         tally, left = Tally(), {each.id for each in to_do}
         with worker.holding_lock():
             for session in backfill.run(to_do, again=again):

@@ -4,6 +4,7 @@ import click
 import msgspec
 
 from somtum.cli import options, output
+from somtum.kit.wording import plural
 from somtum.memory import browsing, notes
 from somtum.memory.browsing import Listed
 
@@ -113,7 +114,7 @@ def show_command(id: str, as_json: bool) -> None:
         ("evidence", memory.evidence and f'{memory.evidence.speaker}: "{memory.evidence.quote}"'),
         ("files", ", ".join(memory.files)),
         ("tags", ", ".join(memory.tags)),
-        ("recalled", output.plural(detail.uses, "time")),
+        ("recalled", plural(detail.uses, "time")),
         *(
             ("confirmed", f"{each.at.astimezone():%Y-%m-%d} {each.agent or 'typed'} {each.correction or ''}")
             for each in memory.confirmations

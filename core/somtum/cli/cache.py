@@ -3,6 +3,7 @@
 import click
 
 from somtum.cli import options, output
+from somtum.kit.wording import plural
 from somtum.memory import notes
 from somtum.savers.cache import reports
 from somtum.store import answers
@@ -45,7 +46,7 @@ def clear(yes: bool, dry_run: bool, as_json: bool) -> None:
     """Erase this project's cached answers."""
     project = options.project()
     count = len(answers.listed(project.id))
-    what = output.plural(count, "cached answer")
+    what = plural(count, "cached answer")
     if not dry_run:
         options.confirm(f"Erase {what}?", yes or not count)
         answers.clear(project.id)

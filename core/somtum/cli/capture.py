@@ -6,6 +6,7 @@ from somtum import home, worker
 from somtum.capture.outcome import Outcome, Tally
 from somtum.cli import options, output
 from somtum.cli.sessions import show_unfinished
+from somtum.kit.wording import plural
 from somtum.model import SomtumError
 from somtum.store import capture_sessions, database
 
@@ -39,10 +40,8 @@ def capture_command(retry: bool, as_json: bool) -> None:
 
 def show_outcome(outcome: Outcome) -> None:
     if outcome.sessions:
-        done = f"Read {output.plural(outcome.sessions, 'session')}"
-        output.line(
-            f"{done}: {output.plural(outcome.memories, 'new memory', 'new memories')}, {outcome.tokens:,} tokens."
-        )
+        done = f"Read {plural(outcome.sessions, 'session')}"
+        output.line(f"{done}: {plural(outcome.memories, 'new memory', 'new memories')}, {outcome.tokens:,} tokens.")
     elif outcome.tokens:
         output.line(f"No session was finished, and {outcome.tokens:,} tokens were charged.")
     elif not outcome.unfinished:

@@ -6,6 +6,7 @@ import click
 
 from somtum import config, worker
 from somtum.cli import options, output
+from somtum.kit.wording import plural
 from somtum.memory import editing, keeping, upkeep
 from somtum.memory.standing import View
 from somtum.model import Memory
@@ -16,7 +17,7 @@ from somtum.sync import addresses
 def _report(verb: str, chosen: list[Memory], as_json: bool, after: str = "") -> None:
     if as_json:
         return output.json(chosen)
-    output.line(f"{verb} {output.plural(len(chosen), 'memory', 'memories')}. {after}".rstrip())
+    output.line(f"{verb} {plural(len(chosen), 'memory', 'memories')}. {after}".rstrip())
     for memory in chosen[:20]:
         output.paragraph(memory.title, label=f"  {memories.short_id(memory.project or memories.GLOBAL, memory.id)}  ")
     if chosen[20:]:
@@ -48,7 +49,7 @@ def forget_command(
     if dry_run:
         return _report("Would forget", chosen, as_json)
     if chosen and not ids:
-        options.confirm(f"Forget {output.plural(len(chosen), 'memory', 'memories')} of {project.name}?", yes)
+        options.confirm(f"Forget {plural(len(chosen), 'memory', 'memories')} of {project.name}?", yes)
     forgotten = editing.forget(chosen, here_only=everything)
     return _report("Forgot", forgotten, as_json, "To undo: somtum restore ID" if forgotten else "")
 
@@ -80,7 +81,7 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
     if dry_run:
         return _report("Would purge", chosen, as_json)
     if chosen:
-        options.confirm(f"Erase {output.plural(len(chosen), 'forgotten memory', 'forgotten memories')} for good?", yes)
+        options.confirm(f"Erase {plural(len(chosen), 'forgotten memory', 'forgotten memories')} for good?", yes)
     editing.purge(project, chosen)
     remotes = (config.flattened(config.written(scope)).get("sync.remote") for scope in (project.id, None))
     if chosen and any(remote and not addresses.parse(remote, project.root).is_postgres for remote in remotes):
@@ -89,7 +90,7 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
         return output.json({"purged": len(chosen)})
     left = len(editing.purgeable(project, time.time()))
     hint = f" To include the {left:,} forgotten more recently: --older-than 0d" if left else ""
-    return output.paragraph(f"Purged {output.plural(len(chosen), 'memory', 'memories')}.{hint}")
+    return output.paragraph(f"Purged {plural(len(chosen), 'memory', 'memories')}.{hint}")
 
 
 @click.command()
@@ -103,7 +104,7 @@ def reset_command(dry_run: bool, yes: bool, as_json: bool) -> None:
     """
     project = options.project()
     count = len(memories.changed_since(project.id, 0))
-    what = f"{output.plural(count, 'memory', 'memories')} and all else stored for {project.name}"
+    what = f"{plural(count, 'memory', 'memories')} and all else stored for {project.name}"
     if not dry_run:
         options.confirm(f"Erase {what}?", yes)
         with worker.holding_lock():

@@ -4,6 +4,7 @@ import click
 
 from somtum import registry
 from somtum.cli import options, output
+from somtum.kit.wording import plural
 from somtum.savers.lessons import folders, reports
 
 
@@ -77,5 +78,5 @@ def check(context: click.Context, as_json: bool) -> None:
     else:
         for each in problems:
             output.line(f"{each.path}\n  {each.problem}")
-        output.line(f"{output.plural(count, 'lesson')} read, {output.plural(len(problems), 'problem')}.")
+        output.line(f"{plural(count, 'lesson')} read, {plural(len(problems), 'problem')}.")
     context.exit(1 if problems else 0)

@@ -31,10 +31,6 @@ def progress(text: str) -> None:
     click.echo(fence.printable(text), err=True)
 
 
-def plural(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns. A heading that starts with `>` is set right; one that starts with `*` is the
     column that is cut to fit a terminal. Integers get thousands separators."""

@@ -7,6 +7,7 @@ import click
 
 from somtum import registry
 from somtum.cli import browse, options, output
+from somtum.kit.wording import plural
 from somtum.memory.browsing import Listed
 from somtum.memory.standing import View
 from somtum.settings import Strategy
@@ -79,4 +80,4 @@ def reindex_command(as_json: bool) -> None:
     if as_json:
         output.json({"memories": count, "strategy": methods.choose(project.settings).basis, "status": status})
     else:
-        output.paragraph(f"Indexed {output.plural(count, 'memory', 'memories')}. {status}")
+        output.paragraph(f"Indexed {plural(count, 'memory', 'memories')}. {status}")

@@ -10,6 +10,7 @@ import click
 import msgspec
 
 from somtum.cli import options, output
+from somtum.kit.wording import plural
 
 if TYPE_CHECKING:
     from somtum.capture.receipts import Receipt, Summary
@@ -79,7 +80,7 @@ def show_unfinished(sessions: "list[Summary]") -> None:
     for kind, count in Counter(kinds).items():
         state, reason = examples[kind].state, examples[kind].reason
         retry = " To try again: somtum capture --retry" if state == "failed" else ""
-        output.paragraph(f"{output.plural(count, 'session')} {state}. {reason}{retry}", colour="yellow")
+        output.paragraph(f"{plural(count, 'session')} {state}. {reason}{retry}", colour="yellow")
 
 
 def _show_receipt(receipt: "Receipt") -> None:
@@ -89,7 +90,7 @@ def _show_receipt(receipt: "Receipt") -> None:
     output.line(session.path or "", dim=True)
     output.line("\nAdded to its context" if receipt.added else "\nNothing was added to its context.", bold=True)
     for occasion in receipt.added:
-        output.line(f"  {when(occasion.at)}  {'about ' * occasion.estimated}{output.plural(occasion.tokens, 'token')}")
+        output.line(f"  {when(occasion.at)}  {'about ' * occasion.estimated}{plural(occasion.tokens, 'token')}")
         for item in occasion.items:
             output.paragraph(item.title + " (did not fit)" * item.dropped, label=f"    {item.section:<9} ")
     through = f", through {session.backend}" if session.backend else ""

@@ -8,6 +8,7 @@ import msgspec
 from somtum import registry
 from somtum.cli import options, output
 from somtum.hookspecs import Project
+from somtum.kit.wording import plural
 from somtum.model import SomtumError
 from somtum.store import memories
 from somtum.sync import exchange, links, remote, spaces, status
@@ -79,7 +80,7 @@ def _preview(link: Link, limit: int | None) -> list[str]:
     leaving, author = _leaving(link), "" if link.personal else exchange.author(link)
     lines = [
         _heading(link),
-        f"  {output.plural(len(leaving), 'memory', 'memories')} to send{author and ' as '}{author}",
+        f"  {plural(len(leaving), 'memory', 'memories')} to send{author and ' as '}{author}",
     ]
     for each in leaving[:limit]:
         body = [f"{'':<12}{line}" for line in each["body"].splitlines()] if limit is None else []

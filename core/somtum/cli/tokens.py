@@ -9,6 +9,7 @@ import click
 
 from somtum.cli import options, output
 from somtum.cli.usage import cost_notes, scan
+from somtum.kit.wording import plural
 from somtum.model import SomtumError
 from somtum.usage import sessions
 from somtum.usage.analysis import Report, Step
@@ -167,7 +168,7 @@ def _cache_breaks(report: Report, everything: bool) -> None:
 
 def _remarks(report: Report) -> None:
     if (saved := report.context_savings).count:
-        _title(f"Context savings: {saved.tokens:,} tokens, from {output.plural(saved.count, 'output')} kept out")
+        _title(f"Context savings: {saved.tokens:,} tokens, from {plural(saved.count, 'output')} kept out")
     if gap := report.unlogged:
         output.line()
         output.paragraph(

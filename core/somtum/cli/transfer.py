@@ -9,6 +9,7 @@ import msgspec
 from somtum import registry
 from somtum.cli import options, output
 from somtum.kit import files
+from somtum.kit.wording import plural
 from somtum.memory import transfer
 from somtum.model import SomtumError
 
@@ -36,7 +37,7 @@ def export_command(form: str | None, path: Path | None, include_deleted: bool, a
     else:
         # A device or a pipe must not be replaced by a file.
         path.write_bytes(content) if path.exists() and not path.is_file() else files.write_atomically(path, content)
-        output.progress(f"Wrote {output.plural(len(exported), 'memory', 'memories')} to {path}.")
+        output.progress(f"Wrote {plural(len(exported), 'memory', 'memories')} to {path}.")
 
 
 @click.command()
@@ -58,6 +59,6 @@ def import_command(file: BinaryIO, dry_run: bool, as_json: bool) -> None:
         registry.call("somtum_memories_stored", project=project)
     if as_json:
         return output.json(result)
-    skipped = f" Skipped {output.plural(summaries, 'file summary', 'file summaries')}." if summaries else ""
+    skipped = f" Skipped {plural(summaries, 'file summary', 'file summaries')}." if summaries else ""
     counts = f"{result.added:,} new, {result.updated:,} updated, {result.unchanged:,} already here"
     return output.line(f"{'Would import' if dry_run else 'Imported'}: {counts}.{skipped}")

@@ -12,6 +12,7 @@ import click
 
 from somtum.cli import options, output
 from somtum.kit import fence
+from somtum.kit.wording import plural
 
 if TYPE_CHECKING:
     from somtum.usage.history import Grouping, History, Row
@@ -112,7 +113,7 @@ def _table(report: "History", everything: bool) -> None:
     headings += [f">{heading}" for heading in (*columns, "Cost")]
     output.table(headings, _fitted(headings, [*body, total]))
     if hidden := len(report.rows) - len(rows):
-        output.line(f"The total includes {output.plural(hidden, 'more row')}. To see them, add --all.")
+        output.line(f"The total includes {plural(hidden, 'more row')}. To see them, add --all.")
     cost_notes(report.totals.unpriced_models)
 
 

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from somtum import projects, registry
 from somtum.kit import fence
+from somtum.kit.wording import plural
 from somtum.memory import notes
 from somtum.model import SomtumError
 from somtum.projects import Project
@@ -55,7 +56,12 @@ _templates.filters |= {
     "agent": _agent_title,
     "words": lambda name: name.replace("_", " "),
 }
-_templates.globals |= {"page_size": PAGE, "price_note": prices.NOTE, "unpriced_note": totals.unpriced_note}
+_templates.globals |= {
+    "plural": plural,
+    "page_size": PAGE,
+    "price_note": prices.NOTE,
+    "unpriced_note": totals.unpriced_note,
+}
 
 
 def load_templates() -> None:

@@ -1,5 +1,6 @@
 """The stats report as text, for the terminal and for the `stats` tool."""
 
+from somtum.kit.wording import plural
 from somtum.reports.stats import RETIRED, Calls, Stats
 from somtum.store.ledger import Total
 
@@ -39,14 +40,10 @@ def _row(name: str, count: str, tokens: int, remark: str = "") -> str:
     return f"  {name}{count:>{29 - len(name)}}{tokens:>11,} tok   {remark}".rstrip()
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _calls(name: str, made: Calls) -> list[str]:
     remarks = {"skipped": made.skipped, "failed": made.failed, "estimated": made.unreported}
     remark = ", ".join(f"{count:,} {what}" for what, count in remarks.items() if count)
-    return [_row(name, _counted(made.calls, "call"), made.tokens, remark)] if made.calls or made.skipped else []
+    return [_row(name, plural(made.calls, "call"), made.tokens, remark)] if made.calls or made.skipped else []
 
 
 def _own_use(stats: Stats, period: str) -> list[str]:
@@ -58,7 +55,7 @@ def _own_use(stats: Stats, period: str) -> list[str]:
     ]
     if injected.prompts:
         remark = "estimated: no vocabulary" if injected.estimated else "added to your agent's input"
-        rows.append(_row("injected context", _counted(injected.prompts, "prompt"), injected.tokens, remark))
+        rows.append(_row("injected context", plural(injected.prompts, "prompt"), injected.tokens, remark))
     if not rows:
         return [f"Somtum has used no tokens ({period})."]
     return [f"Somtum's own token use, metered ({period})", *rows, _row("total", "", own.total)]
@@ -86,7 +83,7 @@ def _facts(stats: Stats) -> list[str]:
     if lessons.added or lessons.dropped:
         facts["Lessons"] = f"{lessons.added:,} added for {lessons.tokens:,} tok, {lessons.dropped:,} dropped"
     if cache.hit_rate is not None:
-        hits = f"{cache.hits:,} of {_counted(cache.hits + cache.misses, 'question')}"
+        hits = f"{cache.hits:,} of {plural(cache.hits + cache.misses, 'question')}"
         facts["Prompt cache"] = f"{cache.hit_rate:.0%} hit rate ({hits}), {cache.tokens:,} tok added"
     facts["Budget today"] = f"{stats.budget.spent_today:,} of {stats.budget.daily_tokens:,} tok"
     if own.total > own.injected.tokens:

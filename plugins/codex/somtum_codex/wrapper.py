@@ -15,6 +15,7 @@ import click
 
 from somtum import Transcript
 from somtum.kit import files, processes, switch
+from somtum.kit.wording import plural
 from somtum_codex import hooks, program, rollouts, running, starting
 from somtum_codex.arguments import Launch
 from somtum_codex.lines import birth
@@ -108,5 +109,4 @@ def _cost_line(report: dict[str, Any]) -> str:
     requests, tokens, cached = (sum(each[name] for each in both) for name in ("requests", "total", "cache_read"))
     costs = [each["cost_usd"] for each in both]
     price = "unpriced" if None in costs else f"${sum(costs):,.{2 if sum(costs) >= 0.01 else 4}f} at API prices"
-    counted = f"{requests:,} request{'' if requests == 1 else 's'}"
-    return f"somtum: {counted}, {tokens:,} tokens ({cached:,} cached), {price}"
+    return f"somtum: {plural(requests, 'request')}, {tokens:,} tokens ({cached:,} cached), {price}"

@@ -1,0 +1,5 @@
+"""Wording that messages share."""
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
