@@ -61,7 +61,7 @@ def outdated_lines(project: Project, text: str) -> list[str]:
         over = each.standing.status in ("forgotten", "superseded")
         (past if over else current).add(instructions.line(each.memory))
         past.update(map(instructions.line, each.memory.history))
-    return [line for line in block if line in past - current]
+    return [line for line in block if line in past and line not in current]
 
 
 def apply(proposal: Proposal) -> None:
