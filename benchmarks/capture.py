@@ -18,10 +18,11 @@ from measuring import run_once, throwaway_machine
 from rig.machine import SOMTUM
 from rig.model_server import ModelServer
 from rig.sessions import answer, fact, use_server
-from somtum import Turn, registry, tokens
-from somtum.capture import digest, finding
-from somtum.doors.redacting import redact
+from somtum import Turn, registry
+from somtum.sessions import catalog, digest
 from somtum.settings import Settings
+from somtum.text import tokens
+from somtum.text.redaction import redact
 
 
 def flat(text):
@@ -108,7 +109,7 @@ def main():
     arguments = parser.parse_args()
     with throwaway_machine() as machine:
         os.environ.update(machine.environ)
-        transcripts = list(finding.among([arguments.folder]))
+        transcripts = list(catalog.among([arguments.folder]))
         facts, baselines = labels(arguments.folder)
         sent = requests(transcripts)
         # A session whose baseline is given as null cannot be compared.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from measuring import median_run, throwaway_machine
 
-SAMPLES = Path(__file__).parents[1] / "tests/codex/rollouts"
+SAMPLES = Path(__file__).parents[1] / "tests/plugins/codex/rollouts"
 BYTES = 250_000_000
 READ = """
 import pathlib, sys, somtum_codex

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from measuring import throwaway_machine
 from somtum import projects
-from somtum.memory import keeping
+from somtum.memory import write
 from somtum.store import database
 
 
@@ -39,10 +39,10 @@ CHANGES = {
 
 def merged(project, rows, change=str):
     statements = (
-        keeping.Statement(title=change(row["title"])[:300], body=change(row["body"]), origin="typed", by_user=True)
+        write.Statement(title=change(row["title"])[:300], body=change(row["body"]), origin="typed", by_user=True)
         for row in rows
     )
-    return sum(keeping.keep(project, statement).outcome == "confirmed" for statement in statements)
+    return sum(write.remember(project, statement).outcome == "confirmed" for statement in statements)
 
 
 def main(folders):

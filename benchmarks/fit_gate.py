@@ -20,12 +20,14 @@ import numpy as np
 import measuring
 import recall_stores
 from rig.embedding import with_model
-from somtum import projects, words
-from somtum.memory.standing import View
+from somtum import projects
+from somtum.features.recall import gate, selection
+from somtum.memory.visibility import View
 from somtum.model import Memory
-from somtum.recall import choosing, embedding, gate, methods
-from somtum.recall.ranking import Ranker
+from somtum.search import embeddings, strategies
+from somtum.search.ranking import Ranker
 from somtum.store import database, memories
+from somtum.text import words
 
 _BY_MEANING = "score standing_out lead title_met crowding size"
 FEATURES = {
@@ -72,7 +74,7 @@ def stocked(machine, stores):
         (folder := machine.folder / store.name).mkdir()
         project = projects.at(folder)
         memories.save(Memory(project=project.id, created_at=now, updated_at=now, **each) for each in store.memories)
-        embedding.fill(project)
+        embeddings.fill(project)
         yield store, project
 
 
@@ -84,12 +86,12 @@ def observe(stocked_stores, basis):
         for query in store.queries:
             n, text = len(labels), query["query"]
             labels.append((store.group, store.source, query["kind"]))
-            ranker = Ranker(View(project), methods.choose(project.settings, basis))
+            ranker = Ranker(project, strategies.choose(project.settings, basis), View(project).is_findable)
             if not words.says_something(text) or (basis != "bm25" and not (encoded := ranker.encode(text))):
                 continue
             k = gate.SHORTLIST
             shortlist = ranker.by_words(text, k) if basis == "bm25" else ranker.by_meaning(text, encoded, k)
-            if not any(enough := choosing.eligible(ranker, shortlist)):
+            if not any(enough := selection.eligible(ranker, shortlist)):
                 continue
             eligible[n, : len(enough)] = enough
             relevant[n, : len(enough)] = [each.id in query["relevant"] for each in shortlist.memories]

@@ -16,7 +16,7 @@ import measuring
 import recall_stores
 from rig.embedding import with_model
 from rig.stream import Stream
-from somtum.words.vocabulary import COMMON
+from somtum.text.word_lists import COMMON
 
 _SHOWN_ID = re.compile(r"^- \[([^,\]]+)", re.MULTILINE)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-EXAMPLES = Path(__file__).parents[1] / "tests" / "recall" / "examples.yaml"
+EXAMPLES = Path(__file__).parents[1] / "tests/features/recall/examples.yaml"
 SMALL_SIZES = (1, 3, 10)
 _CUT_UP_TO = 50
 

@@ -20,14 +20,15 @@ from measuring import median_call, median_run, run_once, throwaway_machine
 from rig.machine import SOMTUM
 from rig.sessions import Session
 from rig.stream import Stream
-from somtum import Compaction, PromptSubmit, SessionStart, ToolResult, Turn, projects, registry, tokens
-from somtum.doors import adding
+from somtum import Compaction, PromptSubmit, SessionStart, ToolResult, Turn, projects, registry
+from somtum.features.file_gating import sources
+from somtum.features.large_outputs import saving
+from somtum.features.lessons import plugin as lessons
+from somtum.features.prompt_cache import exchanges, questions
 from somtum.kit import fence
-from somtum.savers.cache import exchanges, questions
-from somtum.savers.gating import sources
-from somtum.savers.lessons import plugin as lessons
-from somtum.savers.outputs import saving
+from somtum.runtime import injection
 from somtum.store import database, ledger
+from somtum.text import tokens
 
 _RANDOM = random.Random(1)
 _WORDS = ["".join(_RANDOM.choices("etaoinshrdlcumwfgypb", k=_RANDOM.randint(3, 9))) for _ in range(3000)]
@@ -159,7 +160,9 @@ def replay_lessons(sessions, project):
             offers = hook(event, project)
             unbounded += sum(tokens.count(each.text) for each in offers if (event.subagent, each.key) not in matched)
             matched |= {(event.subagent, each.key) for each in offers}
-            fired += bool(adding.admit(event, project, offers, registry.harness(event.agent).max_reply_bytes).context)
+            fired += bool(
+                injection.inject(event, project, offers, registry.harness(event.agent).max_reply_bytes).context
+            )
     counts, added = ledger.item_counts(project.id), ledger.totals(project.id).get(("lessons", "added"), ledger.Total())
     print(
         f"lessons: fired {fired} times; {counts.get(('lessons', False), 0)} added ({added.tokens:,} tokens), "

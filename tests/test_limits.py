@@ -79,7 +79,7 @@ def test_the_redactor_is_linear_on_its_worst_inputs(machine, unit):
     """Quadratic work on a megabyte would take minutes."""
     script = (
         "import resource, sys; resource.setrlimit(resource.RLIMIT_CPU, (20, 20))\n"
-        "from somtum import Settings; from somtum.doors.redacting import redact; from somtum.kit import fence\n"
+        "from somtum import Settings; from somtum.text.redaction import redact; from somtum.kit import fence\n"
         f"text = {unit!r} * ({MB} // {len(unit)})\n"
         "print(redact(fence.split(text)[0] + '\\npassword=hunter2', Settings())[-99:])"
     )

@@ -6,7 +6,7 @@ import sys
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and arguments[1:] not in (["--help"], ["-h"]):
-        from somtum import engine
+        from somtum.runtime import engine
 
         engine.main(arguments[1:])
     from somtum.cli.main import run

@@ -99,7 +99,7 @@ class Harness(Protocol):
 
 
 class Backend(Protocol):
-    """Runs a model call. Only the spending door calls `complete`."""
+    """Runs a model call. Only `llm.budget` calls `complete`."""
 
     name: str
     default_model: str | None

@@ -85,7 +85,7 @@ class SessionEnd(Event, frozen=True, kw_only=True):
 
 
 class Section(Struct, frozen=True, kw_only=True):
-    """A kind of added text, with the caps that the door holds it to. It becomes one fenced block."""
+    """A kind of added text, with the caps that injection applies to it. It becomes one fenced block."""
 
     name: str
     """Lower case. It names the fence and the ledger rows."""
@@ -107,7 +107,7 @@ class Section(Struct, frozen=True, kw_only=True):
 
 
 class Addition(Struct, frozen=True, kw_only=True):
-    """Text that a feature offers. The door decides whether it is added."""
+    """Text that a feature offers. Injection decides whether it is added."""
 
     section: Section
     key: str

@@ -8,21 +8,22 @@ from typing import Any
 
 import pluggy
 
-from somtum import home, hookspecs
+from somtum import hookspecs
+from somtum.config import home
 from somtum.hookspecs import Backend, Harness
 from somtum.model import Command, SomtumError
 
 BUILT_IN = (
-    "somtum.backends.plugin",
-    "somtum.capture.plugin",
-    "somtum.recall.plugin",
+    "somtum.llm.backends.plugin",
+    "somtum.features.capture.plugin",
+    "somtum.features.recall.plugin",
     "somtum.memory.plugin",
-    "somtum.savers.lessons.plugin",
-    "somtum.savers.cache.plugin",
-    "somtum.savers.gating.plugin",
-    "somtum.savers.outputs.plugin",
-    "somtum.usage.plugin",
-    "somtum.sync.plugin",
+    "somtum.features.lessons.plugin",
+    "somtum.features.prompt_cache.plugin",
+    "somtum.features.file_gating.plugin",
+    "somtum.features.large_outputs.plugin",
+    "somtum.features.usage.plugin",
+    "somtum.features.sync.plugin",
 )
 
 Failures = dict[str, BaseException]

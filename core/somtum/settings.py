@@ -78,6 +78,9 @@ class Privacy(Group, frozen=True):
     redact_patterns: tuple[str, ...] = ()
     agents: tuple[str, ...] | None = None  # None: all
 
+    def allows(self, agent: str) -> bool:
+        return self.agents is None or agent in self.agents
+
 
 class Sync(Group, frozen=True):
     remote: str | None = None

@@ -2,7 +2,7 @@ import pytest
 
 from rig.model_server import Say
 from rig.sessions import Session, answer, fact, use_server
-from somtum import tokens
+from somtum.text import tokens
 
 FACT = "Invoices are rounded half even"
 

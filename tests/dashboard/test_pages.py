@@ -1,5 +1,5 @@
 from rig.logs import NOON, ClaudeLog
-from somtum.dashboard.visits import PAGE
+from somtum.dashboard.request import PAGE
 
 
 def test_a_session_filed_under_this_project_shows_its_tokens(machine, serve):

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from rig.machine import wait_for
-from somtum import tokens
 from somtum.kit import jsonl, processes, shell
+from somtum.text import tokens
 
 
 @pytest.mark.parametrize(

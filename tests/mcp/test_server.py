@@ -5,7 +5,7 @@ import re
 from mcp import Client, StdioServerParameters
 from rig.machine import SOMTUM
 from rig.mcp_client import McpClient
-from somtum import tokens
+from somtum.text import tokens
 
 FACT = "Invoices are rounded half even"
 

@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from somtum import config, projects
 from somtum.cli.main import somtum
-from somtum.memory import editing, keeping
+from somtum.features.sync import copies, exchange, links, remote
+from somtum.memory import editing, write
 from somtum.store import database, memories
-from somtum.sync import copies, exchange, links, remote
 
 
 class Home:
@@ -47,8 +47,8 @@ class Home:
         return self.cli("sync", *action, "-y", "--json")[-1]
 
     def remember(self, title, **fields):
-        statement = keeping.Statement(**{"title": title, "origin": "typed", "by_user": True} | fields)
-        return keeping.keep(self.project, statement).memory.id
+        statement = write.Statement(**{"title": title, "origin": "typed", "by_user": True} | fields)
+        return write.remember(self.project, statement).memory.id
 
     def get(self, id):
         return memories.get(self.project.id, id)

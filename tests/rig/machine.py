@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from rig import programs
-from somtum import host
+from somtum.runtime import dispatch
 
 SOMTUM = Path(sys.executable).with_name("somtum")
 TOOLS = ("git", "sh", "bash", "cat", "ls", "sed", "head", "tail", "grep", "env", "sleep", "seq", "uname", "dirname")
@@ -47,7 +47,7 @@ class InProcess(Hooks):
         self.project = machine.project
 
     def send(self, payload):
-        return host.handle("claude-code", payload, math.inf)
+        return dispatch.handle("claude-code", payload, math.inf)
 
 
 class Machine(Hooks):

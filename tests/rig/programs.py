@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from somtum.tokens import VOCABULARY_FILE
+from somtum.text.tokens import VOCABULARY_FILE
 
 OUTER_ENVIRON = dict(os.environ)
 """As it was before any test cleaned it. Installers need its package settings."""

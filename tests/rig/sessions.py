@@ -12,8 +12,9 @@ import time
 import uuid
 from datetime import UTC, datetime
 
-from somtum import inbox, worker
 from somtum.model import SessionEnd
+from somtum.runtime import worker
+from somtum.sessions import queue
 
 KEY = "made-up-key"
 _SOME_TOKENS = {"input": 10, "output": 5}
@@ -107,7 +108,7 @@ class Session:
     def enqueue(self, *, compacting=False):
         """What the end hook does, short of waking a worker."""
         where = {"directory": self.cwd, "transcript": str(self.path), "compacting": compacting}
-        inbox.enqueue(SessionEnd(agent="claude-code", session=self.id, **where))
+        queue.enqueue(SessionEnd(agent="claude-code", session=self.id, **where))
         return self
 
     def end(self, *, compacting=False):

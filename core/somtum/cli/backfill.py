@@ -11,7 +11,7 @@ from somtum.cli import options, output
 from somtum.kit.wording import plural
 
 if TYPE_CHECKING:
-    from somtum.capture.backfill import Planned
+    from somtum.features.capture.backfill import Planned
 
 
 @click.command()
@@ -39,10 +39,10 @@ def backfill_command(
 
     It shows what each would cost, and asks first. What was extracted once is not paid for again.
     """
-    from somtum import worker
-    from somtum.capture import backfill
-    from somtum.capture.outcome import Tally
     from somtum.cli.capture import show_outcome
+    from somtum.features.capture import backfill
+    from somtum.features.capture.outcome import Tally
+    from somtum.runtime import worker
 
     project = options.project()
     names = [registry.harness(agent).name for agent in agents]
@@ -69,8 +69,8 @@ def backfill_command(
 
 
 def _show_plan(planned: "list[Planned]", budget: int) -> None:
-    from somtum.capture import health
     from somtum.cli.sessions import short_ids, when
+    from somtum.features.capture import doctor
     from somtum.store import calls
 
     if not planned:
@@ -89,5 +89,5 @@ def _show_plan(planned: "list[Planned]", budget: int) -> None:
         rest = " The rest will wait for later days." if tokens > left else ""
         output.paragraph(f"About {tokens:,} tokens in all. Today's budget has {left:,} left.{rest}")
         paid = {(each.backend, each.project) for each in planned if each.tokens}
-        for message in {health.who_pays(name, project.settings).message for name, project in paid if name and project}:
+        for message in {doctor.who_pays(name, project.settings).message for name, project in paid if name and project}:
             output.paragraph(message)

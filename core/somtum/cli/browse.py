@@ -5,22 +5,22 @@ import msgspec
 
 from somtum.cli import options, output
 from somtum.kit.wording import plural
-from somtum.memory import browsing, notes
-from somtum.memory.browsing import Listed
+from somtum.memory import lookup, render
+from somtum.memory.lookup import Listed
 
 _SHOWN = 50
 
 
 def listed_json(listed: Listed) -> dict[str, object]:
-    standing = listed.standing
-    return msgspec.structs.asdict(listed.memory) | {"status": standing.status, "flags": standing.flags}
+    visibility = listed.visibility
+    return msgspec.structs.asdict(listed.memory) | {"status": visibility.status, "flags": visibility.flags}
 
 
 def _marks(listed: Listed) -> str:
-    memory, standing = listed.memory, listed.standing
+    memory, visibility = listed.memory, listed.visibility
     marks = [
-        *([] if standing.injectable else [standing.status.replace("_", " ")]),
-        *(["flagged"] if standing.flags else []),
+        *([] if visibility.injectable else [visibility.status.replace("_", " ")]),
+        *(["flagged"] if visibility.flags else []),
         *(
             name
             for name, has in (("pinned", memory.pinned), ("global", not memory.project), ("private", memory.private))
@@ -36,7 +36,7 @@ def table(listing: list[Listed]) -> None:
         (
             each.short_id,
             each.memory.kind,
-            notes.age(each.memory.created_at.timestamp()),
+            render.age(each.memory.created_at.timestamp()),
             _marks(each) + each.memory.title,
         )
         for each in listing
@@ -65,7 +65,7 @@ def list_command(
     project = options.project()
     limit = limit or (None if as_json or everything or unused else _SHOWN)
     file = options.project_files(project, (file,))[0] if file else None
-    listing = browsing.listing(
+    listing = lookup.listing(
         project,
         kind=kind,
         everything=everything,
@@ -74,9 +74,9 @@ def list_command(
         limit=None if unused or not limit else limit + 1,
     )
     if unused:
-        from somtum.memory import upkeep
+        from somtum.memory import maintenance
 
-        ids = set(upkeep.unused(project))
+        ids = set(maintenance.unused(project))
         listing = [each for each in listing if each.memory.id in ids]
     if as_json:
         output.json([listed_json(each) for each in listing[:limit]])
@@ -93,13 +93,14 @@ def list_command(
 @options.as_json
 def show_command(id: str, as_json: bool) -> None:
     """Show a memory, with its evidence, its history and what it replaced."""
-    detail = browsing.detail(options.project(), id)
+    detail = lookup.detail(options.project(), id)
     if as_json:
         chain = [
-            {"id": link.memory.id, "title": link.memory.title, "status": link.standing.status} for link in detail.chain
+            {"id": link.memory.id, "title": link.memory.title, "status": link.visibility.status}
+            for link in detail.chain
         ]
         return output.json(listed_json(detail.listed) | {"uses": detail.uses, "chain": chain})
-    memory, standing = detail.listed.memory, detail.listed.standing
+    memory, visibility = detail.listed.memory, detail.listed.visibility
     output.line(_marks(detail.listed) + memory.title, bold=True)
     if memory.body:
         output.paragraph(memory.body)
@@ -108,7 +109,7 @@ def show_command(id: str, as_json: bool) -> None:
     facts = [
         ("id", memory.id),
         ("kind", memory.kind),
-        ("status", "; ".join([standing.reason or "current", *standing.flags])),
+        ("status", "; ".join([visibility.reason or "current", *visibility.flags])),
         ("learned", f"{memory.created_at.astimezone():%Y-%m-%d %H:%M}, {source}"),
         ("branch", memory.branch),
         ("evidence", memory.evidence and f'{memory.evidence.speaker}: "{memory.evidence.quote}"'),

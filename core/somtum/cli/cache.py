@@ -3,9 +3,9 @@
 import click
 
 from somtum.cli import options, output
+from somtum.features.prompt_cache import reports
 from somtum.kit.wording import plural
-from somtum.memory import notes
-from somtum.savers.cache import reports
+from somtum.memory import render
 from somtum.store import answers
 
 
@@ -26,7 +26,7 @@ def list_answers(as_json: bool) -> None:
             (
                 each.question,
                 each.branch or "",
-                notes.age(each.answered_at.timestamp()),
+                render.age(each.answered_at.timestamp()),
                 each.hits,
                 each.stale or "fresh",
             )

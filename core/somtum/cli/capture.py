@@ -2,13 +2,14 @@
 
 import click
 
-from somtum import home, worker
-from somtum.capture.outcome import Outcome, Tally
 from somtum.cli import options, output
 from somtum.cli.sessions import show_unfinished
+from somtum.config import home
+from somtum.features.capture.outcome import Outcome, Tally
 from somtum.kit.wording import plural
 from somtum.model import SomtumError
-from somtum.store import capture_sessions, database
+from somtum.runtime import worker
+from somtum.store import database, stored_sessions
 
 
 @click.command()
@@ -27,7 +28,7 @@ def capture_command(retry: bool, as_json: bool) -> None:
     """Do all waiting work now, in all projects, and return when it is done."""
     database.connect()
     before = Tally()
-    capture_sessions.hurry(failed_too=retry)
+    stored_sessions.retry_now(failed_too=retry)
     failures = worker.run(wait=True)
     outcome = before.since()
     if as_json:

@@ -7,14 +7,15 @@ from typing import Any
 import click
 import msgspec
 
-from somtum import config, installation, registry
+from somtum import config, registry
 from somtum.cli import options, output
-from somtum.doors import payers
-from somtum.doors.redacting import redact
+from somtum.features.sync import addresses
 from somtum.kit import yamlfile
+from somtum.llm import payers
 from somtum.model import SomtumError
+from somtum.runtime import installation
 from somtum.settings import Price, Settings
-from somtum.sync import addresses
+from somtum.text.redaction import redact
 
 _global = click.option("--global", "everywhere", is_flag=True, help="For all projects.")
 _keys = options.completing(config.defaults)

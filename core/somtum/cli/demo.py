@@ -10,8 +10,8 @@ from pathlib import Path
 import click
 import msgspec
 
-from somtum import home
 from somtum.cli import output
+from somtum.config import home
 from somtum.demo import stage
 from somtum.model import SomtumError
 

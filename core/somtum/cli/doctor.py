@@ -5,7 +5,7 @@ import sys
 import click
 
 from somtum.cli import options, output
-from somtum.health import checks
+from somtum.reports import doctor
 
 _COLOURS = {"ok": None, "advice": "yellow", "fault": "red"}
 
@@ -14,7 +14,7 @@ _COLOURS = {"ok": None, "advice": "yellow", "fault": "red"}
 @options.as_json
 def doctor_command(as_json: bool) -> None:
     """Check everything without spending a token. Exits 1 on a fault, and 0 on advice."""
-    findings = checks.examine(options.directory())
+    findings = doctor.examine(options.directory())
     if as_json:
         output.json(findings)
     for finding in () if as_json else sorted(findings, key=lambda each: list(_COLOURS).index(each.level)):

@@ -5,13 +5,13 @@ from typing import Any
 import click
 import msgspec
 
-from somtum import home
 from somtum.cli import options, output
-from somtum.doors.redacting import redact
+from somtum.config import home
 from somtum.kit import files as disk
-from somtum.memory import editing, keeping
+from somtum.memory import editing, write
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import Project
+from somtum.text.redaction import redact
 
 
 class Form(msgspec.Struct, forbid_unknown_fields=True):
@@ -39,7 +39,7 @@ class Form(msgspec.Struct, forbid_unknown_fields=True):
 def edit_command(id: str, as_json: bool, **flags: Any) -> None:
     """Change a memory by flags or, with none, in $EDITOR. The old wording stays in its history."""
     project = options.project()
-    old = keeping.find(project, id)
+    old = write.find(project, id)
     changes = {name: value for name, value in flags.items() if value not in (None, ())}
     if "files" in changes:
         changes["files"] = options.project_files(project, changes["files"])

@@ -4,14 +4,15 @@ import time
 
 import click
 
-from somtum import config, worker
+from somtum import config
 from somtum.cli import options, output
+from somtum.features.sync import addresses
 from somtum.kit.wording import plural
-from somtum.memory import editing, keeping, upkeep
-from somtum.memory.standing import View
+from somtum.memory import editing, maintenance, write
+from somtum.memory.visibility import View
 from somtum.model import Memory
+from somtum.runtime import worker
 from somtum.store import memories
-from somtum.sync import addresses
 
 
 def _report(verb: str, chosen: list[Memory], as_json: bool, after: str = "") -> None:
@@ -41,7 +42,7 @@ def forget_command(
         raise click.UsageError("Give ids, or one of --branch, --unused and --all.")
     project = options.project()
     if ids or unused:
-        chosen = [keeping.find(project, id) for id in ids or upkeep.unused(project)]
+        chosen = [write.find(project, id) for id in ids or maintenance.unused(project)]
     else:
         chosen = [
             memory for memory in memories.listed(project.id) if memory.project and branch in (None, memory.branch)
@@ -64,7 +65,7 @@ def restore_command(id: str, as_json: bool) -> None:
     if as_json:
         return output.json(memory)
     output.line(f"Restored {id}  {memory.title}")
-    if reason := View(project).standing(memory).reason:
+    if reason := View(project).visibility(memory).reason:
         output.line(f"It is still not injected: {reason}.")
     return None
 

@@ -4,8 +4,8 @@ import click
 
 from somtum import registry
 from somtum.cli import options, output
+from somtum.features.lessons import folders, reports
 from somtum.kit.wording import plural
-from somtum.savers.lessons import folders, reports
 
 
 @click.group()

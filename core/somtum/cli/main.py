@@ -6,7 +6,8 @@ from pkgutil import resolve_name
 
 import click
 
-from somtum import home, registry, store
+from somtum import registry, store
+from somtum.config import home
 from somtum.kit import fence
 from somtum.model import Command, SomtumError
 
@@ -30,8 +31,8 @@ GROUPS = {
         ("restore", "forget", "Bring back a forgotten or superseded memory."),
         ("purge", "forget", "Erase forgotten memories for good."),
         ("reset", "forget", "Erase all that this project has stored."),
-        ("export", "transfer", "Write memories out."),
-        ("import", "transfer", "Read memories from a file."),
+        ("export", "import_export", "Write memories out."),
+        ("import", "import_export", "Read memories from a file."),
         ("reindex", "search", "Fetch the embedding model and rebuild the indexes."),
         ("suggest-claude-md", "promote", "Move proven memories into CLAUDE.md or AGENTS.md."),
         ("sync", "sync", "Share memories through git or PostgreSQL."),
@@ -50,10 +51,10 @@ GROUPS = {
         ("serve", "serve", "Open the dashboard."),
     ],
     "For agents": [
-        ("mcp", "serving", "Run the MCP server on stdio."),
-        ("hook", "serving", "Answer an agent's hook."),
+        ("mcp", "for_agents", "Run the MCP server on stdio."),
+        ("hook", "for_agents", "Answer an agent's hook."),
     ],
-    "": [("worker", "capture", ""), ("tool", "serving", "")],  # Somtum's own processes run these.
+    "": [("worker", "capture", ""), ("tool", "for_agents", "")],  # Somtum's own processes run these.
 }
 
 

@@ -47,12 +47,12 @@ def project() -> "Project":
 
 def project_files(project: "Project", paths: tuple[str, ...]) -> tuple[str, ...]:
     """Files named on the command line, as they are stored."""
-    from somtum.memory import ties
+    from somtum.projects import file_paths
 
     names = []
     for path in paths:
         base = project.root if (project.root / path).exists() and not (directory() / path).exists() else directory()
-        if (name := ties.relative(str(base / path), project.root)) is None:
+        if (name := file_paths.relative(str(base / path), project.root)) is None:
             raise SomtumError(f"{path} is not inside {project.root}. Name a file of this project.")
         names.append(name)
     return tuple(names)

@@ -2,10 +2,11 @@
 
 import click
 
-from somtum import checkout, registry
+from somtum import registry
 from somtum.cli import options, output
-from somtum.memory import keeping
-from somtum.memory.standing import View
+from somtum.git import checkout
+from somtum.memory import write
+from somtum.memory.visibility import View
 from somtum.model import Kind, SomtumError
 
 
@@ -34,12 +35,12 @@ def remember_command(
 ) -> None:
     """Store a memory. One that is already stored is confirmed instead."""
     project = options.project()
-    old = keeping.find(project, replaces) if replaces else None
+    old = write.find(project, replaces) if replaces else None
     if old and old.deleted_at:
         raise SomtumError(f"{replaces} is already forgotten. Leave out --replaces.")
     if old and old.project is None and not everywhere:
         raise SomtumError(f"{replaces} applies in every project, so its replacement must too. Add --global.")
-    statement = keeping.Statement(
+    statement = write.Statement(
         title=title,
         body=body,
         kind=kind,
@@ -53,7 +54,7 @@ def remember_command(
         everywhere=everywhere,
         replaces=old.id if old else None,
     )
-    kept = keeping.keep(project, statement)
+    kept = write.remember(project, statement)
     registry.call("somtum_memories_stored", project=project)
     if as_json:
         return output.json(kept.memory)

@@ -8,8 +8,8 @@ import click
 from somtum import registry
 from somtum.cli import browse, options, output
 from somtum.kit.wording import plural
-from somtum.memory.browsing import Listed
-from somtum.memory.standing import View
+from somtum.memory.lookup import Listed
+from somtum.memory.visibility import View
 from somtum.settings import Strategy
 
 
@@ -20,11 +20,11 @@ from somtum.settings import Strategy
 @options.as_json
 def search_command(query: tuple[str, ...], k: int, strategy: Strategy | None, as_json: bool) -> None:
     """Find memories, best first. Every word is taken literally; put -- before one that starts with a dash."""
-    from somtum.recall import searching
+    from somtum.memory import searching
 
     project = options.project()
     results, view = searching.search(project, " ".join(query), k=k, strategy=strategy), View(project)
-    listing = [Listed(match.memory, view.short_id(match.memory.id), match.standing) for match in results.matches]
+    listing = [Listed(match.memory, view.short_id(match.memory.id), match.visibility) for match in results.matches]
     if as_json:
         scores = (round(match.score, 4) for match in results.matches)
         output.json([browse.listed_json(each) | {"score": next(scores)} for each in listing])
@@ -45,16 +45,16 @@ def explain_command(prompt: tuple[str, ...], agent: str | None, as_json: bool) -
 
     Nothing is recorded. With `-`, the prompt is read from stdin.
     """
-    from somtum.recall import explaining
+    from somtum.features.recall import explanation
 
     project = options.project()
     text = sys.stdin.read() if prompt == ("-",) else " ".join(prompt)
-    explanation = explaining.explain(project, text, registry.harness(agent) if agent else None)
+    explained = explanation.explain(project, text, registry.harness(agent) if agent else None)
     if as_json:
-        return output.json(explanation)
+        return output.json(explained)
     view = View(project)
     for added, heading in ((True, "Would add"), (False, "Would not add")):
-        verdicts = [each for each in explanation.memories if each.added == added]
+        verdicts = [each for each in explained.memories if each.added == added]
         if verdicts or added:
             output.line(heading if verdicts else "Would add nothing.", bold=True)
         for each in verdicts:
@@ -62,7 +62,7 @@ def explain_command(prompt: tuple[str, ...], agent: str | None, as_json: bool) -
             output.paragraph(each.memory.title, label=label)
             score = f" (score {each.score:.2f})" if each.score else ""
             output.paragraph(each.reason + score, label=" " * len(label), colour="green" if added else "yellow")
-    for note in explanation.notes:
+    for note in explained.notes:
         output.paragraph(note)
     return None
 
@@ -71,13 +71,13 @@ def explain_command(prompt: tuple[str, ...], agent: str | None, as_json: bool) -
 @options.as_json
 def reindex_command(as_json: bool) -> None:
     """Fetch the embedding model if it is missing, and make the word index and this project's vectors anew."""
-    from somtum.recall import embedding, methods
+    from somtum.search import embeddings, strategies
     from somtum.store import memories
 
     project = options.project()
-    status = embedding.rebuild(project)
+    status = embeddings.rebuild(project)
     count = sum(number for kind, number in memories.counts(project.id).items() if kind != "forgotten")
     if as_json:
-        output.json({"memories": count, "strategy": methods.choose(project.settings).basis, "status": status})
+        output.json({"memories": count, "strategy": strategies.choose(project.settings).basis, "status": status})
     else:
         output.paragraph(f"Indexed {plural(count, 'memory', 'memories')}. {status}")

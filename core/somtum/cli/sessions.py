@@ -13,7 +13,7 @@ from somtum.cli import options, output
 from somtum.kit.wording import plural
 
 if TYPE_CHECKING:
-    from somtum.capture.receipts import Receipt, Summary
+    from somtum.features.capture.receipts import Receipt, Summary
 
 _SHOWN = 30
 _SHORT_ID = 8
@@ -28,7 +28,7 @@ def sessions_command(id: str | None, everything: bool, as_json: bool) -> None:
 
     With an ID: what was added at each prompt, what was captured, and through whom.
     """
-    from somtum.capture import receipts
+    from somtum.features.capture import receipts
 
     project = options.project()
     if id is None:

@@ -2,11 +2,13 @@
 
 import click
 
-from somtum import config, installation, registry, tokens
+from somtum import config, registry
 from somtum.cli import options, output
-from somtum.doors import payers
 from somtum.hookspecs import Harness
+from somtum.llm import payers
 from somtum.model import SomtumError
+from somtum.runtime import installation
+from somtum.text import tokens
 
 _agents = click.option(
     "--agent",
@@ -66,7 +68,7 @@ def init_command(
         return
     options.confirm("Set this up?", yes)
 
-    from somtum.recall import embedding
+    from somtum.search import embeddings
 
     project = options.project()
     with config.rolled_back_on_error():
@@ -84,7 +86,7 @@ def init_command(
     finally:
         _section("Who pays", paying)
         counted = "Tokens are counted exactly." if tokens.fetch_vocabulary() else _NO_VOCABULARY
-        _section("Recall and counting", [embedding.prepare(project), counted])
+        _section("Recall and counting", [embeddings.prepare(project), counted])
     if harnesses:
         output.line("\nTo check it all: somtum doctor\nTo learn from past sessions: somtum backfill")
 

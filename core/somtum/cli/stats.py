@@ -6,7 +6,7 @@ import click
 
 from somtum.cli import options, output
 from somtum.reports import stats, stats_text
-from somtum.usage import scanning
+from somtum.sessions import counting
 
 
 @click.command()
@@ -16,7 +16,7 @@ from somtum.usage import scanning
 def stats_command(since: float | None, all_projects: bool, as_json: bool) -> None:
     """Show what Somtum itself cost and saved."""
     project = options.project()
-    scanning.scan()
+    counting.scan()
     report = stats.report(None if all_projects else project.id, since or 0)
     if as_json:
         return output.json(report)

@@ -7,13 +7,13 @@ import msgspec
 
 from somtum import registry
 from somtum.cli import options, output
+from somtum.features.sync import exchange, links, remote, spaces, status
+from somtum.features.sync.exchange import Outcome
+from somtum.features.sync.links import Link
 from somtum.hookspecs import Project
 from somtum.kit.wording import plural
 from somtum.model import SomtumError
 from somtum.store import memories
-from somtum.sync import exchange, links, remote, spaces, status
-from somtum.sync.exchange import Outcome
-from somtum.sync.links import Link
 
 TIME_LIMIT = 600
 _PREVIEWED = 20
@@ -72,7 +72,7 @@ def _show_status(found: list[Link], as_json: bool) -> None:
 
 
 def _leaving(link: Link) -> list[dict[str, str]]:
-    text = exchange.screen(link).without_paths
+    text = exchange.validator(link).without_paths
     return [{"id": each.id, "title": text(each.title), "body": text(each.body)} for each in exchange.leaving(link)]
 
 

@@ -15,8 +15,8 @@ from somtum.kit import fence
 from somtum.kit.wording import plural
 
 if TYPE_CHECKING:
-    from somtum.usage.history import Grouping, History, Row
-    from somtum.usage.totals import Totals
+    from somtum.features.usage.summary import Grouping, History, Row
+    from somtum.features.usage.totals import Totals
 
 _GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")
 _SHOWN = 40
@@ -36,14 +36,14 @@ def usage_command(
     by: "Grouping", since: float | None, until: float | None, here: bool, everything: bool, as_csv: bool, as_json: bool
 ) -> None:
     """Show all agents' token use over time, in all projects, subagents included."""
-    from somtum.usage import history
+    from somtum.features.usage import summary
 
     if as_csv and as_json:
         raise click.UsageError("Choose either --csv or --json.")
     if since is not None and until is not None and since >= until:
         raise click.UsageError("--since must come before --until.")
     scan()
-    report = history.report(by, options.project().id if here else None, since or 0, until)
+    report = summary.report(by, options.project().id if here else None, since or 0, until)
     if as_json:
         output.json(report)
     elif as_csv:
@@ -57,15 +57,16 @@ def usage_command(
 
 
 def scan() -> None:
-    from somtum.usage import scanning
+    from somtum.sessions import counting
 
-    if unread := scanning.scan():
+    if unread := counting.scan():
         more = f" and {len(unread) - 1:,} more" if unread[1:] else ""
         output.progress(f"Could not read {unread[0]}{more}, so totals may be short. See hook.log.")
 
 
 def cost_notes(unpriced_models: list[str]) -> None:
-    from somtum.usage import prices, totals
+    from somtum.features.usage import totals
+    from somtum.llm import prices
 
     output.line()
     if unpriced_models:
@@ -88,11 +89,11 @@ def _csv(report: "History") -> None:
 
 
 def _table(report: "History", everything: bool) -> None:
-    from somtum.usage import history, totals
-    from somtum.usage.outlines import cut
+    from somtum.features.usage import summary, totals
+    from somtum.features.usage.outlines import cut
 
     rows = (
-        report.rows if everything else report.rows[-_SHOWN:] if report.by in history.PERIODS else report.rows[:_SHOWN]
+        report.rows if everything else report.rows[-_SHOWN:] if report.by in summary.PERIODS else report.rows[:_SHOWN]
     )
     if report.by == "session":
         headings, names = ["Session", "Agent", "*Project", "Last"], _session_names(report, rows)
@@ -119,7 +120,7 @@ def _table(report: "History", everything: bool) -> None:
 
 def _fitted(headings: list[str], rows: list[list[object]]) -> list[list[object]]:
     """In a terminal that is too narrow for them, large numbers are rounded."""
-    from somtum.usage.totals import short
+    from somtum.features.usage.totals import short
 
     cells = [[heading.lstrip("*>") for heading in headings]]
     cells += [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
@@ -130,7 +131,7 @@ def _fitted(headings: list[str], rows: list[list[object]]) -> list[list[object]]
 
 
 def _session_names(report: "History", rows: "list[Row]") -> list[list[str]]:
-    from somtum.usage.history import SessionRow
+    from somtum.features.usage.summary import SessionRow
 
     # Codex's ids begin with the time, so the first eight characters often repeat.
     starts = Counter(row.key[:13] for row in report.rows)

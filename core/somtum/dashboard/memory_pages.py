@@ -4,11 +4,12 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from somtum.dashboard.visits import PAGE, Visit
-from somtum.memory import browsing, cleaning, editing, keeping, ties
-from somtum.memory.browsing import Listed
+from somtum.dashboard.request import PAGE, PageRequest
+from somtum.features.recall import explanation
+from somtum.memory import editing, lookup, searching, validation, write
+from somtum.memory.lookup import Listed
 from somtum.model import Kind, Memory, SomtumError
-from somtum.recall import explaining, searching
+from somtum.projects import file_paths
 from somtum.store import memories as stored
 
 _KINDS = get_args(Kind)
@@ -17,13 +18,13 @@ _FILES_SHOWN = 200
 _SEARCHED = 200
 
 
-def memories(visit: Visit) -> Response:
-    visit.everywhere = False
-    query, view = visit.query.get("q", "").strip(), visit.query.get("view", "")
-    kind, file = visit.query.get("kind") or None, visit.query.get("file") or None
-    end = visit.offset + PAGE
-    listed = browsing.listing(
-        visit.project,
+def memories(request: PageRequest) -> Response:
+    request.everywhere = False
+    query, view = request.query.get("q", "").strip(), request.query.get("view", "")
+    kind, file = request.query.get("kind") or None, request.query.get("file") or None
+    end = request.offset + PAGE
+    listed = lookup.listing(
+        request.project,
         kind=kind,
         file=file,
         containing=query or None,
@@ -34,35 +35,35 @@ def memories(visit: Visit) -> Response:
     )
     notes: list[str] = []
     if query and view != "forgotten":
-        results = searching.search(visit.project, query, k=_SEARCHED, local=True)
+        results = searching.search(request.project, query, k=_SEARCHED, local=True)
         ranked = [
-            Listed(match.memory, match.memory.id[: stored.SHORT_ID], match.standing)
+            Listed(match.memory, match.memory.id[: stored.SHORT_ID], match.visibility)
             for match in results.matches
             if kind in (None, match.memory.kind) and file in (None, *match.memory.files)
             if match.memory.pinned or view != "pinned"
         ]
         # A search finds no half-typed word, so those that hold the very letters follow.
         listed, notes = list({each.memory.id: each for each in (*ranked, *listed)}.values()), results.notes
-    found = {"listed": listed[visit.offset : end], "more": len(listed) > end, "notes": notes, "view": view}
+    found = {"listed": listed[request.offset : end], "more": len(listed) > end, "notes": notes, "view": view}
     found["narrowed"] = bool(query or view or kind or file)
-    if visit.live:
-        return visit.page("results.html", 200, **found)
-    files = sorted(stored.files(visit.project.id).items(), key=lambda each: (-each[1], each[0]))
-    return visit.page("memories.html", 200, **found, kinds=_KINDS, views=_VIEWS, files=files[:_FILES_SHOWN])
+    if request.live:
+        return request.page("results.html", 200, **found)
+    files = sorted(stored.files(request.project.id).items(), key=lambda each: (-each[1], each[0]))
+    return request.page("memories.html", 200, **found, kinds=_KINDS, views=_VIEWS, files=files[:_FILES_SHOWN])
 
 
-def memory(visit: Visit, problem: str = "") -> Response:
-    visit.everywhere = False
-    detail = browsing.detail(visit.project, visit.query.get("id", ""))
-    return visit.page(
+def memory(request: PageRequest, problem: str = "") -> Response:
+    request.everywhere = False
+    detail = lookup.detail(request.project, request.query.get("id", ""))
+    return request.page(
         "memory.html",
         400 if problem else 200,
         detail=detail,
         kinds=_KINDS,
-        max_title=cleaning.MAX_TITLE,
+        max_title=validation.MAX_TITLE,
         problem=problem,
-        editing=bool(problem or visit.query.get("edit")),
-        draft=visit.form if problem else _as_form(detail.listed.memory),
+        editing=bool(problem or request.query.get("edit")),
+        draft=request.form if problem else _as_form(detail.listed.memory),
     )
 
 
@@ -71,17 +72,17 @@ def _as_form(memory: Memory) -> dict[str, str]:
     return {"title": memory.title, "body": memory.body, "kind": memory.kind} | names
 
 
-def edit(visit: Visit) -> Response:
-    old = keeping.find(visit.project, visit.query.get("id", ""))
-    form = visit.form = {
-        name: visit.form.get(name, value).replace("\r\n", "\n") for name, value in _as_form(old).items()
+def edit(request: PageRequest) -> Response:
+    old = write.find(request.project, request.query.get("id", ""))
+    form = request.form = {
+        name: request.form.get(name, value).replace("\r\n", "\n") for name, value in _as_form(old).items()
     }
     try:
         if form["kind"] not in _KINDS:
             raise SomtumError(f"The kind must be one of: {', '.join(_KINDS)}.")
-        files = tuple(name if name in old.files else _file(visit, name) for name in _lines(form["files"]))
+        files = tuple(name if name in old.files else _file(request, name) for name in _lines(form["files"]))
         editing.edit(
-            visit.project,
+            request.project,
             old.id,
             title=form["title"],
             body=form["body"],
@@ -90,34 +91,36 @@ def edit(visit: Visit) -> Response:
             tags=_lines(form["tags"]),
         )
     except SomtumError as error:
-        return memory(visit, str(error))  # With what was typed, so that nothing is lost.
-    return visit.go("/memory", id=old.id)
+        return memory(request, str(error))  # With what was typed, so that nothing is lost.
+    return request.go("/memory", id=old.id)
 
 
 def _lines(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, text.split("\n"))))
 
 
-def _file(visit: Visit, path: str) -> str:
-    if name := ties.relative(path, visit.project.root):
+def _file(request: PageRequest, path: str) -> str:
+    if name := file_paths.relative(path, request.project.root):
         return name
     raise SomtumError(f"{path} is not inside this project. Name one of its files.")
 
 
-def change(visit: Visit) -> Response:
-    chosen = keeping.find(visit.project, visit.query.get("id", ""))
-    match action := visit.form.get("action"):
+def change(request: PageRequest) -> Response:
+    chosen = write.find(request.project, request.query.get("id", ""))
+    match action := request.form.get("action"):
         case "pin" | "unpin":
-            editing.edit(visit.project, chosen.id, pinned=action == "pin")
+            editing.edit(request.project, chosen.id, pinned=action == "pin")
         case "forget":
             editing.forget([chosen])
         case "restore":
-            editing.restore(visit.project, chosen.id)
+            editing.restore(request.project, chosen.id)
         case _:
             raise SomtumError("A memory can be pinned, unpinned, forgotten or restored.")
-    return visit.go("/memory", id=chosen.id)
+    return request.go("/memory", id=chosen.id)
 
 
-def explain(visit: Visit) -> Response:
-    prompt = visit.form.get("prompt", "").strip()
-    return visit.page("explanation.html", explanation=explaining.explain(visit.project, prompt) if prompt else None)
+def explain(request: PageRequest) -> Response:
+    prompt = request.form.get("prompt", "").strip()
+    return request.page(
+        "explanation.html", explanation=explanation.explain(request.project, prompt) if prompt else None
+    )

@@ -13,14 +13,14 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from somtum import home
-from somtum.dashboard import memory_pages, token_pages, visits
-from somtum.dashboard.guard import Guard
-from somtum.dashboard.visits import endpoint
+from somtum.config import home
+from somtum.dashboard import memory_pages, request, token_pages
+from somtum.dashboard.request import endpoint
+from somtum.dashboard.security import AccessCheck
+from somtum.memory import searching
 from somtum.model import SomtumError
 from somtum.projects import Project
-from somtum.recall import searching
-from somtum.usage import scanning
+from somtum.sessions import counting
 
 _SCAN_SECONDS = 15
 
@@ -37,7 +37,7 @@ def _application(project: Project, token: str) -> Starlette:
         Route("/explain", endpoint(memory_pages.explain), methods=["POST"]),
         Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
     ]
-    app = Starlette(routes=routes, exception_handlers={HTTPException: visits.no_such_page})
+    app = Starlette(routes=routes, exception_handlers={HTTPException: request.no_such_page})
     app.state.project, app.state.token = project, token
     return app
 
@@ -49,10 +49,10 @@ def serve(project: Project, port: int = 0, open_browser: bool = True) -> None:
     except OSError as error:
         raise SomtumError(f"Port {port} is taken or not allowed. Choose another, or leave out --port.") from error
     port, token, stopped = listener.getsockname()[1], secrets.token_urlsafe(24), threading.Event()
-    guard = Guard(_application(project, token), port, token)
+    guard = AccessCheck(_application(project, token), port, token)
     with listener, contextlib.suppress(KeyboardInterrupt):
-        scanning.scan()
-        visits.load_templates()
+        counting.scan()
+        request.load_templates()
         searching.search(project, "load the model", local=True)  # Or else the first keystroke would wait for it.
         threading.Thread(target=_keep_scanning, args=(stopped,), daemon=True).start()
         print(f"The dashboard is at http://127.0.0.1:{port}/?token={token}\nPress Ctrl-C to stop it.", flush=True)
@@ -71,6 +71,6 @@ def serve(project: Project, port: int = 0, open_browser: bool = True) -> None:
 def _keep_scanning(stopped: threading.Event) -> None:
     while not stopped.wait(_SCAN_SECONDS):
         try:
-            scanning.scan()
+            counting.scan()
         except Exception as error:  # noqa: BLE001 - the pages still show the last scan
             home.log_failure("scanning for the dashboard", error)

@@ -8,8 +8,8 @@ from string import Template
 
 import msgspec
 
-from somtum import tokens
 from somtum.kit import files, jsonl, yamlfile
+from somtum.text import tokens
 
 EXAMPLES = Path(__file__).parent / "examples"
 

@@ -10,10 +10,11 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from mcp import types
-from somtum import engine, home
+from somtum.config import home
 from somtum.kit import processes
 from somtum.mcp import schemas
 from somtum.model import Event, NewerSchemaError, SomtumError
+from somtum.runtime import engine
 
 
 class Somtum:

@@ -6,14 +6,17 @@ from typing import Any
 
 import msgspec
 
-from somtum import checkout, inbox, projects, registry
-from somtum.doors import adding
+from somtum import projects, registry
+from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit import switch
 from somtum.mcp import schemas
-from somtum.memory import editing, keeping, notes, ties
-from somtum.memory.standing import View
+from somtum.memory import editing, render, write
+from somtum.memory.visibility import View
 from somtum.model import Event, Memory, SomtumError
+from somtum.projects import file_paths
+from somtum.runtime import injection
+from somtum.sessions import queue
 from somtum.store import database
 
 _LOCK_WAIT = 25
@@ -31,12 +34,12 @@ def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
         raise SomtumError(f"{error}. Mend the arguments. It takes: {names}.") from None
     database.connect(wait=_LOCK_WAIT)
     project = projects.at(caller.directory)
-    if switch.says_off(os.environ) or inbox.is_disabled(caller.agent, caller.session) or not project.settings.enabled:
+    if switch.says_off(os.environ) or queue.is_disabled(caller.agent, caller.session) or not project.settings.enabled:
         raise SomtumError("Somtum is switched off here. Go on without it.")
-    if not isinstance(request, schemas.Stats) and not adding.may_be_given(caller.agent, project.settings):
+    if not isinstance(request, schemas.Stats) and not project.settings.privacy.allows(caller.agent):
         raise SomtumError("The user keeps this project's memories from this agent. Go on without them.")
     text, shown = _answer(request, project, caller)
-    return adding.answer_tool(
+    return injection.answer_tool(
         caller, project, text, shown, of_memories=isinstance(request, schemas.Recall | schemas.Get)
     )
 
@@ -46,12 +49,12 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
     view = View(project)
     match request:
         case schemas.Recall():
-            from somtum.recall import searching
+            from somtum.memory import searching
 
             results = searching.search(
                 project, request.query, k=request.k, harness=registry.harnesses().get(caller.agent)
             )
-            lines = [notes.heading(match.memory, match.standing, view) for match in results.matches]
+            lines = [render.heading(match.memory, match.visibility, view) for match in results.matches]
             return "\n".join([*(lines or ["No memory matches."]), *results.notes]), []
         case schemas.Get():
             found = list({memory.id: memory for memory in (_active(project, id) for id in request.ids)}.values())
@@ -74,7 +77,7 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
 
 
 def _active(project: Project, id: str) -> Memory:
-    memory = keeping.find(project, id)
+    memory = write.find(project, id)
     if memory.deleted_at:
         raise SomtumError(f"{id} was forgotten.")
     return memory
@@ -82,22 +85,22 @@ def _active(project: Project, id: str) -> Memory:
 
 def _agents_to_change(project: Project, id: str, command: str) -> Memory:
     memory = _active(project, id)
-    if keeping.is_users_word(memory) or memory.project is None:
+    if write.is_from_user(memory) or memory.project is None:
         raise SomtumError(f"That memory is the user's own word. Ask them to run: somtum {command} {id}")
     return memory
 
 
 def _in_full(memory: Memory, view: View) -> str:
     files = f" (files: {', '.join(memory.files)})" if memory.files else ""
-    return notes.note(memory, view.standing(memory), view) + files
+    return render.note(memory, view.visibility(memory), view) + files
 
 
 def _files(project: Project, paths: list[str]) -> tuple[str, ...]:
-    return tuple(name for path in paths if (name := ties.relative(path, project.root)))
+    return tuple(name for path in paths if (name := file_paths.relative(path, project.root)))
 
 
 def _remember(request: schemas.Remember, project: Project, caller: Event, view: View) -> str:
-    statement = keeping.Statement(
+    statement = write.Statement(
         title=request.title,
         body=request.body,
         kind=request.kind,
@@ -110,7 +113,7 @@ def _remember(request: schemas.Remember, project: Project, caller: Event, view: 
         branch=checkout.branch_at(caller.directory),
         replaces=_agents_to_change(project, request.replaces, "forget").id if request.replaces else None,
     )
-    kept = keeping.keep(project, statement)
+    kept = write.remember(project, statement)
     if kept.outcome == "forgotten":
         return "Not stored: this was forgotten on purpose."
     registry.call("somtum_memories_stored", project=project)

@@ -1,1 +1,1 @@
-"""Keeping memories true: storing, merging, replacing, and judging which hold here and now."""
+"""Memories: writing, duplicates, visibility, search, import and export."""

@@ -1,16 +1,16 @@
-"""Whether two memories say the same thing. In doubt they do not: a wrong merge loses a fact."""
+"""Detect duplicate memories. In doubt two are distinct: a wrong merge loses a fact."""
 
 import re
 
-from somtum import fingerprints
 from somtum.model import Memory
+from somtum.text import fingerprints
 
 _SYMBOLS = re.compile(r"\d+(?:[.,:/]\d+)+|(?<!\w)-\d+|(?<=\w)(?:\+\+|#)|[<>!=]=|(?<= )[<>](?= )|(?<!\w)--?[A-Za-z]\b")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-^`{-~]")
 _TURNS_THE_SENSE = set(fingerprints.stems("no not never t dont cant without except unless only before after instead"))
 
 
-def same(first: Memory, second: Memory) -> bool:
+def is_duplicate(first: Memory, second: Memory) -> bool:
     if not fingerprints.of_title(first.title) & fingerprints.of_title(second.title):
         return False
     if not first.body or not second.body:

@@ -6,18 +6,20 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from somtum import fingerprints, home, registry
+from somtum import registry
+from somtum.config import home
 from somtum.hookspecs import Project
-from somtum.memory import keeping, ties
-from somtum.memory.cleaning import cleaned, tombstone
+from somtum.memory import file_refs, write
+from somtum.memory.validation import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
-from somtum.store import database, ledger, memories, search
+from somtum.store import database, ledger, memories, word_index
+from somtum.text import fingerprints
 
 
 def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any) -> Memory:
     """Change any of `title`, `body`, `kind`, `files`, `tags`, `pinned` and `private`."""
     with database.writing():
-        old = keeping.find(project, id)
+        old = write.find(project, id)
         if old.deleted_at:
             raise SomtumError(f"{id} is forgotten. First: somtum restore {id}")
         new = cleaned(replace(old, **changes), project.settings)
@@ -25,10 +27,10 @@ def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any)
         if changes.keys() & {"title", "body"}:
             changes |= {"origin": origin, "evidence": None}  # The quote was for the old words.
         if changes.keys() & {"title", "body", "files"} and old.project:
-            changes["file_hashes"] = ties.hashes(project, new.files)
+            changes["file_hashes"] = file_refs.hashes(project, new.files)
         if not changes:
             return old
-        new = keeping.changed(old, **changes)
+        new = write.revised(old, **changes)
         memories.save([new])
     registry.call("somtum_memories_stored", project=project)
     return new
@@ -39,10 +41,10 @@ def forget(chosen: Sequence[Memory], *, here_only: bool = False) -> list[Memory]
     with database.writing():
         latest = (memories.get(memory.project or memories.GLOBAL, memory.id) for memory in chosen)
         live = {(memory.project, memory.id): memory for memory in latest if memory and not memory.deleted_at}
-        twins = {(twin.project, twin.id): twin for memory in live.values() for twin in keeping.synced_twins(memory)}
+        copies = {(copy.project, copy.id): copy for memory in live.values() for copy in write.synced_duplicates(memory)}
         forgotten = [
-            keeping.changed(memory, deleted_at=now, forgotten_here=here_only or bool(memory.author))
-            for memory in (live | twins).values()
+            write.revised(memory, deleted_at=now, forgotten_here=here_only or bool(memory.author))
+            for memory in (live | copies).values()
         ]
         memories.save(forgotten)
     return forgotten
@@ -51,15 +53,15 @@ def forget(chosen: Sequence[Memory], *, here_only: bool = False) -> list[Memory]
 def restore(project: Project, id: str) -> Memory:
     """Undo a forget. For a memory that is not forgotten, undo its replacement."""
     with database.writing():
-        old = keeping.find(project, id)
+        old = write.find(project, id)
         if old.purged:
             raise SomtumError(f"{id} was purged, so its text is gone. Store it again: somtum remember …")
         if old.deleted_at:
-            new = keeping.changed(old, deleted_at=None, forgotten_here=False)
+            new = write.revised(old, deleted_at=None, forgotten_here=False)
         elif old.superseded_by:
-            new = keeping.changed(old, superseded_by=None, also_superseded_by=())
+            new = write.revised(old, superseded_by=None, also_superseded_by=())
         elif old.branch:
-            new = keeping.changed(old, branch=None, commit=None)
+            new = write.revised(old, branch=None, commit=None)
         else:
             raise SomtumError(f"{id} is neither forgotten nor superseded. See: somtum show {id}")
         memories.save([new])
@@ -78,18 +80,18 @@ def purgeable(project: Project, forgotten_before: float) -> list[Memory]:
 def purge(project: Project, chosen: Sequence[Memory]) -> None:
     """Keep only each one's id, times and hashes."""
     with database.writing():
-        for memory in (keeping.find(project, each.id) for each in chosen):
+        for memory in (write.find(project, each.id) for each in chosen):
             if memory.deleted_at and not memory.purged:
-                _bridge(project, memory)
-                memories.save([tombstone(keeping.changed(memory), fingerprints.ever(memory))])
+                _relink_predecessors(project, memory)
+                memories.save([tombstone(write.revised(memory), fingerprints.ever(memory))])
     scrub()
     registry.call("somtum_memories_stored", project=project)
 
 
-def _bridge(project: Project, leaving: Memory) -> None:
+def _relink_predecessors(project: Project, leaving: Memory) -> None:
     """What it replaced stays replaced by whatever replaced it."""
     for earlier in memories.predecessors(project.id, leaving.id) if leaving.successors else ():
-        memories.save([keeping.changed(keeping.bridged(earlier, {leaving.id: leaving}))])
+        memories.save([write.revised(write.without_successors(earlier, {leaving.id: leaving}))])
 
 
 def reset(project: Project) -> int:
@@ -107,6 +109,6 @@ def scrub() -> None:
     """Deleted text lingers in a failed edit, the ledger's uncounted entries, the word index, free pages and the WAL."""
     home.path("edit.yaml").unlink(missing_ok=True)
     ledger.count_pending()
-    search.rebuild()
+    word_index.rebuild()
     if not database.scrub():
         raise SomtumError("Another process is reading the database, so the text is still in its WAL. Run this again.")

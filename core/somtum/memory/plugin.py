@@ -7,17 +7,17 @@ from somtum.model import Finding, SessionEnd
 @hookimpl
 def somtum_session_end(event: SessionEnd, project: Project) -> None:
     """Note merges, and follow renamed files, so that opening one under its new name still brings its memories."""
-    from somtum.memory import branches, ties
+    from somtum.memory import branches, file_refs
     from somtum.store import memories
 
-    branches.release_merged(project)
+    branches.promote_merged(project)
     for name in memories.files(project.id):
-        if not (project.root / name).exists() and (new_name := ties.whereabouts(project, name)[0]):
-            memories.tie_also(project.id, name, new_name)
+        if not (project.root / name).exists() and (new_name := file_refs.find_renamed(project, name)[0]):
+            memories.add_file_alias(project.id, name, new_name)
 
 
 @hookimpl
 def somtum_doctor(project: Project) -> list[Finding]:
-    from somtum.memory import upkeep
+    from somtum.memory import maintenance
 
-    return upkeep.findings(project)
+    return maintenance.findings(project)

@@ -1,16 +1,16 @@
-"""Choosing the memories that have earned a place in CLAUDE.md or AGENTS.md."""
+"""Choose the memories to copy into an agent's instruction file."""
 
 import math
 from pathlib import Path
 
 from msgspec import Struct
 
-from somtum import fingerprints
 from somtum.hookspecs import Project
 from somtum.kit import files
-from somtum.memory import browsing, instructions
+from somtum.memory import instruction_files, lookup
 from somtum.model import Memory, SomtumError
 from somtum.store import ledger
+from somtum.text import fingerprints
 
 _WEIGHT = {"rule": 6, "decision": 3, "command": 2.5, "learning": 2, "bugfix": 1, "other": 0.5}
 
@@ -32,35 +32,37 @@ def default_file(project: Project) -> Path:
 def propose(project: Project, path: Path, limit: int) -> Proposal:
     before = _read(path)
     outdated = outdated_lines(project, before)
-    kept = instructions.without_lines(before, outdated)
+    kept = instruction_files.without_lines(before, outdated)
     said = _words(kept)
     uses = ledger.uses(project.id)
     # The file is shared, so nothing private or global goes in it.
     fit = [
         each.memory
-        for each in browsing.listing(project)
-        if each.standing.injectable and each.memory.project and not each.memory.private
+        for each in lookup.listing(project)
+        if each.visibility.injectable and each.memory.project and not each.memory.private
     ]
     fit.sort(key=lambda memory: -_score(memory, uses.get(memory.id, 0)))
     added: list[Memory] = []
     for memory in fit:
         if len(added) < limit and _words(memory.title) not in said:
             added.append(memory)
-    lines = [instructions.line(memory) for memory in added]
-    return Proposal(path, before, instructions.with_lines(kept, lines, path.name) if lines else kept, added, outdated)
+    lines = [instruction_files.line(memory) for memory in added]
+    return Proposal(
+        path, before, instruction_files.with_lines(kept, lines, path.name) if lines else kept, added, outdated
+    )
 
 
 def outdated_lines(project: Project, text: str) -> list[str]:
     """Lines in our block that we wrote for a memory which no longer says so. Other people's lines are not ours."""
-    block = instructions.block_lines(text)
+    block = instruction_files.block_lines(text)
     if not block:
         return []
     current: set[str] = set()
     past: set[str] = set()
-    for each in browsing.listing(project, everything=True):
-        over = each.standing.status in ("forgotten", "superseded")
-        (past if over else current).add(instructions.line(each.memory))
-        past.update(map(instructions.line, each.memory.history))
+    for each in lookup.listing(project, everything=True):
+        over = each.visibility.status in ("forgotten", "superseded")
+        (past if over else current).add(instruction_files.line(each.memory))
+        past.update(map(instruction_files.line, each.memory.history))
     return [line for line in block if line in past and line not in current]
 
 

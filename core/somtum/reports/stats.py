@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from somtum import config, projects
-from somtum.memory import upkeep
+from somtum.features.usage import summary
+from somtum.llm import prices
+from somtum.memory import maintenance
 from somtum.store import calls, ledger, memories
 from somtum.store.ledger import EntryKind, Total
-from somtum.usage import history, prices
 
 REPLACING = ("gating", "large_outputs")
 """Their text stands in for more text, so it counts against their net and not as a cost."""
@@ -88,7 +89,7 @@ class Stats(Struct, frozen=True):
     lessons: Lessons
     cache: Cache
     memories: dict[str, int]
-    repeated_rules: list[upkeep.RepeatedRule]
+    repeated_rules: list[maintenance.RepeatedRule]
     budget: Budget
     cost_usd: float | None
     """Of Somtum's own model calls. None if any model has no known price."""
@@ -108,7 +109,7 @@ def report(project: str | None, since: float) -> Stats:
     spent, items = calls.listed(project=project, since=since), ledger.item_counts(project, since)
     own = _ledger(project, since, spent, totals)
     costs = [prices.cost(call.model or "", call, call.at, settings) for call in spent if call.total]
-    agent_tokens = history.agent_tokens(project, since)
+    agent_tokens = summary.agent_tokens(project, since)
     hits, misses = items.get(("cache", False), 0), _of(totals, "cache", "missed").count
     replaced = _tokens_replaced(project, since)
     return Stats(
@@ -118,7 +119,7 @@ def report(project: str | None, since: float) -> Stats:
         ),
         cache=Cache(hits, misses, _ratio(hits, hits + misses), _of(totals, "cache").tokens),
         memories=memories.counts(project),
-        repeated_rules=upkeep.repeated_rules(project, since),
+        repeated_rules=maintenance.repeated_rules(project, since),
         budget=Budget(settings.budget.daily_tokens, calls.spent_today()),
         cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
         agent_tokens=agent_tokens,

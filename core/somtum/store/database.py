@@ -14,7 +14,7 @@ from typing import Any
 
 import peewee
 
-from somtum import home
+from somtum.config import home
 from somtum.kit import files
 from somtum.model import NewerSchemaError
 

@@ -5,14 +5,15 @@ counted later and then dropped. An *item* is one addition, remembered for the on
 Rows written for one event share their `at`.
 """
 
+import time
 from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
-from somtum import tokens
 from somtum.model import Event
 from somtum.store.database import execute, execute_many, rows, writing
+from somtum.text import tokens
 
 EntryKind = Literal["added", "withheld", "reread", "missed", "skipped"]
 """`withheld` was kept out of a context, and `reread` then got in anyway. The last two only count times."""
@@ -57,6 +58,11 @@ def write_entry(
         "INSERT INTO entry VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
         *(at, project, event.agent, event.session, event.subagent, source, kind, label, text, count),
     )
+
+
+def note(event: Event, project: str, source: str, kind: EntryKind, size: str | int = 0, label: str = "") -> None:
+    """Record something other than an addition that a feature's net saving depends on."""
+    write_entry(time.time(), project, event, source, kind, label, size)
 
 
 def write_items(project: str, event: Event, items: Iterable[Item]) -> None:

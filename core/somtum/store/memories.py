@@ -10,10 +10,10 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from peewee import BooleanField, FloatField, IntegerField, TextField
 
-from somtum import fingerprints
 from somtum.model import Memory
-from somtum.store import search
+from somtum.store import word_index
 from somtum.store.database import Table, execute, execute_many, rows, writing
+from somtum.text import fingerprints
 
 GLOBAL = ""
 """The `project` column of a global memory."""
@@ -69,7 +69,7 @@ def save(memories: Iterable[Memory]) -> None:
                 for key in (*fingerprints.of(memory), *(f"/{file}" for file in memory.files))
             ),
         )
-        search.update(saved)
+        word_index.update(saved)
 
 
 def _save_row(memory: Memory, now: int) -> int:
@@ -96,7 +96,7 @@ def erase(project: str) -> int:
     """Remove a project's memories without a trace. Global ones stay."""
     with writing():
         _tick()
-        search.remove([number for (number,) in rows("SELECT number FROM memory WHERE project = ?", project)])
+        word_index.remove([number for (number,) in rows("SELECT number FROM memory WHERE project = ?", project)])
         return int(Row.delete().where(Row.project == project).execute())
 
 
@@ -210,7 +210,7 @@ def with_fingerprints(project: str, hashes: Iterable[str]) -> list[Memory]:
     return _keyed(project, hashes)
 
 
-def tied_to(project: str, files: Iterable[str]) -> list[Memory]:
+def for_files(project: str, files: Iterable[str]) -> list[Memory]:
     return [memory for memory in _keyed(project, (f"/{file}" for file in files)) if not memory.deleted_at]
 
 
@@ -223,8 +223,8 @@ def files(project: str) -> dict[str, int]:
     return dict(rows(sql, project))
 
 
-def tie_also(project: str, file: str, new_name: str) -> None:
-    """Let `tied_to` find a file's memories under its new name too."""
+def add_file_alias(project: str, file: str, new_name: str) -> None:
+    """Let `for_files` find a file's memories under its new name too."""
     execute(
         "INSERT OR IGNORE INTO memory_key SELECT ?, memory FROM memory_key JOIN memory ON memory = number "
         "WHERE key = ? AND project = ?",
@@ -232,7 +232,7 @@ def tie_also(project: str, file: str, new_name: str) -> None:
     )
 
 
-def adopt(project: str) -> None:
-    """Make the stored values agree with their rows, after `projects.absorb`."""
+def fix_project(project: str) -> None:
+    """Make the stored values agree with their rows, after `projects.merge`."""
     strays = [memory for memory in changed_since(project, 0) if memory.project != project]
     save(msgspec.structs.replace(memory, project=project) for memory in strays)

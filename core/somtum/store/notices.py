@@ -1,4 +1,4 @@
-"""Trouble that the user should hear of once, and that clears when it is over."""
+"""Notices that the user is shown once, and that clear when the problem is over."""
 
 from peewee import BooleanField, TextField
 
@@ -20,7 +20,7 @@ def clear(key: str) -> None:
     Notice.delete_by_id(key)
 
 
-def take_untold() -> list[str]:
+def take_new() -> list[str]:
     if not rows("SELECT 1 FROM notice WHERE NOT told"):
         return []
     return [text for (text,) in execute("UPDATE notice SET told = 1 WHERE NOT told RETURNING text").fetchall()]

@@ -48,7 +48,7 @@ def register(project: Known, names: list[str], first_commit: str | None) -> None
             Alias.replace(name=name, project=project.id, first_commit=first_commit).execute()
 
 
-def absorb(project: str, into: str) -> None:
+def merge(project: str, into: str) -> None:
     """Two projects turned out to be one: move every row that names the first."""
     tables = rows(
         "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c "

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from somtum.model import Memory
-from somtum.store import search
+from somtum.store import word_index
 from somtum.store.database import execute, rows, writing
 
 _ENTRIES = "search_entry AS entry WHERE project IN (?, '') AND length"
@@ -20,10 +20,10 @@ def lacking(project: str, model: str) -> list[int]:
 def save(model: str, made: Iterable[tuple[int, Memory, bytes, bytes]]) -> None:
     """Store each memory's vector and token signs, unless the memory changed while they were being made."""
     with writing():
-        serial = search.tick()
+        serial = word_index.tick()
         for number, memory, vector, signs in made:
             unchanged = "UPDATE search_entry SET serial = ? WHERE memory = ? AND wording = ?"
-            if execute(unchanged, serial, number, search.wording(memory)).rowcount:
+            if execute(unchanged, serial, number, word_index.wording(memory)).rowcount:
                 new = execute("INSERT OR REPLACE INTO search_vector VALUES (NULL, ?, ?, ?)", number, model, vector)
                 execute("INSERT OR REPLACE INTO search_tokens VALUES (?, ?)", new.lastrowid, signs)
 
@@ -40,4 +40,4 @@ def erase(project: str) -> None:
     """Drop the vectors of a project's own memories, from every model."""
     with writing():
         execute("DELETE FROM search_vector WHERE memory IN (SELECT number FROM memory WHERE project = ?)", project)
-        search.new_epoch()
+        word_index.new_epoch()

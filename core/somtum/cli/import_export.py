@@ -1,0 +1,64 @@
+"""`export` and `import`."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+import msgspec
+
+from somtum import registry
+from somtum.cli import options, output
+from somtum.kit import files
+from somtum.kit.wording import plural
+from somtum.memory import import_export
+from somtum.model import SomtumError
+
+
+@click.command()
+@click.option(
+    "--format", "form", type=click.Choice(["json", "jsonl", "markdown"]), help="Default: by --output, or json."
+)
+@click.option("-o", "--output", "path", type=click.Path(dir_okay=False, path_type=Path), help="Instead of stdout.")
+@click.option("--include-deleted", is_flag=True, help="Also forgotten and purged ones.")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+def export_command(form: str | None, path: Path | None, include_deleted: bool, as_json: bool) -> None:
+    """Write out this project's memories and the global ones. `import` reads the JSON forms."""
+    project = options.project()
+    exported = import_export.exportable(project, include_deleted=include_deleted)
+    form = "json" if as_json else form or {".jsonl": "jsonl", ".md": "markdown"}.get(path.suffix if path else "")
+    if form == "markdown":
+        content = import_export.as_markdown(project.name, exported).encode()
+    elif form == "jsonl":
+        content = msgspec.json.Encoder().encode_lines(exported)
+    else:
+        content = msgspec.json.format(msgspec.json.encode(exported), indent=2) + b"\n"
+    if path is None:
+        click.echo(content, nl=False)
+    else:
+        # A device or a pipe must not be replaced by a file.
+        path.write_bytes(content) if path.exists() and not path.is_file() else files.write_atomically(path, content)
+        output.progress(f"Wrote {plural(len(exported), 'memory', 'memories')} to {path}.")
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@options.dry_run
+@options.as_json
+def import_command(file: BinaryIO, dry_run: bool, as_json: bool) -> None:
+    """Read memories from a JSON array or JSON Lines; `-` is stdin. Only "title" is needed.
+
+    Given ids are kept, and only equal ids are merged. One bad row stops it all.
+    """
+    project = options.project()
+    content = file.read(import_export.MAX_BYTES + 1)
+    if len(content) > import_export.MAX_BYTES:
+        raise SomtumError(f"{file.name} is over {import_export.MAX_BYTES >> 20} MB. Split it, and import each part.")
+    parsed, summaries = import_export.parse(project, files.decode(content, file.name), file.name)
+    result = import_export.store(project, parsed, summaries, dry_run=dry_run)
+    if not dry_run:
+        registry.call("somtum_memories_stored", project=project)
+    if as_json:
+        return output.json(result)
+    skipped = f" Skipped {plural(summaries, 'file summary', 'file summaries')}." if summaries else ""
+    counts = f"{result.added:,} new, {result.updated:,} updated, {result.unchanged:,} already here"
+    return output.line(f"{'Would import' if dry_run else 'Imported'}: {counts}.{skipped}")

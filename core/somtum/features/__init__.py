@@ -1,0 +1,1 @@
+"""The built-in features. Each is a plugin, and none imports another."""

@@ -1,0 +1,125 @@
+"""Extracting past sessions: the plan, and carrying it out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, tee
+from pathlib import Path
+
+from msgspec import Struct
+
+from somtum import projects
+from somtum.features.capture import batches, intake, runner, schedule
+from somtum.hookspecs import Project
+from somtum.llm import budget, payers
+from somtum.model import Transcript
+from somtum.sessions import catalog, queue
+from somtum.sessions.digest import Line
+from somtum.store import stored_sessions
+from somtum.store.stored_sessions import Session
+
+RECENT = 5
+OUTPUT_TOKENS = 1000
+"""About what an answer takes."""
+
+
+class Planned(Struct, frozen=True, kw_only=True):
+    id: str
+    agent: str
+    path: Path
+    directory: str | None
+    at: float
+    """When its transcript was last written."""
+    project: projects.Project | None
+    backend: str | None = None
+    requests: int = 0
+    input_tokens: int = 0
+    """All that the requests hold, prompt and schema included."""
+    tokens: int = 0
+    """With the answers."""
+    skipped: str = ""
+    """Why there is nothing to do."""
+
+    @property
+    def transcript(self) -> Transcript:
+        return Transcript(agent=self.agent, session=self.id, path=self.path, directory=self.directory)
+
+
+def chosen(project: Project, paths: Sequence[Path], agents: Sequence[str], limit: int | None) -> list[Transcript]:
+    """The latest, whether done or not, so that running it again costs nothing. The oldest comes first."""
+    found = catalog.among(paths) if paths else catalog.of_project(project)
+    latest = sorted((each for each in found if not agents or each.agent in agents), key=_modified, reverse=True)
+    return list({each.path: each for each in latest}.values())[: limit or (None if paths else RECENT)][::-1]
+
+
+def _modified(transcript: Transcript) -> float:
+    return catalog.modified(transcript.path)
+
+
+def plan(transcripts: Iterable[Transcript], here: projects.Project | None, *, again: bool) -> list[Planned]:
+    """Without `here`, each is filed under the project in which it ran. No text is stored or sent."""
+    intake.bar_disabled()
+    met: set[tuple[str, str]] = set()
+    return [_planned(each, here or _own_project(each), met, again) for each in transcripts]
+
+
+def _own_project(transcript: Transcript) -> projects.Project | None:
+    directory = transcript.directory
+    return projects.at(directory) if directory and Path(directory).is_absolute() and Path(directory).is_dir() else None
+
+
+def _planned(
+    transcript: Transcript, project: projects.Project | None, met: set[tuple[str, str]], again: bool
+) -> Planned:
+    def planned(backend: str | None = None, sizes: Sequence[int] = (), skipped: str = "") -> Planned:
+        return Planned(
+            id=transcript.session,
+            agent=transcript.agent,
+            path=transcript.path,
+            directory=transcript.directory,
+            at=_modified(transcript),
+            project=project,
+            backend=backend,
+            requests=len(sizes),
+            input_tokens=sum(sizes),
+            tokens=sum(sizes) + OUTPUT_TOKENS * len(sizes),
+            skipped=skipped,
+        )
+
+    if queue.is_disabled(transcript.agent, transcript.session):
+        return planned(skipped="disabled")
+    if project is None:
+        return planned(skipped="its folder is gone; add --here")
+    settings = project.settings
+    if not schedule.capturing(settings):
+        return planned(skipped="capture is off in its project")
+    session = intake.session_for(project, transcript)
+    new = _unmet(intake.new_lines(project, session, transcript, again=again), project, met)
+    lines: Iterator[Line] = chain(intake.waiting(session), new)
+    if not (first := list(islice(lines, 1))):
+        return planned(skipped="nothing new") if session.number else planned(payers.LOCAL)  # To note it as read.
+    start, lines = tee(chain(first, lines))
+    backend = payers.backend_for(settings, transcript.agent)
+    if backend == payers.LOCAL or (session.taken is None and batches.too_small(start, settings)):
+        return planned(payers.LOCAL)
+    del start  # Or it would hold every line that the other reads.
+    most = settings.extraction.max_observations_per_session
+    calls = (batches.call(batch, project, backend, most)[0] for batch in batches.batches(lines, settings, backend))
+    return planned(backend, [budget.input_tokens(call) for call in calls])
+
+
+def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, str]]) -> Iterator[Line]:
+    """A fork and its parent may both be in the plan."""
+    for line in lines:
+        if (key := (project.id, line.key)) not in met:
+            met.add(key)
+            yield line
+
+
+def run(planned: Sequence[Planned], *, again: bool) -> Iterator[Session]:
+    """Under the worker's lock: yield each session as it is done, or left to wait. Live ones that are due go first."""
+    intake.bar_disabled()
+    for each in planned:
+        if each.project and not each.skipped:
+            session = intake.session_for(each.project, each.transcript)
+            session = intake.take(each.project, session, each.transcript, again=again)
+            stored_sessions.retry_now(failed_too=True, only=session)
+    yield from runner.Run().sessions()

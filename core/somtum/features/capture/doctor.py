@@ -1,0 +1,81 @@
+"""Capture's part of `doctor`. Nothing here spends."""
+
+import math
+import shlex
+import time
+from collections.abc import Iterator
+
+from somtum import registry
+from somtum.features.capture import batches, intake, receipts, schedule
+from somtum.hookspecs import Project
+from somtum.llm import budget, payers
+from somtum.model import Finding
+from somtum.settings import Settings
+from somtum.store import calls, stored_sessions
+
+_WARNING_DAYS = 7
+_CAPTURE = "somtum capture"
+
+
+def findings(project: Project) -> list[Finding]:
+    if not schedule.capturing(project.settings):
+        return [Finding("ok", "extraction", "It is switched off in this project.")]
+    sessions = [*_unfinished(), *_expiring(project)]
+    return [*_backends(project), *(sessions or [Finding("ok", "sessions", "None has failed, and none waits.")])]
+
+
+def _backends(project: Project) -> Iterator[Finding]:
+    agents = [harness.name for harness in registry.harnesses().values() if harness.installed()]
+    for name in dict.fromkeys(payers.backend_for(project.settings, agent) for agent in agents or [""]):
+        yield who_pays(name, project.settings)
+
+
+def who_pays(backend: str, settings: Settings) -> Finding:
+    if backend == payers.LOCAL:
+        return Finding("ok", "backend", "local uses no model, and costs nothing.")
+    try:
+        payers.backend(backend)
+        return Finding("ok", "backend", payers.describe(backend, payers.resolve(backend, settings)[0]))
+    except payers.NotNowError as error:
+        return Finding("fault", "backend", str(error), _command_in(str(error)))
+
+
+def _command_in(reason: str) -> str:
+    _, found, arguments = reason.rpartition(": somtum ")
+    return f"somtum {arguments}" if found else ""
+
+
+def _unfinished() -> Iterator[Finding]:
+    """In all projects, since they share the worker and the budget."""
+    sessions = stored_sessions.unfinished()
+    for each in schedule.stuck(sessions):
+        if each.trouble == "held":
+            yield Finding("advice", "sessions", each.message, _release(each))
+        else:
+            yield Finding("fault", "sessions", each.message, _CAPTURE + " --retry" * (each.trouble == "given up"))
+    if not all(session.reason for session in sessions):
+        yield Finding("advice", "sessions", "Some sessions wait for the worker.", _CAPTURE)
+
+
+def _release(held: schedule.Stuck) -> str:
+    first = _command_in(held.message)
+    if any(session.needs for session in held.sessions):
+        digests = sum(batches.size(line) for session in held.sessions for line in intake.waiting(session))
+        enough = calls.spent_today() + sum(session.needs for session in held.sessions) + digests * 2 * budget.MARGIN
+        first = f"somtum config set budget.daily_tokens {math.ceil(enough / 10_000) * 10_000}"
+    return " && ".join(dict.fromkeys(filter(None, (first, _CAPTURE))))
+
+
+def _expiring(project: Project) -> Iterator[Finding]:
+    untouched = [session for session in receipts.sessions(project) if session.state == "not_backfilled"]
+    for harness in registry.harnesses().values():
+        if harness.retention_days is None:
+            continue
+        limit = time.time() - max(harness.retention_days - _WARNING_DAYS, harness.retention_days / 2) * 86_400
+        if count := sum(session.agent == harness.name and session.at < limit for session in untouched):
+            yield Finding(
+                "advice",
+                "sessions",
+                f"{harness.title} will soon delete {count:,} of this project's sessions that were never extracted.",
+                f"somtum backfill --agent {shlex.quote(harness.name)} --all",
+            )

@@ -1,0 +1,40 @@
+"""Capture's hooks. Every hook process imports this, so the rest is imported where it is used."""
+
+from somtum.hookspecs import Project, hookimpl
+from somtum.model import Finding, SessionEnd
+
+
+@hookimpl
+def somtum_session_end(event: SessionEnd, project: Project) -> None:
+    from somtum.features.capture import intake
+
+    intake.session_ended(event, project)
+
+
+@hookimpl(tryfirst=True)  # Sessions have the first claim on the day's budget.
+def somtum_work() -> None:
+    from somtum.features.capture import runner
+
+    runner.work()
+
+
+@hookimpl
+def somtum_work_due() -> bool:
+    from somtum import config
+    from somtum.features.capture import schedule
+
+    return any(schedule.capturing(config.load(session.project)) for session in schedule.due())
+
+
+@hookimpl
+def somtum_project_reset(project: Project) -> None:
+    from somtum.store import stored_sessions
+
+    stored_sessions.erase(project.id)
+
+
+@hookimpl
+def somtum_doctor(project: Project) -> list[Finding]:
+    from somtum.features.capture import doctor
+
+    return doctor.findings(project)

@@ -1,0 +1,159 @@
+"""Session status, and what Somtum added and captured in one session, as plain values."""
+
+from collections import defaultdict
+from typing import Literal
+
+from msgspec import Struct
+
+from somtum import registry
+from somtum.features.capture import schedule
+from somtum.hookspecs import Project
+from somtum.model import Memory, SessionEnd, SomtumError
+from somtum.sessions import catalog, queue
+from somtum.store import calls, ledger, memories, stored_sessions
+from somtum.store.stored_sessions import Session
+
+State = Literal["captured", "too_small", "waiting", "failed", "disabled", "not_backfilled"]
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    id: str
+    agent: str
+    path: str | None
+    state: State
+    reason: str
+    """Why it is not simply captured. Empty if it is."""
+    memories: int
+    at: float
+    """When it was last active."""
+    backend: str | None = None
+    """Through whom it was last extracted."""
+
+
+class Added(Struct, frozen=True, kw_only=True):
+    section: str
+    key: str
+    """A memory's id, or whatever else names the text."""
+    title: str
+    dropped: bool
+    """It was offered, and did not fit."""
+
+
+class Occasion(Struct, frozen=True, kw_only=True):
+    """A prompt, or another event, at which something was offered. The prompt's text is never kept."""
+
+    at: float
+    tokens: int
+    estimated: bool
+    items: list[Added]
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    session: Summary
+    added: list[Occasion]
+    captured: list[Memory]
+    confirmed: list[Memory]
+    """Stored before, and said again here."""
+    calls: list[calls.Spent]
+    """Somtum's own model calls for this session."""
+
+
+def summary(session: Session, count: int) -> Summary:
+    reason = session.reason or ("The worker has not come to it yet." if session.state == "waiting" else "")
+    return Summary(
+        id=session.id,
+        agent=session.agent,
+        path=session.path,
+        state=session.state,
+        reason=reason,
+        memories=count,
+        at=session.at,
+        backend=session.backend,
+    )
+
+
+def sessions(project: Project) -> list[Summary]:
+    """The latest first: those that capture has read, those that hooks have seen, and those that agents still keep."""
+    counts = memories.counts_by_session()
+    found = {
+        (each.agent, each.id): summary(each, counts.get(each.id, 0)) for each in stored_sessions.listed(project.id)
+    }
+
+    def note(agent: str, id: str, path: str | None, state: State, reason: str) -> None:
+        before = found.get((agent, id))
+        found[agent, id] = Summary(
+            id=id,
+            agent=agent,
+            path=path,
+            state=state,
+            reason=reason,
+            memories=counts.get(id, 0),
+            at=catalog.modified(path or "") or (before.at if before else 0),
+            backend=before.backend if before else None,
+        )
+
+    read = set(found)
+    for each in catalog.of_project(project):
+        if (each.agent, each.session) not in found:
+            note(each.agent, each.session, str(each.path), "not_backfilled", "It is extracted only by backfill.")
+    belongs = catalog.membership(project)
+    capturing = schedule.capturing(project.settings)
+    seen: list[tuple[list[SessionEnd], State, str]] = [
+        (queue.still_open() if capturing else [], "waiting", "It has not ended."),
+        ([event for _, event in queue.queued()], "waiting", "The worker has not come to it yet."),
+        (queue.disabled(), "disabled", "It ran with SOMTUM_DISABLE."),
+    ]
+    for events, state, reason in seen:
+        for event in events:
+            if (state == "disabled" or (event.agent, event.session) not in read) and belongs(event.directory):
+                note(event.agent, event.session, event.transcript, state, reason)
+    return sorted(found.values(), key=lambda each: -each.at)
+
+
+def receipt(project: Project, session_id: str) -> Receipt:
+    """For the session with this id, or the only one that starts so. Raises `SomtumError`."""
+    alike = [each for each in sessions(project) if session_id and each.id.startswith(session_id)]
+    alike = [each for each in alike if each.id == session_id][:1] or alike or _seen_by_hooks_alone(session_id)
+    if not alike:
+        raise SomtumError(f'No session of this project starts with "{session_id[:40]}". Try: somtum sessions')
+    if alike[1:]:
+        raise SomtumError(f'Several sessions start with "{session_id}". Give more of the id.')
+    session = alike[0]
+    said_again = (each for each in memories.confirmed(project.id) if each.session != session.id)
+    return Receipt(
+        session=session,
+        added=_added(project, session),
+        captured=[each for each in memories.from_session(session.id) if each.project in (project.id, None)],
+        confirmed=[each for each in said_again if any(time.session == session.id for time in each.confirmations)],
+        calls=calls.listed(project=project.id, session=session.id),
+    )
+
+
+def _seen_by_hooks_alone(id: str) -> list[Summary]:
+    """An agent that keeps no transcript may still have been given memories."""
+    reason = "It left no transcript."
+    agents = [agent for agent in registry.harnesses() if ledger.session_items(agent, id)]
+    return [
+        Summary(id=id, agent=agent, path=None, state="too_small", reason=reason, memories=0, at=0) for agent in agents
+    ]
+
+
+def _added(project: Project, session: Summary) -> list[Occasion]:
+    items: dict[float, list[Added]] = defaultdict(list)
+    for item in ledger.session_items(session.agent, session.id):
+        memory = None if item.label else memories.get(project.id, item.key)
+        title = item.label or (memory and memory.title) or "(erased)"
+        items[item.at].append(Added(section=item.section, key=item.key, title=title, dropped=bool(item.dropped)))
+    entries: dict[float, list[ledger.Entry]] = defaultdict(list)
+    for entry in ledger.session_entries(session.agent, session.id):
+        if entry.kind == "added":
+            entries[entry.at].append(entry)
+    return [
+        Occasion(
+            at=at,
+            tokens=sum(entry.tokens for entry in entries[at]),
+            estimated=any(entry.estimated for entry in entries[at]),
+            items=items[at],
+        )
+        for at in sorted(items.keys() | entries.keys())
+    ]

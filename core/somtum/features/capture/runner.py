@@ -1,0 +1,114 @@
+"""Run the extractions that are due, and retry or hold those that cannot be done."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from msgspec.structs import replace
+
+from somtum import projects
+from somtum.config import home
+from somtum.features.capture import intake, jobs, schedule
+from somtum.llm import payers
+from somtum.llm.budget import NotNowError
+from somtum.model import BackendError
+from somtum.projects import Project
+from somtum.sessions import queue
+from somtum.store import database, notices, stored_sessions, stored_turns
+from somtum.store.stored_sessions import Session
+
+MAX_FAILURES = 5
+_FIRST_PAUSE = 300
+_OUTAGE = 2
+"""After so many failures in a row, the backend is at fault, and the other sessions are spared."""
+
+
+def work() -> None:
+    """The worker's share. It leaves backfill for later as soon as another session ends."""
+    intake.bar_disabled()
+    queued = queue.queued()
+    for session in Run().sessions():
+        if not session.live and queue.queued() != queued:
+            return
+
+
+def project_of(session: Session) -> Project:
+    """Seen from the session's own work tree, while that exists."""
+    project = projects.by_id(session.project) or projects.at(session.root)
+    return replace(project, root=Path(session.root)) if Path(session.root).is_dir() else project
+
+
+class Run:
+    def __init__(self) -> None:
+        self._in_a_row: Counter[str] = Counter()
+        self._last_failed: dict[str, Session] = {}
+
+    def sessions(self) -> Iterator[Session]:
+        """Extract each session that is due, and yield it as it then stands."""
+        for session in schedule.due():
+            yield self._extracted(session)
+        _tell()
+
+    def _extracted(self, session: Session) -> Session:
+        project = project_of(session)
+        settings = project.settings
+        backend = payers.backend_for(settings, session.agent)
+        if queue.is_disabled(session.agent, session.id):  # It was resumed with SOMTUM_DISABLE while it waited.
+            with database.writing():
+                stored_turns.advance(session, stored_turns.count_waiting(session), "extracted")
+                return stored_sessions.save(replace(session, state="captured", reason=""))
+        if not schedule.capturing(settings):
+            key = "extraction.enabled" if settings.enabled else "enabled"
+            return _held(session, f"Capture is off here. To go on: somtum config set {key} true")
+        if self._in_a_row[backend] >= _OUTAGE:
+            failed = self._last_failed[backend]
+            return stored_sessions.save(replace(session, reason=failed.reason, retry_at=failed.retry_at))
+        try:
+            while session.state == "waiting":
+                session = jobs.step(project, session, backend)
+        except NotNowError as error:
+            return _held(session, str(error))
+        except database.Error:
+            raise
+        except Exception as error:  # noqa: BLE001 - one session must not hold up the rest
+            self._in_a_row[backend] += 1
+            self._last_failed[backend] = _failed(session, error)
+            return self._last_failed[backend]
+        if session.state == "captured":
+            self._in_a_row[backend] = 0
+        return session
+
+
+def _tell() -> None:
+    """The user hears of each kind of trouble once, and again only if it has cleared in between."""
+    messages = {each.trouble: each.message for each in schedule.stuck(stored_sessions.unfinished())}
+    for trouble in get_args(schedule.Trouble):
+        if trouble in messages:
+            notices.post(f"sessions {trouble}", f"{messages[trouble]} (Nothing is lost. See: somtum doctor)")
+        else:
+            notices.clear(f"sessions {trouble}")
+
+
+def _held(session: Session, reason: str) -> Session:
+    """As it is stored now: a request that did not fit the budget has noted what it needs."""
+    now = stored_sessions.get(session.project, session.agent, session.id) or session
+    return stored_sessions.save(replace(now, reason=reason, retry_at=0))
+
+
+def _failed(session: Session, error: Exception) -> Session:
+    home.log_failure(f"extracting {session.agent} session={session.id}", error)
+    reason = str(error) if isinstance(error, BackendError) else f"Unexpected {type(error).__name__}: see hook.log"
+    if isinstance(error, jobs.UnreadableError) and error.said:
+        reason += f', but "{error.said}"'
+    failures = session.failures + 1
+    return stored_sessions.save(
+        replace(
+            session,
+            state="failed" if failures >= MAX_FAILURES else "waiting",
+            reason=f"{reason.rstrip('.')}.",
+            failures=failures,
+            retry_at=time.time() + _FIRST_PAUSE * 4 ** (min(failures, MAX_FAILURES) - 1),
+        )
+    )

@@ -1,0 +1,33 @@
+"""Saves a large tool result, and gives the agent an excerpt and the path."""
+
+from somtum import Addition, Project, ToolResult, hookimpl
+from somtum.config import expiry
+
+
+@hookimpl
+def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
+    if not project.settings.large_outputs.enabled:
+        return []
+    from somtum.features.large_outputs import saving
+
+    if saving.reads_saved(event, project):  # Shortening this too would leave the agent no way to the text.
+        saving.note_read(event, project)
+        return []
+    return saving.offer(event, project)
+
+
+@hookimpl
+def somtum_work() -> None:
+    expiry.expire("outputs")
+
+
+@hookimpl
+def somtum_work_due() -> bool:
+    return bool(expiry.expired("outputs"))
+
+
+@hookimpl
+def somtum_project_reset(project: Project) -> None:
+    from somtum.features.large_outputs import saving
+
+    saving.erase(project)

@@ -1,0 +1,69 @@
+"""Select the lessons for an event, within the lesson budget."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from somtum import registry
+from somtum.features.lessons import library
+from somtum.features.lessons.library import Entry
+from somtum.features.lessons.matching import Match
+from somtum.hookspecs import Project
+from somtum.kit.jsonl import identity
+from somtum.model import Addition, Event, Section, ToolResult
+from somtum.settings import Settings
+
+SECTION = Section(name="lessons", note="guidance from lesson files that match your task", remembered=False, order=30)
+BUDGET_VARIABLES = ("GPTME_LESSON_BUDGET_TOKENS", "GPTME_LESSONS_TOKEN_BUDGET")
+MAX_OFFERED_CHARS = 2_500_000
+"""Measuring more than this, only to drop it, would hold a prompt up."""
+
+_GPTME_TOOLS = {"shell", "ipython", "tmux", "patch", "save", "append", "morph"}
+_BY_ACTION = {"run": ("shell",), "edit": ("patch", "save"), "read": ("read",)}
+
+
+def budget(settings: Settings, agent: str) -> int:
+    """As in gptme, a variable that is not a positive number is ignored."""
+    for name in BUDGET_VARIABLES:
+        value = os.environ.get(name, "").strip()
+        if value.isdecimal() and len(value) < 15 and int(value):
+            return int(value)
+    chosen = settings.lessons.budget_tokens
+    return registry.harness(agent).lesson_tokens if chosen is None else chosen
+
+
+def tools_of(event: ToolResult) -> list[str]:
+    """Lessons name gptme's tools. Another agent's tool also answers to those that do the same."""
+    name = event.tool.lower()
+    if name in _GPTME_TOOLS:
+        return [name]
+    return sorted({name, *_BY_ACTION.get("run" if event.command else event.action, ())})
+
+
+def for_event(event: Event, project: Project, text: str, tools: Iterable[str] = ()) -> list[Addition]:
+    if event.lesson_limit == 0:
+        return []
+    lessons = library.load(project, event.lesson_dirs, library.HOOK_SECONDS)
+    matches = lessons.matcher.match(text, tools)
+    if not matches:
+        return []
+    return additions(lessons.entries, matches, budget(project.settings, event.agent), event.lesson_limit)
+
+
+def additions(entries: list[Entry], matches: list[Match], tokens: int, limit: int | None = None) -> list[Addition]:
+    section = replace(SECTION, max_context_tokens=tokens, max_context_items=limit)
+    offers: list[Addition] = []
+    chars = 0
+    for match in matches:
+        entry = entries[match.position]
+        text = rendered(entry)
+        if (chars := chars + len(text)) > MAX_OFFERED_CHARS:
+            break
+        key = f"lesson:{identity(entry.name)}"
+        offers.append(Addition(section=section, key=key, text=text, score=match.score, label=entry.shown))
+    return offers
+
+
+def rendered(entry: Entry) -> str:
+    return f"Lesson {entry.shown}:\n{entry.lesson.body}"

@@ -1,0 +1,42 @@
+"""Keeps the answers to read-only questions, and offers one when its question is asked again."""
+
+from somtum import Addition, Project, PromptSubmit, SessionEnd, hookimpl
+
+
+@hookimpl
+def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition]:
+    from somtum.features.prompt_cache import questions
+
+    if not (project.settings.cache.enabled and questions.is_self_contained(event.prompt)):
+        return []
+    from somtum.features.prompt_cache import lookup
+
+    return lookup.offer(event, project)
+
+
+@hookimpl
+def somtum_session_end(event: SessionEnd, project: Project) -> None:
+    if project.settings.cache.enabled:
+        from somtum.features.prompt_cache import write
+        from somtum.sessions import catalog
+
+        write.keep(event, project, catalog.turns(event))
+
+
+@hookimpl
+def somtum_work() -> None:
+    from somtum import config
+    from somtum.features.prompt_cache import freshness
+    from somtum.store import answers, seen_events
+
+    seen_events.expire()
+    for project in answers.projects():
+        settings = config.load(project)
+        answers.trim(project, settings.cache.max_entries, freshness.oldest(settings))
+
+
+@hookimpl
+def somtum_project_reset(project: Project) -> None:
+    from somtum.store import answers
+
+    answers.clear(project.id)

@@ -1,0 +1,83 @@
+"""Select the memories that are relevant to a prompt."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+
+from somtum.features.recall import gate
+from somtum.memory.visibility import View, Visibility
+from somtum.model import Memory
+from somtum.search import passages
+from somtum.search.ranking import Ranker, Shortlist
+
+if TYPE_CHECKING:
+    from somtum.search.encoder import Encoded
+
+Outcome = Literal["chosen", "few_words", "off_topic", "weak"]
+_LARGE_STORE = 200
+_MAX_SIZE_FACTOR = 4
+_FEW_TERMS = 3
+"""A prompt of fewer terms need not match `injection.min_matched_terms` of them."""
+
+
+class Judged(Struct, frozen=True):
+    memory: Memory
+    outcome: Outcome
+    score: float
+    margin: float
+    """Over the gate's bar for one memory, in log odds."""
+    matched: int
+    row: int
+    visibility: Visibility = Visibility()
+    """Looked into only if it is chosen."""
+
+
+def judge(ranker: Ranker, view: View, prompt: str) -> list[Judged]:
+    """Every memory that was considered: the chosen ones first, and the best first."""
+    found = {text: ranker.encode(text) for text in passages.of(prompt, ranker.index.rarity)}
+    # Each part is a further chance of a fluke, the more so in a large store, and must clear a higher bar.
+    tries = len(found) * min(1 + ranker.size / _LARGE_STORE, _MAX_SIZE_FACTOR)
+    bars = {text: 0 if text == prompt else math.log(tries) for text in found}
+    while True:
+        best: dict[int, Judged] = {}
+        judged = [each for text in found for each in _for_passage(ranker, view, text, found[text], bars[text])]
+        for each in sorted(judged, key=lambda each: (each.outcome != "chosen", -each.margin)):
+            best.setdefault(each.row, each)
+        unfit = [each.row for each in best.values() if each.outcome == "chosen" and not each.visibility.injectable]
+        if not unfit:
+            return list(best.values())
+        for row in unfit:  # It must not overshadow the next best.
+            ranker.leave_out(row)
+
+
+def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:
+    """For each memory of a shortlist, whether it shares enough words to be judged at all."""
+    if shortlist.basis != "bm25":
+        return [True] * len(shortlist.rows)
+    terms, found = len(shortlist.terms), shortlist.word_scores
+    needed = min(ranker.project.settings.injection.min_matched_terms, terms) if terms >= _FEW_TERMS else 1
+    return [bool(found.matched[row] >= needed and found.substance[row] >= 1) for row in shortlist.rows]
+
+
+def _for_passage(ranker: Ranker, view: View, text: str, encoded: "Encoded | None", bar: float) -> Iterator[Judged]:
+    if encoded:
+        yield from _gated(ranker, view, ranker.by_meaning(text, encoded, gate.SHORTLIST), bar)
+    if not encoded or ranker.lacks_vectors:  # A memory with no vector is still found by its words.
+        judged = _gated(ranker, view, ranker.by_words(text, gate.SHORTLIST), bar)
+        yield from (each for each in judged if not (encoded and ranker.index.embedded[each.row]))
+
+
+def _gated(ranker: Ranker, view: View, shortlist: Shortlist, bar: float) -> Iterator[Judged]:
+    if not shortlist.memories:
+        return
+    enough = eligible(ranker, shortlist)
+    topic, margins = gate.margins(ranker, shortlist, enough.index(any(enough)))
+    for n, (row, memory) in enumerate(zip(shortlist.rows.tolist(), shortlist.memories, strict=True)):
+        outcome: Outcome = (
+            "few_words" if not enough[n] else "off_topic" if topic < bar else "weak" if margins[n] < 0 else "chosen"
+        )
+        visibility = view.visibility(memory) if outcome == "chosen" else Visibility()
+        score, matched = float(shortlist.scores[n]), int(shortlist.word_scores.matched[row])
+        yield Judged(memory, outcome, score, float(margins[n]), matched, row, visibility)

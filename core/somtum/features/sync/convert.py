@@ -1,0 +1,134 @@
+"""Convert memories to and from sync copies.
+
+A memory has one update time, and a copy has one for each part. So sync marks each part as it last saw it, and
+stamps anew the parts that no longer match their marks.
+"""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from somtum.features.sync import copies
+from somtum.features.sync.copies import Copy, Stamped
+from somtum.kit.jsonl import identity
+from somtum.memory.validation import tombstone
+from somtum.model import Memory, Revision
+from somtum.store.sync import Mark, Record
+from somtum.text import fingerprints
+
+_WORDING = tuple(name for name in Revision.__struct_fields__ if name != "at")
+_FIELDS: dict[str, Callable[[Memory], object]] = {
+    "wording": attrgetter(*_WORDING, "worded_at"),
+    "forgotten": attrgetter("deleted_at"),
+    "private": attrgetter("private"),
+    "pinned": attrgetter("pinned"),
+    "successors": attrgetter("successors"),
+    "branch": lambda memory: memory.branch and (memory.branch, memory.commit),
+    "file_hashes": attrgetter("file_hashes"),
+}
+"""What each part of a copy stands for in a memory. It is false while the part was never set."""
+
+
+def _digest(memory: Memory, part: str) -> str:
+    return identity(msgspec.json.encode(_FIELDS[part](memory), order="deterministic"))
+
+
+def _wording(memory: Memory) -> Revision:
+    return Revision(at=memory.worded_at or memory.created_at, **{name: getattr(memory, name) for name in _WORDING})
+
+
+def _value(memory: Memory, part: str) -> tuple[datetime, Any]:
+    """When a part was last set, as far as the memory tells, and to what."""
+    match part:
+        case "wording":
+            wording = _wording(memory)
+            return wording.at, wording
+        case "forgotten":
+            return memory.deleted_at or memory.updated_at, memory.deleted_at is not None
+        case "branch":
+            return memory.updated_at, (memory.branch, memory.commit if memory.branch else None)
+        case _:
+            return memory.updated_at, getattr(memory, part)
+
+
+def copy_of(memory: Memory, record: Record) -> Copy:
+    """Not yet screened."""
+    if record.withdrawn:
+        mark = record.marks["private"]
+        return Copy(id=memory.id, private=Stamped(mark.era, mark.at, True))
+    if memory.purged:
+        return Copy(id=memory.id, purged=True)
+    parts: dict[str, Any] = {}
+    for part in _travelling(memory):
+        if (last := record.marks.get(part)) or _FIELDS[part](memory):
+            at, value = _value(memory, part)
+            if last and last.digest == _digest(memory, part):
+                parts[part] = Stamped(last.era, last.at, value)
+            else:
+                parts[part] = Stamped(last.era + (at <= last.at) if last else 0, at, value)
+    return Copy(id=memory.id, created_at=memory.created_at, history=memory.history, **parts)
+
+
+def _travelling(memory: Memory) -> list[str]:
+    """The other parts are this machine's own business: they are neither sent nor set by what arrives."""
+    local = (*(("pinned", "private") if memory.author else ()), *(("forgotten",) if memory.forgotten_here else ()))
+    return [part for part in copies.PARTS if part not in local]
+
+
+def marked(memory: Memory, copy: Copy, record: Record) -> Record:
+    """The record of a memory that agrees with this copy."""
+    withdrawn = bool(memory.author) and copies.is_set(copy.private) and not memory.forgotten_here
+    parts = ["private"] if withdrawn else [] if memory.purged else _travelling(memory)
+    marks = {name: Mark(part.era, part.at, _digest(memory, name)) for name in parts if (part := getattr(copy, name))}
+    return Record(marks if memory.purged else record.marks | marks, record.owner, withdrawn)
+
+
+def blank(id: str, project: str | None, author: str | None, created_at: datetime | None) -> Memory:
+    """What a memory that arrives for the first time starts from."""
+    now = datetime.now(UTC)
+    at = min(created_at or now, now)
+    scope: Any = "project" if project else "global"
+    return Memory(
+        id=id, title="", scope=scope, project=project, created_at=at, updated_at=at, origin="synced", author=author
+    )
+
+
+def updated(memory: Memory, before: Copy, after: Copy) -> Memory:
+    """The memory, changed as its copy was by a merge. What did not change keeps its local form, paths and all."""
+    now = datetime.now(UTC)
+    if after.purged or (memory.author and copies.is_set(after.private)):
+        # Only my own choice may keep a fact from being captured again.
+        hashes = fingerprints.ever(memory) if memory.title and (memory.forgotten_here or not memory.author) else ()
+        return memory if memory.purged else tombstone(replace(memory, updated_at=now), hashes)
+    changes: dict[str, Any] = {}
+    history = {*memory.history, *(set(after.history) - set(before.wordings))}
+    latest = memory.updated_at
+    for name in _travelling(memory):
+        if (part := getattr(after, name)) != getattr(before, name):
+            changes |= _fields(name, part, now)
+            latest = max(latest, min(part.at, now))
+    if "title" in changes and memory.title:
+        history.add(_wording(memory))
+        if (changes["title"], changes["body"]) != (memory.title, memory.body):
+            changes["evidence"] = None  # The quote was for the old words.
+    if after.wording and after.wording != before.wording:
+        history.discard(after.wording.value)
+    return replace(memory, updated_at=latest, history=copies.in_order(history), **changes)
+
+
+def _fields(name: str, part: Stamped[Any], now: datetime) -> dict[str, Any]:
+    match name:
+        case "wording":
+            return {field: getattr(part.value, field) for field in _WORDING} | {"worded_at": part.value.at}
+        case "forgotten":
+            return {"deleted_at": min(part.at, now) if part.value else None}
+        case "successors":
+            return {"superseded_by": next(iter(part.value), None), "also_superseded_by": part.value[1:]}
+        case "branch":
+            return {"branch": part.value[0], "commit": part.value[1]}
+        case _:
+            return {name: part.value}

@@ -1,0 +1,150 @@
+"""Finding one session's outline: in its transcript while that lasts, and in the store afterwards."""
+
+import time
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from somtum import config, registry
+from somtum.config import home
+from somtum.features.usage import analysis, outlines
+from somtum.features.usage.analysis import Report, Subject
+from somtum.features.usage.outlines import Kind, Outline
+from somtum.hookspecs import Harness
+from somtum.model import SomtumError, Transcript
+from somtum.sessions import queue, requests
+from somtum.settings import Settings
+from somtum.store import database, ledger
+from somtum.store import usage as stored
+from somtum.store.usage import Session
+
+_WORK_SECONDS = 10
+"""A long history is outlined over several runs of the worker, so that captures do not wait behind it."""
+_EVERY_DETAIL: tuple[Kind, ...] = ("prompt", "result", "call")
+
+
+def of_path(path: Path) -> Report:
+    """The report on a transcript as it is. It needs no database, and stores nothing."""
+    harness, transcript = _described(path)
+    # A label is redacted by the patterns of every project, since finding this one's would register it.
+    settings = config.load()
+    patterns = {each for project in (None, *config.projects()) for each in config.load(project).privacy.redact_patterns}
+    settings = replace(settings, privacy=replace(settings.privacy, redact_patterns=tuple(sorted(patterns))))
+    outline = _read(harness, [transcript.path], transcript.directory, settings)
+    children = [] if transcript.subagent else harness.subagents(transcript)
+    records = (record for child in children for record in harness.read(child, turns=False))
+    written_at = transcript.path.stat().st_mtime
+    theirs = requests.distinct(filter(None, (requests.counted(record, written_at) for record in records)))
+    own = {step.key for step in outline.steps}
+    subject = Subject(agent=harness.name, id=transcript.session, directory=transcript.directory, path=str(path))
+    return analysis.report(subject, outline, [each for key, each in theirs.items() if key not in own], settings)
+
+
+def of_session(session: Session) -> Report:
+    """The report on a session that a scan has seen."""
+    settings, paths = config.load(session.project), _paths(session)
+    if paths:
+        outline = _read(registry.harness(session.agent), paths, session.directory, settings)
+    else:
+        # A scan may have seen more of the session than the worker last did.
+        known = filter(None, (_kept(session), Outline(steps=stored.of_session(session.number, subagents=False))))
+        outline = max(known, key=lambda each: sum(step.total for step in each.steps))
+    count, tokens = _large_outputs(session)
+    outline = replace(outline, savings=(outline.savings[0] + count, outline.savings[1] + tokens))
+    path = str(paths[-1]) if paths else None
+    subject = Subject(agent=session.agent, id=session.id, directory=session.directory, path=path)
+    return analysis.report(subject, outline, stored.of_session(session.number, subagents=True), settings)
+
+
+def find(prefix: str, agent: str | None = None) -> Session:
+    found = [session for session in stored.starting_with(prefix) if agent in (None, session.agent)]
+    found = [session for session in found if session.id == prefix] or found
+    if not found:
+        raise SomtumError(f'No transcript or session is called "{prefix[:80]}". Try: somtum usage --by session')
+    if len(found) > 1:
+        names = ", ".join(session.id for session in found[:3])
+        raise SomtumError(f'Several sessions start with "{prefix}", such as {names}. Give more of the id.')
+    return found[0]
+
+
+def latest(project: str) -> Session:
+    if session := stored.latest(project):
+        return session
+    raise SomtumError("No agent has worked in this project yet. For other projects, try: somtum usage --by session")
+
+
+def keep_outlines() -> None:
+    """Store what `of_session` will need once the transcripts are gone."""
+    deadline = time.monotonic() + _WORK_SECONDS
+    while time.monotonic() < deadline and (waiting := stored.outdated(10)):
+        for session in waiting:
+            try:
+                outline = _to_keep(session)
+            except Exception as error:  # noqa: BLE001 - a harness is a plugin
+                home.log_failure(f"outlining session {session.id}", error)
+                outline = None
+            _save(session, outline)
+
+
+def erase_labels(project: str) -> None:
+    for session in stored.in_project(project):
+        outline = _kept(session)
+        _save(session, outline and outlines.without_details(outline, _EVERY_DETAIL))
+
+
+def _to_keep(session: Session) -> Outline | None:
+    if not (paths := _paths(session)):
+        return None
+    settings = config.load(session.project)
+    outline = _read(registry.harness(session.agent), paths, session.directory, settings)
+    private = queue.is_disabled(session.agent, session.id) or not settings.enabled
+    # A prompt's words are never kept: they would outlast a purged memory of them.
+    outline = outlines.without_details(outline, _EVERY_DETAIL if private else ("prompt",))
+    return replace(outline, steps=[replace(step, key="") for step in outline.steps])
+
+
+def _save(session: Session, outline: Outline | None) -> None:
+    with database.writing():
+        stored.save_outline(session, msgspec.msgpack.encode(outline) if outline else None)
+
+
+def _kept(session: Session) -> Outline | None:
+    data = stored.outline(session.number)
+    return msgspec.msgpack.decode(data, type=Outline) if data else None
+
+
+def _paths(session: Session) -> list[Path]:
+    readable = session.agent in registry.harnesses()
+    return [path for path in stored.own_files(session.number) if readable and path.exists()]
+
+
+def _described(path: Path) -> tuple[Harness, Transcript]:
+    """A folder stands for the one transcript in it, as gptme keeps them."""
+    candidates = sorted(each for each in path.iterdir() if each.is_file()) if path.is_dir() else [path]
+    found = {
+        transcript.path: (harness, transcript)
+        for candidate in candidates
+        for harness in reversed(registry.harnesses().values())
+        if (transcript := harness.describe(candidate))
+    }
+    if len(found) > 1:
+        raise SomtumError(f"{path} holds {len(found):,} transcripts. Name one of them.")
+    if not found:
+        titles = ", ".join(harness.title for harness in registry.harnesses().values())
+        raise SomtumError(f"{path} is not a transcript of a known agent ({titles}). Try: somtum usage --by session")
+    return found.popitem()[1]
+
+
+def _read(harness: Harness, paths: list[Path], directory: str | None, settings: Settings) -> Outline:
+    written_at = max(path.stat().st_mtime for path in paths)
+    return outlines.read(chain.from_iterable(map(harness.read, paths)), directory, written_at, settings)
+
+
+def _large_outputs(session: Session) -> tuple[int, int]:
+    """How many outputs Somtum cut short, and what that saved after previews and second reads."""
+    entries = [each for each in ledger.session_entries(session.agent, session.id) if each.source == "large_outputs"]
+    signs = {"withheld": 1, "added": -1, "reread": -1}
+    saved = sum(signs.get(entry.kind, 0) * entry.tokens for entry in entries)
+    return sum(entry.kind == "withheld" for entry in entries), saved

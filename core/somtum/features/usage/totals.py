@@ -1,0 +1,84 @@
+"""Sums of requests, which never pass off an unknown price as zero."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct
+
+from somtum.llm import prices
+from somtum.model import Request
+from somtum.settings import Settings
+from somtum.store.usage import Sum
+
+_SET_PRICE = "somtum config set prices.MODEL '{input: 3, output: 15}'"
+COUNTS = ("input", "output", "cache_read", "cache_write")
+
+
+class Totals(Struct, frozen=True, kw_only=True):
+    requests: int
+    input: int
+    """Uncached."""
+    output: int
+    cache_read: int
+    cache_write: int
+    total: int
+    cache_hit_rate: float | None
+    """The part of all input that was read from the cache."""
+    cost_usd: float | None
+    """None if any request has no known price."""
+    priced_cost_usd: float
+    """What the others cost."""
+    unpriced_requests: int
+    unpriced_models: list[str]
+
+
+def fields(sums: list[Sum]) -> dict[str, Any]:
+    """The arguments for `Totals`, and for the values that extend it."""
+    counts = {name: sum(getattr(each, name) for each in sums) for name in COUNTS}
+    context = counts["input"] + counts["cache_read"] + counts["cache_write"]
+    cost, unpriced = round(sum((each.cost for each in sums), 0.0), 8), sum(each.unpriced for each in sums)
+    return counts | {
+        "requests": sum(each.requests for each in sums),
+        "total": context + counts["output"],
+        "cache_hit_rate": round(counts["cache_read"] / context, 4) if context else None,
+        "cost_usd": None if unpriced else cost,
+        "priced_cost_usd": cost,
+        "unpriced_requests": unpriced,
+        "unpriced_models": sorted({model for each in sums for model in each.unpriced_models}),
+    }
+
+
+def of(requests: Iterable[Request], settings: Settings) -> Totals:
+    def as_sum(r: Request) -> Sum:
+        cost = prices.cost(r.model, r, r.at, settings)
+        unpriced = [r.model] if cost is None else []
+        return Sum((), 1, r.input, r.output, r.cache_read, r.cache_write, cost or 0, len(unpriced), unpriced)
+
+    return Totals(**fields([as_sum(request) for request in requests]))
+
+
+def short(number: float) -> str:
+    """To three figures, as in 12.3M."""
+    rounded = float(f"{number:.3g}")
+    size, unit = next((each for each in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(rounded) >= each[0]), (1, ""))
+    return f"{rounded / size:g}{unit}"
+
+
+def dollars(cost: float | None, *, precise: bool = False) -> str:
+    if cost is None:
+        return "unpriced"
+    if precise:
+        return f"${cost:,.4f}"
+    return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+
+
+def cost_text(totals: Totals) -> str:
+    """A plus marks a cost that leaves out unpriced requests."""
+    if 0 < totals.unpriced_requests < totals.requests:
+        return f"${totals.priced_cost_usd:,.2f}+"
+    return dollars(totals.cost_usd)
+
+
+def unpriced_note(models: list[str]) -> str:
+    names = ", ".join(f'"{model}" (requests that name no model)' if model == "unknown" else model for model in models)
+    return f"No price is known for {names}. Set one, in dollars for a million tokens: {_SET_PRICE}"

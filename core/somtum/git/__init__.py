@@ -1,0 +1,1 @@
+"""The one wrapper around git, and what Somtum reads from a repository."""

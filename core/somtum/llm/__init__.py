@@ -1,0 +1,1 @@
+"""Every model call: backends, payers, prices and the daily budget."""

@@ -1,0 +1,1 @@
+"""The backends that call an HTTP API directly."""

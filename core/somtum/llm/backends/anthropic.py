@@ -1,0 +1,82 @@
+"""Anthropic's API, through its SDK, which takes seconds to import and so waits for a call."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from somtum.llm.backends import http
+from somtum.model import BackendError, Call, Completion, Usage
+from somtum.settings import Payer, Settings
+
+if TYPE_CHECKING:
+    import anthropic
+
+_KEY, _TOKEN = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
+
+
+class Anthropic:
+    name = "anthropic"
+    default_model: str | None = "claude-haiku-5-5"
+    overhead = 300  # The API explains a schema to the model in a prompt of its own.
+
+    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
+        url = settings.extraction.base_url or environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
+        variable = _TOKEN if environ.get(_TOKEN) and not environ.get(_KEY) else _KEY
+        return Payer(auth="key", endpoint=http.endpoint(url), key_variable=variable)
+
+    def complete(self, call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
+        import anthropic
+
+        # The SDK reads this from the process whatever it is given, and it can name another account.
+        os.environ.pop("ANTHROPIC_CUSTOM_HEADERS", None)
+        key = environ[payer.key_variable or _KEY]
+        output: dict[str, Any] = {"format": {"type": "json_schema", "schema": call.schema}} if call.schema else {}
+        if model == self.default_model:  # Thinking is billed as output. Older models refuse the setting.
+            output["effort"] = "low"
+        options: dict[str, Any] = {"output_config": output} if output else {}
+
+        def request() -> Completion:
+            with anthropic.Anthropic(
+                api_key=None if payer.key_variable == _TOKEN else key,
+                auth_token=key if payer.key_variable == _TOKEN else None,
+                base_url=payer.endpoint,
+                max_retries=0,
+                timeout=call.timeout,
+                open_telemetry=False,
+                http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+            ) as client:
+                message = client.messages.create(
+                    model=model or "",
+                    max_tokens=call.max_output,
+                    system=call.system,
+                    messages=[{"role": "user", "content": call.prompt}],
+                    **options,
+                )
+            if not isinstance(message, anthropic.types.Message) or message.content is None:
+                raise BackendError(f"{payer.endpoint} did not answer as the Messages API does")
+            usage = _usage(message.usage)
+            if message.stop_reason not in (None, "end_turn", "stop_sequence"):
+                raise http.unfinished(str(message.stop_reason), usage)
+            text = "".join(block.text for block in message.content if block.type == "text")
+            return Completion(text=text, usage=usage, model=message.model)
+
+        try:
+            return http.within(call.timeout, request)
+        except anthropic.APIStatusError as error:
+            raise http.refusal(error.status_code, error.body) from None
+        except anthropic.APIConnectionError as error:
+            never_sent = type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError")
+            problem = f"{payer.endpoint}: {error.__cause__ or error}"
+            raise BackendError(problem, Usage() if never_sent else None) from None
+
+
+def _usage(reported: "anthropic.types.Usage | None") -> Usage | None:
+    """The SDK checks nothing, and a gateway may leave any of it out."""
+    if reported is None or reported.input_tokens is None:
+        return None
+    return Usage(
+        input=reported.input_tokens,
+        output=reported.output_tokens or 0,
+        cache_read=reported.cache_read_input_tokens or 0,
+        cache_write=reported.cache_creation_input_tokens or 0,
+    )

@@ -1,0 +1,52 @@
+"""Reading a model's tariff out of genai-prices, offline. Importing this takes half a second."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
+
+from genai_prices import data_snapshot, types
+
+from somtum.llm.tariffs import Band, Tariff, filled_in
+
+_RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
+
+
+def tariff(name: str, undated: str) -> Tariff:
+    model = _find(name)
+    # The table matches many names by their start, and so takes claude-opus-4-10 for claude-opus-4-1.
+    if model is None or _find(undated[:-1]) is model:
+        return ()
+    prices = model.prices if isinstance(model.prices, list) else [types.ConditionalPrice(prices=model.prices)]
+    if any(each.prices.input_mtok is None or each.prices.output_mtok is None for each in prices):
+        return ()
+    # The first prices also hold wherever no condition does.
+    return tuple(band for n, each in enumerate(prices) for band in _bands(each.prices, each.constraint if n else None))
+
+
+def _find(name: str) -> types.ModelInfo | None:
+    provider, slash, model = name.partition("/")
+    if not slash:
+        provider, model = "aws" if "anthropic." in name else "", name
+    try:
+        return data_snapshot.get_snapshot().find_provider_model(model, None, provider or None, None)[1]
+    except LookupError:
+        return None
+
+
+def _bands(
+    prices: types.ModelPrice, when: types.StartDateConstraint | types.TimeOfDateConstraint | None
+) -> Iterator[Band]:
+    since = hours = None
+    if isinstance(when, types.StartDateConstraint):
+        since = datetime.combine(when.start_date, time(), UTC).timestamp()
+    elif when:
+        start, end = _seconds(when.start_time), _seconds(when.end_time)
+        hours = start, (end - start) % 86_400
+    listed = [getattr(prices, name) for name in _RATES]
+    starts = {tier.start for price in listed if isinstance(price, types.TieredPrices) for tier in price.tiers}
+    for above in sorted({-1, *starts}):
+        million = [None if price is None else float(types.calc_unit_price(price, 1, above + 1, 1)) for price in listed]
+        yield Band(filled_in(million[0] or 0, million[1] or 0, *million[2:]), above, since, hours)
+
+
+def _seconds(moment: time) -> int:
+    return int(datetime.combine(date(1970, 1, 2), moment, moment.tzinfo or UTC).timestamp())

@@ -1,0 +1,174 @@
+"""Export and import. An import is checked whole before any of it is stored."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from somtum.git import repository
+from somtum.hookspecs import Project
+from somtum.memory import file_refs, write
+from somtum.memory.validation import cleaned
+from somtum.model import Kind, Memory, SomtumError
+from somtum.projects import file_paths
+from somtum.store import database, memories
+
+MAX_BYTES = 256 * 2**20
+_SPACE = re.compile(r"\s*")
+_TIMES = ("created_at", "updated_at", "deleted_at")
+
+
+class Imported(Struct, frozen=True):
+    added: int
+    updated: int
+    unchanged: int
+    skipped_summaries: int
+
+
+def exportable(project: Project, *, include_deleted: bool) -> list[Memory]:
+    """Oldest first, and redacted by today's patterns, which may be stricter than those they were stored under."""
+    stored = memories.listed(project.id, deleted=None)[::-1]
+    if not include_deleted:
+        forgotten = {memory.id: memory for memory in stored if memory.deleted_at}
+        stored = [write.without_successors(memory, forgotten) for memory in stored if not memory.deleted_at]
+    settings = project.settings
+    return [cleaned(memory, settings) for memory in stored] if settings.privacy.redact_patterns else stored
+
+
+def as_markdown(name: str, exported: Sequence[Memory]) -> str:
+    def text(words: str) -> str:
+        return re.sub(r"[\\<\[]|^[ \t]*(?:#|```|~~~)", lambda mark: f"\\{mark[0].strip()}", words, flags=re.MULTILINE)
+
+    parts = [f"# Memories of {text(name)}"]
+    for memory in (memory for memory in exported if not memory.purged):
+        facts = [memory.kind, f"{memory.created_at.astimezone():%Y-%m-%d}", memory.id, *memory.files, *memory.tags]
+        facts += [f"superseded by {memory.superseded_by}"] if memory.superseded_by else []
+        facts += ["forgotten"] if memory.deleted_at else []
+        quote = f"> {text(' '.join(memory.evidence.quote.split()))}" if memory.evidence else ""
+        parts += filter(None, [f"## {text(memory.title)}", text(" · ".join(facts)), text(memory.body), quote])
+    return "\n\n".join(parts) + "\n"
+
+
+def parse(project: Project, text: str, name: str) -> tuple[list[Memory], int]:
+    """The memories in a JSON array or JSON Lines, and how many file summaries were passed over."""
+    parsed: list[Memory] = []
+    summaries = position = 0
+    now, settings = datetime.now(UTC), project.settings
+    try:
+        for position, row in _rows(text):  # noqa: B007 - the error message needs it
+            if not isinstance(row, dict):
+                raise SomtumError('Expected an object with a "title". Mend the file.')
+            if row.get("kind") == "file_summary":
+                summaries += 1
+            else:
+                parsed.append(_tied(project, cleaned(_memory(project, row, now), settings)))
+    except json.JSONDecodeError as error:
+        line, problem = error.lineno, f"Not valid JSON ({error.msg.removesuffix(' at')}). Mend the file."
+    except (SomtumError, ValueError, OverflowError) as error:
+        line, problem = text.count("\n", 0, position) + 1, str(error).replace("`", "").replace("$.", "")
+    else:
+        return parsed, summaries
+    raise SomtumError(f"{name}, line {line}: {problem.rstrip('.')}. Nothing was imported.")
+
+
+def _rows(text: str) -> Iterator[tuple[int, object]]:
+    """Each row, with where it starts."""
+    decode = json.JSONDecoder().raw_decode
+
+    def skip(position: int) -> int:
+        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
+
+    position = skip(0)
+    in_array = text.startswith("[", position)
+    position = skip(position + in_array)
+    while position < len(text) and not (in_array and text[position] == "]"):
+        try:
+            row, end = decode(text, position)
+        except RecursionError:
+            raise json.JSONDecodeError("nested too deeply", text, position) from None
+        yield position, row
+        position = skip(end)
+        if in_array and not text.startswith("]", position):
+            if not text.startswith(",", position):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+            position = skip(position + 1)
+    if in_array and text[position:].strip() != "]":
+        raise json.JSONDecodeError("Expecting ']' and then the end", text, position)
+
+
+def _memory(project: Project, row: dict[str, Any], now: datetime) -> Memory:
+    """Reads our own export, and the original Somtum's: times in milliseconds, `git_branch`, a `workspace` scope."""
+    row = {key: value for key, value in row.items() if value is not None}
+    everywhere = row.get("scope") == "global"
+    row |= {name: _time(row[name], name) for name in _TIMES if name in row}
+    row |= {name: str(row[name]) for name in ("id", "superseded_by") if type(row.get(name)) is int}
+    row |= {"scope": "global" if everywhere else "project", "project": None if everywhere else project.id}
+    if isinstance(kind := row.get("kind"), str):
+        row["kind"] = kind.strip().lower() or "other"
+        if row["kind"] not in get_args(Kind):
+            raise SomtumError(f'"{kind[:30]}" is not a kind. Use one of: {", ".join(get_args(Kind))}.')
+    defaults = {
+        "id": os.urandom(16).hex(),
+        "origin": "imported",
+        "created_at": now,
+        "updated_at": row.get("deleted_at") or row.get("created_at") or now,
+        "session": row.get("session_id"),
+        "branch": None if everywhere else _branch(project, row.get("git_branch")),
+    }
+    return msgspec.convert(defaults | row, Memory)
+
+
+def _time(value: object, name: str) -> datetime:
+    try:
+        if isinstance(value, int | float):
+            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+        return datetime.fromisoformat(str(value)).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise SomtumError(f"{name} must be an ISO time, such as 2027-01-31T09:00:00Z, or epoch milliseconds.") from None
+
+
+def _branch(project: Project, name: object) -> str | None:
+    """A bare branch name counts only while that branch has unmerged commits here."""
+    state = repository.state(project.root) if name and isinstance(name, str) else None
+    return str(name) if state and name not in state.trunks and state.own_tip(str(name)) else None
+
+
+def _tied(project: Project, memory: Memory) -> Memory:
+    if not memory.files or memory.project is None:
+        return memory
+    files = tuple(file_paths.relative(file, project.root) or file for file in memory.files)
+    return replace(memory, files=files, file_hashes=memory.file_hashes or file_refs.hashes(project, files))
+
+
+def store(project: Project, parsed: Sequence[Memory], summaries: int, *, dry_run: bool = False) -> Imported:
+    """All or nothing. Of two with one id the later version stays, so an old export undoes nothing."""
+    with database.writing():
+        before = {memory.id: memory for memory in memories.listed(project.id, deleted=None)}
+        saving: dict[str, Memory] = {}
+        for memory in parsed:
+            old = saving.get(memory.id) or before.get(memory.id)
+            if (merged := _merged(old, memory) if old else memory) is not old:
+                saving[memory.id] = merged
+        if not dry_run:
+            memories.save(saving.values())
+    added = len(saving.keys() - before.keys())
+    return Imported(added, len(saving) - added, len(parsed) - len(saving), summaries)
+
+
+def _merged(old: Memory, new: Memory) -> Memory:
+    """A row with no times of its own counts as written now. It may reword a memory, but not bring one back."""
+    if old.purged or new.updated_at < old.updated_at:
+        return old
+    if new.origin != "imported" or new.deleted_at:  # A whole memory, from an export.
+        new = replace(new, project=old.project, scope=old.scope)
+        return old if new == old else new
+    wording = {name: getattr(new, name) for name in ("title", "body", "kind", "files", "tags")}
+    wording |= {"superseded_by": new.superseded_by or old.superseded_by}
+    same = all(getattr(old, name) == value for name, value in wording.items())
+    return old if same else write.revised(old, **wording)

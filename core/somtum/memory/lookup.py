@@ -1,0 +1,92 @@
+"""List memories, and look one up with its history."""
+
+from collections.abc import Iterator
+from itertools import count, islice
+
+from msgspec import Struct
+
+from somtum.hookspecs import Project
+from somtum.memory import write
+from somtum.memory.visibility import View, Visibility
+from somtum.model import Memory
+from somtum.store import ledger, memories
+
+_PAGE = 500
+
+
+class Listed(Struct, frozen=True):
+    memory: Memory
+    short_id: str
+    visibility: Visibility
+
+
+class Detail(Struct, frozen=True):
+    listed: Listed
+    chain: list[Listed]
+    """What it replaced, itself, and what replaced it, oldest first. Empty if there is no chain."""
+    uses: int
+    """How often it was added to a context."""
+
+
+def _listed(view: View, memory: Memory) -> Listed:
+    return Listed(memory, view.short_id(memory.id), view.visibility(memory))
+
+
+def _text(memory: Memory) -> str:
+    return "\n".join([memory.title, memory.body, *memory.tags, *memory.files]).lower()
+
+
+def _newest_first(
+    project: Project, kind: str | None, deleted: bool | None, containing: str | None, paged: bool
+) -> Iterator[Memory]:
+    for offset in count(0, _PAGE):
+        page = memories.listed(
+            project.id, kind=kind, deleted=deleted, containing=containing, limit=_PAGE if paged else None, offset=offset
+        )
+        yield from page
+        if not paged or len(page) < _PAGE:
+            return
+
+
+def listing(
+    project: Project,
+    *,
+    kind: str | None = None,
+    everything: bool = False,
+    forgotten: bool = False,
+    pinned: bool = False,
+    file: str | None = None,
+    containing: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Listed]:
+    """Newest first. By default those that a search would find; purged ones never."""
+    if file or pinned:
+        chosen = memories.for_files(project.id, [file]) if file else memories.pinned(project.id)
+        chosen = [memory for memory in chosen if kind in (None, memory.kind) and (memory.pinned or not pinned)]
+        chosen = [memory for memory in chosen if (containing or "").lower() in _text(memory)]
+        found = iter(sorted(chosen, key=lambda memory: memory.created_at, reverse=True))
+    else:
+        found = _newest_first(
+            project, kind, forgotten or (None if everything else False), containing, paged=limit is not None
+        )
+    view = View(project)
+    judged = ((memory, view.visibility(memory)) for memory in found if not memory.purged)
+    wanted = (each for each in judged if everything or forgotten or each[1].findable)
+    page = islice(wanted, offset, None if limit is None else offset + limit)
+    return [Listed(memory, view.short_id(memory.id), visibility) for memory, visibility in page]
+
+
+def detail(project: Project, id: str) -> Detail:
+    view, memory = View(project), write.find(project, id)
+    chain, pending = {memory.id: memory}, [memory]
+    while pending:
+        link = pending.pop()
+        later = (memories.get(project.id, id) for id in link.successors)
+        for other in (*memories.predecessors(project.id, link.id), *later):
+            if other and other.id not in chain:
+                chain[other.id] = other
+                pending.append(other)
+    links = sorted(chain.values(), key=lambda link: link.created_at) if len(chain) > 1 else []
+    uses = ledger.uses(memory.project).get(memory.id, 0)
+    return Detail(_listed(view, memory), [_listed(view, link) for link in links], uses)

@@ -1,0 +1,82 @@
+"""Validate and redact a memory before it is stored, wherever it came from."""
+
+import re
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from somtum.model import Evidence, Memory, Revision, SomtumError
+from somtum.settings import Settings
+from somtum.text.redaction import redact
+
+MAX_TITLE = 300
+MAX_BODY = 20_000
+MAX_NAMES = 100
+MAX_NAME = 1000
+_ID = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]{1,128}")
+_ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
+
+Worded = TypeVar("Worded", Memory, Revision)
+
+
+def cleaned(memory: Memory, settings: Settings) -> Memory:
+    """Raises `SomtumError`, with a message that can follow a line number."""
+    for id in (memory.id, *memory.successors):
+        if not _ID.fullmatch(id):
+            raise SomtumError("An id must have 1 to 128 characters, and no spaces.")
+    if memory.purged:
+        return tombstone(memory, memory.fingerprints[:MAX_NAMES])
+    evidence = memory.evidence and Evidence(redact(memory.evidence.quote, settings)[:MAX_BODY], memory.evidence.speaker)
+    labels = {name: getattr(memory, name) for name in ("author", "branch", "agent", "session", "commit")}
+    return replace(
+        _cleaned_words(memory, settings),
+        evidence=evidence,
+        history=tuple(_cleaned_words(revision, settings) for revision in memory.history),
+        **{name: _name(label, settings) or None for name, label in labels.items() if label},
+    )
+
+
+def tombstone(memory: Memory, hashes: tuple[str, ...]) -> Memory:
+    """All that a purge keeps."""
+    return Memory(
+        id=memory.id,
+        title="",
+        scope=memory.scope,
+        project=memory.project,
+        created_at=memory.created_at,
+        updated_at=memory.updated_at,
+        origin=memory.origin,
+        author=memory.author,
+        deleted_at=memory.deleted_at or memory.updated_at,
+        forgotten_here=memory.forgotten_here,
+        purged=True,
+        fingerprints=hashes,
+    )
+
+
+def _cleaned_words(worded: Worded, settings: Settings) -> Worded:
+    if len(worded.title) > MAX_TITLE:
+        raise SomtumError(
+            f"The title has {len(worded.title):,} characters, and the limit is {MAX_TITLE}. Move some to the body."
+        )
+    if len(worded.body) > MAX_BODY:
+        raise SomtumError(f"The body has {len(worded.body):,} characters, and the limit is {MAX_BODY:,}. Shorten it.")
+    if max(len(worded.files), len(worded.tags)) > MAX_NAMES:
+        raise SomtumError(f"A memory can have {MAX_NAMES} files and {MAX_NAMES} tags. Give fewer.")
+    for run in _ESCAPED_BYTES.findall(f"{worded.title} {worded.body}"):
+        if "\ufffd" in run.encode(errors="surrogateescape").decode(errors="replace"):
+            raise SomtumError("The text is not UTF-8. Set your terminal to UTF-8, and give it again.")
+    title = " ".join(redact(worded.title, settings).split())[:MAX_TITLE]
+    if not title:
+        raise SomtumError("The title is empty. Say what to remember.")
+    files, tags = (
+        tuple(dict.fromkeys(filter(None, (_name(name, settings) for name in names))))
+        for names in (worded.files, worded.tags)
+    )
+    return replace(worded, title=title, body=redact(worded.body, settings).strip()[:MAX_BODY], files=files, tags=tags)
+
+
+def _name(name: str, settings: Settings) -> str:
+    if len(name) > MAX_NAME:
+        raise SomtumError(f"A file, tag or name can have {MAX_NAME:,} characters. Shorten it.")
+    return redact(name, settings).replace("\n", " ").strip()

@@ -1,0 +1,114 @@
+"""Decide whether a memory is shown or hidden here: on this branch, in this work tree, for this agent."""
+
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from somtum.git import repository
+from somtum.hookspecs import Harness, Project
+from somtum.memory import duplicates, file_refs, instruction_files
+from somtum.model import Memory
+from somtum.store import memories
+from somtum.text import fingerprints
+
+Status = Literal["current", "forgotten", "superseded", "other_branch", "duplicate", "files_gone", "promoted"]
+
+
+class Visibility(Struct, frozen=True):
+    status: Status = "current"
+    reason: str = ""
+    flags: tuple[str, ...] = ()
+    """What a reader should be warned of."""
+
+    @property
+    def injectable(self) -> bool:
+        return self.status == "current"
+
+    @property
+    def findable(self) -> bool:
+        """A search still lists it."""
+        return self.status in ("current", "files_gone", "promoted")
+
+
+class View:
+    """A project's memories as seen from one work tree, by one agent. Make one for each event or command."""
+
+    def __init__(self, project: Project, harness: Harness | None = None) -> None:
+        self.project = project
+        self._harness = harness
+
+    @cached_property
+    def _repository(self) -> repository.State | None:
+        return repository.state(self.project.root)
+
+    @cached_property
+    def _promoted(self) -> set[str]:
+        names = self._harness.instructions_files if self._harness else ()
+        return instruction_files.promoted_lines(self.project.root, names)
+
+    def visibility(self, memory: Memory) -> Visibility:
+        if memory.deleted_at:
+            return Visibility("forgotten", "purged" if memory.purged else "forgotten")
+        merge = self._merge_status(memory)
+        if merge == "unmerged":
+            return Visibility("other_branch", f"learned on {memory.branch}, which is not merged")
+        if successor := self.successor(memory):
+            return Visibility("superseded", f"replaced by {self.short_id(successor)}")
+        if original := self._duplicate_of(memory):
+            return Visibility("duplicate", f"the same as {self.short_id(original.id)}")
+        files = file_refs.check(self.project, memory) if memory.files else file_refs.FileChanges()
+        if files.gone and len(files.gone) == len(memory.files):
+            return Visibility("files_gone", f"its files are gone: {', '.join(files.gone)}")
+        flags = (
+            *([f"from {memory.branch}, deleted with no sign of a merge"] if merge == "deleted" else []),
+            *([f"{', '.join(files.changed)} changed since"] if files.changed else []),
+            *(f"{old} is now {new}" for old, new in files.moved),
+            *([f"{', '.join(files.gone)} deleted since"] if files.gone else []),
+        )
+        if self._promoted and instruction_files.line(memory) in self._promoted:
+            return Visibility("promoted", "the agent has it from its instructions file", flags)
+        return Visibility(flags=flags)
+
+    def is_findable(self, memory: Memory) -> bool:
+        """Skips its files, which may take git to check and cannot make it unfindable."""
+        return self.visibility(replace(memory, files=())).findable
+
+    def short_id(self, id: str) -> str:
+        return memories.short_id(self.project.id, id)
+
+    def successor(self, memory: Memory) -> str | None:
+        """The id of a memory that replaces this one here, however far down the chain."""
+        pending, seen = list(memory.successors), {memory.id}
+        while pending:
+            if (id := pending.pop(0)) in seen:
+                continue
+            seen.add(id)
+            later = memories.get(self.project.id, id)
+            if later is None or (not later.deleted_at and self._merge_status(later) == "merged"):
+                return id
+            pending += later.successors
+        return None
+
+    def _merge_status(self, memory: Memory) -> repository.MergeStatus:
+        if memory.branch is None or self._repository is None or memory.branch == self._repository.branch:
+            return "merged"
+        merge = self._repository.merge_status(memory.branch, memory.commit, memory.created_at.timestamp())
+        # This clone may never have had the branch. The author's next sync after a merge says that it holds everywhere.
+        return "unmerged" if merge == "deleted" and memory.origin == "synced" else merge
+
+    def _duplicate_of(self, memory: Memory) -> Memory | None:
+        """The same fact may have been learned on two machines. One copy stands for all: ours, if there is one."""
+        if memory.origin != "synced":
+            return None
+        for other in memories.with_fingerprints(self.project.id, fingerprints.of_title(memory.title)):
+            first = other.origin != "synced" or (bool(other.author), other.id) < (bool(memory.author), memory.id)
+            if (
+                first
+                and not other.deleted_at
+                and duplicates.is_duplicate(other, memory)
+                and self.visibility(other).findable
+            ):
+                return other
+        return None

@@ -1,1 +1,0 @@
-"""Features that put less into an agent's context, or keep it from redoing work."""

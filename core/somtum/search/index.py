@@ -1,0 +1,161 @@
+"""One project's index, in memory: BM25 and cosines for all its memories at once."""
+
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from somtum.store import word_index
+from somtum.text import words
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_K1, _B = 1.2, 0.75
+_ROW_BITS = 0xFFFFFF
+UNSEEN_MEMORIES = 20
+"""Added to the store's size: in a store of one, a word is not common for being in every memory."""
+_MAX_BLOCKS = 16
+_VAGUE_WEIGHT = 0.4
+_UNKNOWN_PAIR_WEIGHT = 0.3
+"""Half the pairs of an unspaced text straddle two words."""
+
+
+class WordScores(Struct, frozen=True):
+    bm25: Floats
+    """For each memory. A term that only it holds adds about 1."""
+    matched: Rows
+    """For each memory, how many of the terms it holds."""
+    substance: Floats
+    """The same, with a vague word counting for less than half."""
+    weights: Floats
+    """For each term, up to 1 for one that no memory holds."""
+    holders: Rows
+    """For each term, how many memories hold it."""
+
+
+class _Block(NamedTuple):
+    """Vectors stay in bytes: widening them all would take longer than a hook has, and is no quicker to use."""
+
+    rows: Rows
+    vectors: NDArray[np.int8]
+    scales: Floats
+    """What gives each vector length 1."""
+
+
+class Index:
+    """Never changed once made, so threads can share it. A memory that changes gets a new row."""
+
+    def __init__(self) -> None:
+        self.numbers: NDArray[np.int64] = np.empty(0, np.int64)
+        self.lengths: Floats = np.empty(0, np.float32)
+        self.live: Mask = np.empty(0, bool)
+        self.embedded: Mask = np.empty(0, bool)
+        self._postings: NDArray[np.uint64] = np.empty(0, np.uint64)
+        """Sorted, each `key << 32 | row << 8 | count`."""
+        self._vectors: list[_Block] = []
+        """In blocks, so that one new memory does not copy all the others."""
+
+    def with_changes(self, changes: list[word_index.Change]) -> "Index":
+        numbers, lengths, terms, vectors = zip(*changes, strict=True)
+        rows = np.arange(len(self.numbers), len(self.numbers) + len(numbers))
+        embedded = np.array([bool(vector) for vector in vectors])
+        later = Index()
+        later.numbers = np.concatenate([self.numbers, numbers])
+        later.lengths = np.concatenate([self.lengths, np.array(lengths, np.float32)])
+        later.live = np.concatenate([self.live, np.array(lengths, bool)])
+        later.embedded = np.concatenate([self.embedded, embedded])
+        postings = np.repeat(rows.astype(np.uint64) << 8, [len(packed) // 8 for packed in terms])
+        postings |= np.frombuffer(b"".join(terms), np.uint64)
+        postings.sort()
+        if len(self.numbers):
+            later.live[: len(self.numbers)] &= ~np.isin(self.numbers, numbers)
+            postings = np.insert(self._postings, self._postings.searchsorted(postings), postings)
+        later._postings, later._vectors = postings, list(self._vectors)
+        if embedded.any():
+            matrix = np.frombuffer(b"".join(filter(None, vectors)), np.int8).reshape(embedded.sum(), -1)
+            scales = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float32) ** -0.5
+            later._vectors.append(_Block(rows[embedded], matrix, scales))
+        if len(later._vectors) > _MAX_BLOCKS:
+            later._vectors[1:] = [_Block(*map(np.concatenate, zip(*later._vectors[1:], strict=True)))]
+        return later
+
+    def _spans(self, terms: Sequence[words.Term]) -> tuple[Rows, Rows]:
+        keys = np.array([words.key(term.text) << 32 for term in terms], np.uint64)
+        return self._postings.searchsorted(keys), self._postings.searchsorted(keys | 0xFFFFFFFF)
+
+    def rarity(self, terms: Sequence[words.Term]) -> float:
+        """Roughly how much these terms could tell memories apart. It is quicker than scoring them."""
+        starts, ends = self._spans(terms)
+        return float(np.sum(_weights(terms, ends - starts, len(self.numbers)), where=ends > starts))
+
+    def word_scores(self, terms: Sequence[words.Term], among: Mask) -> WordScores:
+        """As if the store held only the memories in `among`."""
+        starts, ends = self._spans(terms)
+        found = np.concatenate([self._postings[:0], *(self._postings[a:b] for a, b in zip(starts, ends, strict=True))])
+        rows = (found >> 8 & _ROW_BITS).astype(np.intp)
+        kept = among[rows]
+        rows, counts = rows[kept], (found[kept] & word_index.MAX_COUNT).astype(np.float32)
+        which = np.repeat(np.arange(len(terms)), ends - starts)[kept]
+        size, holders = int(np.count_nonzero(among)), np.bincount(which, minlength=len(terms))
+        weights = _weights(terms, holders, size)
+        usual_length = max(float(self.lengths.sum(where=among)), 1) / max(size, 1)
+        saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * self.lengths[rows] / usual_length))
+        bm25 = np.bincount(rows, weights[which] * saturated, len(among)).astype(np.float32)
+        substance = np.bincount(rows, _worth(terms)[which], len(among)).astype(np.float32)
+        return WordScores(bm25, np.bincount(rows, minlength=len(among)), substance, weights, holders)
+
+    def cosines(self, vector: Floats) -> Floats:
+        """0 for a memory that has no vector."""
+        cosines = np.zeros(len(self.numbers), np.float32)
+        for block in self._vectors:
+            cosines[block.rows] = np.einsum("ij,j", block.vectors, vector) * block.scales
+        return cosines
+
+    def vector(self, row: int) -> Floats:
+        block = next(block for block in self._vectors if block.rows[-1] >= row)
+        place = block.rows.searchsorted(row)
+        return np.asarray(block.vectors[place] * block.scales[place])
+
+
+def _worth(terms: Sequence[words.Term]) -> Floats:
+    return np.array([_VAGUE_WEIGHT if term.role == "vague" else 1 for term in terms], np.float32)
+
+
+def _weights(terms: Sequence[words.Term], holders: Rows, size: int) -> Floats:
+    size += UNSEEN_MEMORIES
+    weights: Floats = (_worth(terms) * np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)).astype(
+        np.float32
+    )
+    weights[np.array([term.role == "pair" for term in terms], bool) & (holders == 0)] *= _UNKNOWN_PAIR_WEIGHT
+    return weights
+
+
+class _Loaded:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.index, self.serial = Index(), 0
+
+
+@lru_cache(maxsize=4)
+def _loaded(project: str, model: str | None, epoch: int) -> _Loaded:
+    return _Loaded()
+
+
+def current(project: str, model: str | None) -> Index:
+    """The index as the store now has it. Only what changed since the last call is read."""
+    epoch, serial = word_index.clock()
+    loaded = _loaded(project, model, epoch)
+    with loaded.lock:
+        if loaded.serial != serial:
+            if np.count_nonzero(loaded.index.live) * 2 < len(loaded.index.live):  # Mostly outdated rows.
+                loaded.index, loaded.serial = Index(), 0
+            if changes := word_index.changes(project, model, loaded.serial):
+                loaded.index = loaded.index.with_changes(changes)
+            loaded.serial = serial
+        return loaded.index

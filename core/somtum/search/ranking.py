@@ -1,0 +1,164 @@
+"""Ranking a project's memories for a short text.
+
+BM25 and the cosine of whole texts choose a shortlist. With the model, the shortlist is then ordered anew by
+how well each word of the text is met by some word of the memory.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from somtum.config import home
+from somtum.hookspecs import Project
+from somtum.model import Memory, SomtumError
+from somtum.search import index, strategies
+from somtum.search.index import Floats, Mask, Rows, WordScores
+from somtum.search.strategies import Basis, Method
+from somtum.store import memories, vectors
+from somtum.text import words
+
+if TYPE_CHECKING:
+    from somtum.search.encoder import Encoded, Encoder
+
+_WORDS_SHARE = 0.3
+_COMMON_TOKEN_WEIGHT = 0.02
+
+
+class Shortlist(Struct, frozen=True):
+    """The best memories first, and an entry for each in every array."""
+
+    basis: Basis
+    text: str
+    terms: list[words.Term]
+    word_scores: WordScores
+    """For the whole store, by row."""
+    size: int
+    """How many memories it was chosen from."""
+    rows: Rows
+    memories: list[Memory]
+    scores: Floats
+    cosines: Floats | None = None
+    titles_met: Floats | None = None
+    """How well each word of the memory's title is met by some word of the text."""
+    encoded: "Encoded | None" = None
+
+
+class Ranker:
+    """Make one for each event or command."""
+
+    def __init__(self, project: Project, method: Method, is_findable: Callable[[Memory], bool]) -> None:
+        self.project, self.method, self._is_findable = project, method, is_findable
+        self.index = index.current(project.id, method.model.id if method.model else None)
+        self.among: Mask = self.index.live.copy()
+        """The memories that count. Those that turn out not to hold here leave it, and so sway no score."""
+        self.hidden: list[Memory] = []
+        self._read: dict[int, Memory] = {}
+
+    @cached_property
+    def encoder(self) -> "Encoder | None":
+        """The model is loaded only when there are vectors to compare with."""
+        if not self.method.model or not self.index.embedded.any():
+            return None
+        from somtum.search import encoder
+
+        try:
+            return encoder.load(self.method.model)
+        except SomtumError as error:
+            home.log_failure("in recall", error)
+            fix = strategies.fix_for(self.project.settings.retrieval.embeddings.model)
+            self.method = strategies.words_alone(str(error), fix)
+            return None
+
+    def encode(self, text: str) -> "Encoded | None":
+        return self.encoder.encode(text) if self.encoder and self.encoder.reads(text) else None
+
+    def by_words(self, text: str, k: int) -> Shortlist:
+        terms = words.query(text)
+        while True:
+            found = self.index.word_scores(terms, self.among)
+            scores = found.bm25 / (found.weights.sum() + 1)
+            if (rows := self.best(scores, found.matched > 0, k)) is not None:
+                return Shortlist("bm25", text, terms, found, self.size, rows, self.memories(rows), scores[rows])
+
+    def by_meaning(self, text: str, encoded: "Encoded", k: int) -> Shortlist:
+        """Of the memories that have a vector."""
+        terms = words.query(text)
+        cosines, share = self.index.cosines(encoded.vector), _WORDS_SHARE * (self.method.basis == "hybrid")
+        while True:
+            found = self.index.word_scores(terms, self.among)
+            fused = (1 - share) * cosines + share * found.bm25 / (found.weights.sum() or 1)
+            if (rows := self.best(fused, self.among & self.index.embedded, k)) is not None:
+                break
+        weights = dict(zip((term.text for term in terms), found.weights.tolist(), strict=True))
+        text_met, titles_met = self._words_met(encoded, weights, rows)
+        scores = (fused[rows] + text_met) / 2
+        order = np.argsort(-scores, kind="stable")
+        rows = rows[order]
+        listed = Shortlist(self.method.basis, text, terms, found, self.size, rows, self.memories(rows), scores[order])
+        return replace(listed, cosines=cosines[rows], titles_met=titles_met[order], encoded=encoded)
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.among))
+
+    @property
+    def lacks_vectors(self) -> bool:
+        return bool((self.among & ~self.index.embedded).any())
+
+    def memories(self, rows: Rows) -> list[Memory]:
+        return [self._read[row] for row in rows.tolist()]
+
+    def leave_out(self, row: int) -> None:
+        self.among[row] = False
+        self.hidden.append(self._read[row])
+
+    def best(self, scores: Floats, eligible: Mask, k: int) -> Rows | None:
+        """The rows of the best `k`. None if some were found not to hold here, and the scores must be made anew."""
+        rows, reach = np.flatnonzero(eligible), k + len(self.hidden)
+        if len(rows) > reach:
+            rows = rows[scores[rows] >= np.partition(scores[rows], -reach)[-reach]]
+        rows = rows[np.lexsort((-self.index.numbers[rows], -scores[rows]))][:reach]  # Of equals, the newest.
+        unread = {int(self.index.numbers[row]): row for row in rows.tolist() if row not in self._read}
+        found, before = memories.numbered(list(unread)) if unread else {}, self.size
+        for number, row in unread.items():
+            if number not in found:  # Erased since the index was read.
+                self.among[row] = False
+                continue
+            memory = self._read[row] = found[number]
+            if not self._is_findable(memory):
+                self.leave_out(row)
+        return rows[:k] if self.size == before else None
+
+    def _words_met(self, encoded: "Encoded", term_weights: dict[str, float], rows: Rows) -> Floats:
+        """For each memory, how well it meets the words of the text, and how well the text meets those of its title."""
+        from somtum.search.encoder import likeness
+
+        assert self.encoder
+        numbers = self.index.numbers[rows].tolist()
+        signs = vectors.token_signs(self.encoder.model.id, numbers)
+        weights, met = _token_weights(encoded.pieces, term_weights), np.zeros((2, len(rows)), np.float32)
+        for n, (number, memory) in enumerate(zip(numbers, self.memories(rows), strict=True)):
+            if signs.get(number):
+                alike = likeness(encoded.tokens, signs[number])
+                of_title = alike[:, : self.encoder.length(memory.title)]
+                met[:, n] = weights @ alike.max(axis=1), of_title.max(axis=0).mean()
+        return met
+
+
+def _token_weights(pieces: list[str], term_weights: dict[str, float]) -> Floats:
+    """Each token weighs as its word does in BM25, and less if the word takes several. They add up to 1."""
+    spelt: list[list[str]] = []
+    for piece in pieces:
+        if spelt and piece.startswith("##"):
+            spelt[-1].append(piece[2:])
+        else:
+            spelt.append([piece.lstrip("▁")])
+    weights: list[float] = []
+    for word in spelt:
+        known = [term_weights.get(term.text, 1) for term in words.terms("".join(word)) if term.role != "common"]
+        weights += [max(known, default=_COMMON_TOKEN_WEIGHT) / len(word) ** 0.5] * len(word)
+    return np.array(weights, np.float32) / sum(weights)

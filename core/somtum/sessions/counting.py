@@ -1,0 +1,192 @@
+"""Reading the agents' requests into the store, so that the history outlives the transcripts.
+
+A file that changed is read again whole, since agents rewrite theirs. That is harmless: a request is stored
+once under its key, and a file's stamp only with or after its requests.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from somtum import config, projects, registry
+from somtum.config import home
+from somtum.git import checkout
+from somtum.hookspecs import Harness
+from somtum.kit import files
+from somtum.kit.jsonl import identity
+from somtum.llm import prices
+from somtum.model import Request, Transcript
+from somtum.sessions import requests
+from somtum.settings import Settings
+from somtum.store import database
+from somtum.store import projects as stored_projects
+from somtum.store import usage as stored
+from somtum.store.usage import Charge
+
+_BATCH = 2000
+"""Requests in one transaction: few enough that a hook never waits long for the database."""
+
+
+class File(Struct, frozen=True):
+    written_at: float
+    path: bytes
+    stamp: str
+
+
+class Part(Struct, frozen=True):
+    """Some requests of one file. The last part carries the file, and so marks it as read."""
+
+    transcript: Transcript | None
+    requests: dict[str, Request]
+    file: File | None = None
+
+
+def scan() -> list[str]:
+    """Bring the store up to date. Returns what could not be read, which is tried again next time."""
+    database.connect()
+    settings, project_of = config.load(), cache(_project_of)
+    _reprice(settings)
+    unread: list[str] = []
+    for harness in registry.harnesses().values():
+        batch: list[Part] = []
+        size = 0
+        for part in _parts(harness, unread):
+            batch.append(part)
+            size += len(part.requests) + 5
+            if size >= _BATCH:
+                _store(harness.name, batch, project_of, settings)
+                batch, size = [], 0
+        if batch:
+            _store(harness.name, batch, project_of, settings)
+    prices.keep([*stored.tariffs(), *stored.own_models()])
+    return unread
+
+
+def _changed(harness: Harness) -> list[File]:
+    """Oldest first, so that a request which an unmarked fork copied stays with the session that made it."""
+    before = stored.stamps(harness.name)
+    changed: list[File] = []
+    for path in harness.transcripts():
+        if own := files.stamp(path):
+            name, stamp = os.fsencode(path), identity(own, *map(files.stamp, harness.companions(path)))
+            if before.pop(name, None) != stamp:
+                changed.append(File(own[0] / 1e9, name, stamp))
+    if before:
+        with database.writing():
+            stored.forget_files(harness.name, before)
+    return sorted(changed, key=lambda file: (file.written_at, file.path))
+
+
+def _parts(harness: Harness, unread: list[str]) -> Iterator[Part]:
+    def give_up(name: str, error: Exception) -> None:
+        home.log_failure(f"reading {name}", error)
+        unread.append(name)
+
+    try:
+        changed = _changed(harness)
+    except database.Error:
+        raise
+    except Exception as error:  # noqa: BLE001 - a harness is a plugin
+        return give_up(f"the transcripts of {harness.title}", error)
+    for file in changed:
+        try:
+            yield from _read(harness, file)
+        except FileNotFoundError:
+            continue  # The agent has just deleted or archived it.
+        except Exception as error:  # noqa: BLE001
+            give_up(os.fsdecode(file.path), error)
+    return None
+
+
+def _read(harness: Harness, file: File) -> Iterator[Part]:
+    path = Path(os.fsdecode(file.path))
+    transcript = harness.describe(path)
+    found: list[Request] = []
+    for record in harness.read(path, turns=False) if transcript else ():
+        if request := requests.counted(record, file.written_at):
+            found.append(request)
+            if len(found) == _BATCH:
+                yield Part(transcript, requests.distinct(found))
+                found = []
+    yield Part(transcript, requests.distinct(found), file)
+
+
+def _store(agent: str, parts: list[Part], project_of: Callable[[str], str | None], settings: Settings) -> None:
+    # Git and the price table are slow, so they are asked before the transaction.
+    owners = [project_of(part.transcript.directory or "") if part.transcript else None for part in parts]
+    models = {request.model for part in parts for request in part.requests.values()}
+    tariffs = {model: _encoded_tariff(model, settings) for model in models}
+    with database.writing():
+        keys = (key for part in parts for key in part.requests)
+        before = {charge.request.key: charge for charge in stored.with_keys(agent, keys)}
+        after = dict(before)
+        for part, project in zip(parts, owners, strict=True):
+            session, subagent = None, bool(part.transcript and part.transcript.subagent)
+            if transcript := part.transcript:
+                id, directory = _storable(transcript.session), transcript.directory and _storable(transcript.directory)
+                session = stored.note_session(agent, id, directory, project, subagent)
+                for key, request in part.requests.items():
+                    after[key] = _with(after.get(key), Charge(agent, session, subagent, request))
+            if part.file:
+                stored.note_file(agent, part.file.path, part.file.stamp, session, subagent)
+        stored.remove(charge for key, charge in before.items() if charge != after[key])
+        _add([charge for key, charge in after.items() if charge != before.get(key)], settings)
+        for model, tariff in tariffs.items():
+            stored.note_tariff(model, tariff, replace=False)
+
+
+def _with(known: Charge | None, seen: Charge) -> Charge:
+    if known is None:
+        return seen
+    # A subagent's file may repeat requests of its parent's.
+    subagent = known.subagent and (seen.subagent or seen.session != known.session)
+    return replace(known, subagent=subagent, request=requests.merged(known.request, seen.request))
+
+
+def _add(charges: list[Charge], settings: Settings) -> None:
+    stored.add((each, prices.cost(each.request.model, each.request, each.request.at, settings)) for each in charges)
+
+
+def _encoded_tariff(model: str, settings: Settings) -> bytes:
+    return msgspec.json.encode(prices.tariff(model, settings))
+
+
+def _reprice(settings: Settings) -> None:
+    """Price a model's requests again when its tariff has changed, in the settings or in the table."""
+    for model, before in stored.tariffs().items():
+        if (tariff := _encoded_tariff(model, settings)) == before:
+            continue
+        stored.note_tariff(model, b"", replace=True)  # If this is cut off, no tariff passes for the one in force.
+        last: str | None = ""
+        while last is not None:
+            with database.writing():
+                page = stored.of_model(model, last, _BATCH)
+                stored.remove(page)
+                _add(page, settings)
+            last = page[-1].request.key if page else None
+        stored.note_tariff(model, tariff, replace=True)
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _project_of(directory: str) -> str | None:
+    path = Path(directory)
+    if not path.is_absolute():  # Such as another system's, which must not be read as below this directory.
+        return None
+    try:
+        if path.is_dir():
+            return projects.at(path).id
+        for place in (path, *path.parents):
+            known = stored_projects.lookup(f"path:{_storable(str(place))}")
+            if known and (place == path or known[1]):  # Only a repository takes in its subdirectories.
+                return known[0]
+        return projects.at(path).id if checkout.find(path) else None
+    except (OSError, ValueError):
+        return None

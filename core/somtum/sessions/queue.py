@@ -1,0 +1,96 @@
+"""File-based queue of sessions, so that a locked or broken database loses none.
+
+open/      seen by a hook, and not yet ended
+queue/     ended or being compacted, and waiting for the worker
+disabled/  run with SOMTUM_DISABLE, and never to be extracted
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from somtum.config import home
+from somtum.git import checkout
+from somtum.kit import files, processes
+from somtum.kit.jsonl import identity
+from somtum.model import Event, SessionEnd
+
+QUIET_SECONDS = 30 * 60
+
+
+def _marker(box: str, agent: str, session: str) -> Path:
+    return home.path("sessions", box, f"{identity(agent, session)}.json")
+
+
+def _leave(path: Path, event: Event) -> None:
+    event = SessionEnd(
+        agent=event.agent,
+        session=event.session,
+        directory=event.directory,
+        transcript=event.transcript,
+        opened_as=event.opened_as,
+        compacting=isinstance(event, SessionEnd) and event.compacting,
+        branch=getattr(event, "branch", None) or checkout.branch_at(event.directory),
+    )
+    home.folder("sessions", path.parent.name)
+    files.write_atomically(path, msgspec.json.encode(event))
+
+
+def _read(box: str) -> Iterator[tuple[Path, SessionEnd]]:
+    for path in sorted(home.path("sessions", box).glob("*.json")):
+        try:
+            yield path, msgspec.json.decode(path.read_bytes(), type=SessionEnd)
+        except FileNotFoundError:
+            continue
+        except msgspec.DecodeError:
+            home.log(f"error reading {path}: damaged, so removed")
+            path.unlink(missing_ok=True)
+
+
+def mark_open(event: Event) -> None:
+    marker = _marker("open", event.agent, event.session)
+    if event.transcript and not event.subagent and not marker.exists():
+        _leave(marker, event)
+
+
+def mark_disabled(event: Event) -> None:
+    if not event.subagent and not is_disabled(event.agent, event.session):
+        _leave(_marker("disabled", event.agent, event.session), event)
+
+
+def is_disabled(agent: str, session: str) -> bool:
+    return _marker("disabled", agent, session).exists()
+
+
+def enqueue(event: SessionEnd) -> None:
+    _leave(home.path("sessions", "queue", f"{time.time_ns()}-{os.getpid()}.json"), event)
+    if not event.compacting:
+        _marker("open", event.agent, event.session).unlink(missing_ok=True)
+
+
+def queued() -> list[tuple[Path, SessionEnd]]:
+    """Oldest first. Remove each file once its event has been handled."""
+    return list(_read("queue"))
+
+
+def still_open() -> list[SessionEnd]:
+    return [event for _, event in _read("open")]
+
+
+def disabled() -> list[SessionEnd]:
+    return [event for _, event in _read("disabled")]
+
+
+def gone_quiet() -> list[SessionEnd]:
+    """Open sessions that seem to have died without an end hook. One that goes on is noted again."""
+    limit = (time.time() - QUIET_SECONDS) * 1e9
+    stamped = ((files.stamp(event.transcript or path) or files.stamp(path), event) for path, event in _read("open"))
+    return [event for stamp, event in stamped if stamp and stamp[0] < limit]
+
+
+def wake_worker() -> None:
+    environ = {**os.environ, "SOMTUM_HOME": str(home.path())}
+    processes.detach([*home.command(), "worker"], home.folder(), environ)

@@ -1,0 +1,1 @@
+"""Text processing: redaction, search terms, fingerprints, excerpts and token counts."""

@@ -1,0 +1,89 @@
+import json
+import sys
+from datetime import UTC, datetime
+
+import genai_prices
+import pytest
+from genai_prices.data import providers
+
+from rig.logs import NOON, SONNET, ClaudeLog
+from somtum import Settings, Usage
+from somtum.llm import prices
+from somtum.settings import Price
+
+
+def cost(model, at=NOON, settings=None, **usage):
+    return prices.cost(model, Usage(**usage), at, settings or Settings())
+
+
+def test_each_kind_of_token_has_its_own_rate():
+    usage = {"input": 1000, "output": 100, "cache_read": 10_000, "cache_write": 3000, "cache_write_1h": 1000}
+    assert cost(SONNET, **usage) == pytest.approx(0.003 + 0.0015 + 0.003 + 0.0075 + 0.006)
+
+
+def test_a_long_context_pays_the_higher_rate_on_all_its_tokens():
+    assert cost(SONNET, input=1000, cache_read=199_000) == pytest.approx(0.003 + 0.0597)
+    assert cost(SONNET, input=1001, cache_read=199_000) == pytest.approx(0.006006 + 0.1194)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "deepseek", "google"])
+def test_costs_equal_the_tables_own_at_any_date_hour_and_size(provider):
+    names = [model.id for model in next(each for each in providers if each.id == provider).models]
+    priced = [name for name in names if cost(f"{provider}/{name}", input=1) is not None]
+    assert len(priced) > len(names) * 0.6
+    for name in priced:
+        for at in (datetime(2025, 6, 1, 20, tzinfo=UTC), datetime(2026, 12, 1, 3, tzinfo=UTC)):
+            for read in (5000, 300_000):
+                usage = genai_prices.Usage(
+                    input_tokens=read + 900, output_tokens=70, cache_read_tokens=read, cache_write_tokens=800
+                )
+                theirs = genai_prices.calc_price(usage, name, provider_id=provider, genai_request_timestamp=at)
+                ours = cost(
+                    f"{provider}/{name}", at.timestamp(), input=100, output=70, cache_read=read, cache_write=800
+                )
+                assert ours == pytest.approx(float(theirs.total_price)), name
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "claude-sonnet-4-20250514",
+        "claude-3-5-haiku-latest",
+        "claude-haiku-4-5@20251001",
+        "claude-sonnet-4-5[1m]",
+        "anthropic/claude-sonnet-4-5",
+        "openrouter/anthropic/claude-sonnet-4.5",
+        "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+        "gpt-5.4-2026-03-05",
+        "gpt-5.1-codex-max",
+        "gemini/gemini-2.5-pro",
+    ],
+)
+def test_the_usual_spellings_of_a_model_are_priced(model):
+    assert cost(model, input=1000) > 0
+
+
+@pytest.mark.parametrize(
+    "model",
+    ["claude-opus-4-10", "claude-opus-4-19-20290101", "claude-sonnet-4-5-mini", "gpt-5.49", "local/gpt-5", "", None],
+)
+def test_an_unknown_model_gets_no_neighbours_price(model):
+    assert cost(model, input=1000) is None
+
+
+def test_the_users_price_wins_and_covers_dated_and_prefixed_names():
+    settings = Settings(prices={"claude-sonnet-4-5": Price(1, 2, cache_read=0), "llama": Price(0, 0)})
+    assert cost(SONNET, settings=settings, input=10**6, cache_read=10**6, cache_write=10**6) == 2
+    assert cost("local/llama", settings=settings, input=5) == 0
+
+
+def test_the_table_is_imported_again_only_after_an_upgrade(machine):
+    def imports_table():
+        return "genai_prices" in machine.run(sys.executable, "-X", "importtime", "-m", "somtum", "usage").stderr
+
+    ClaudeLog(machine).answer(10).answer(10, model="mystery")
+    assert imports_table()
+    assert not imports_table()
+    kept = machine.somtum_home / "prices.json"
+    kept.write_text(json.dumps(["older", json.loads(kept.read_text())[1]]))
+    assert imports_table()

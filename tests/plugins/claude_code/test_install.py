@@ -1,0 +1,131 @@
+import json
+import sys
+
+import pytest
+from msgspec.structs import replace
+
+from somtum import SomtumError
+from somtum.runtime import installation
+
+THEIRS = {
+    "model": "opus",
+    "hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "echo สวัสดี"}]}], "Stop": []},
+    "permissions": {"allow": ["Bash(ls)"]},
+}
+
+
+@pytest.fixture
+def setup(claude):
+    return installation.setup()
+
+
+@pytest.fixture
+def settings(claude):
+    claude.folder.mkdir()
+    return claude.folder / "settings.json"
+
+
+def handlers(settings, event):
+    return [each for group in json.loads(settings.read_bytes())["hooks"].get(event, []) for each in group["hooks"]]
+
+
+def problems(harness, setup):
+    found = [finding for finding in harness.check(setup) if finding.level != "ok"]
+    assert all(finding.fix for finding in found)
+    return " ".join(finding.message for finding in found)
+
+
+def test_other_entries_and_a_symlink_survive_two_inits_and_uninstall_restores_them(machine, harness, setup, settings):
+    original = (json.dumps(THEIRS, indent=4, ensure_ascii=False) + "\n").replace("\n", "\r\n").encode()
+    (machine.home / "dotfile.json").write_bytes(original)
+    settings.symlink_to(machine.home / "dotfile.json")
+    setup = replace(setup, outputs=setup.home / "outputs")
+
+    assert harness.install(setup) and harness.installed()
+    assert harness.install(setup) == []
+    assert [each["type"] for each in handlers(settings, "UserPromptSubmit")] == ["command", "mcp_tool"]
+    assert list(json.loads(settings.read_bytes())) == list(THEIRS)
+
+    harness.uninstall(replace(setup, outputs=None))
+    assert settings.is_symlink() and settings.read_bytes() == original and not harness.installed()
+    assert not (machine.home / ".claude.json").exists()
+
+
+@pytest.mark.parametrize("before", [None, "{}\n", '{\n  "hooks": {},\n  "permissions": {\n    "allow": []\n  }\n}'])
+def test_uninstall_removes_a_file_or_table_only_if_init_created_it(harness, setup, settings, before):
+    if before:
+        settings.write_text(before)
+    harness.install(replace(setup, outputs=setup.home / "outputs"))
+    harness.uninstall(setup)
+    assert (settings.read_text() if settings.exists() else None) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".claude/settings.json", '{"model": "opus",}'),
+        (".claude/settings.json", '{"hooks": []}'),
+        (".claude/settings.json", '{"permissions": {"allow": "all"}}'),
+        (".claude.json", '{"mcpServers": 3}'),
+    ],
+)
+def test_a_broken_file_is_named_and_nothing_is_written(machine, harness, setup, settings, name, text):
+    (machine.home / name).write_text(text)
+    with pytest.raises(SomtumError, match=name):
+        harness.install(setup)
+    assert [path.read_text() for path in (settings, machine.home / ".claude.json") if path.exists()] == [text]
+
+
+def test_one_shot_hooks_need_no_server_and_skip_commands_unless_outputs_are_saved(machine, harness, setup, settings):
+    harness.install(setup)
+    harness.install(replace(setup, resident=False))
+    assert not (machine.home / ".claude.json").exists()
+    assert "mcp_tool" not in settings.read_text() and "Bash" not in settings.read_text()
+    harness.install(replace(setup, resident=False, outputs=setup.home / "outputs"))
+    assert "Bash" in settings.read_text()
+
+
+def test_an_old_claude_code_gets_only_hooks_that_it_knows(machine, harness, setup, settings):
+    (machine.bin / "claude").unlink()
+    (machine.bin / "claude").write_text("#!/bin/sh\necho '2.0.5 (Claude Code)'\n")
+    (machine.bin / "claude").chmod(0o755)
+    assert "2.1.118 or later" in " ".join(harness.install(setup))
+    assert "mcp_tool" not in settings.read_text() and "SubagentStart" not in settings.read_text()
+
+
+def test_a_server_of_the_users_own_with_our_name_is_left_alone(machine, harness, setup, settings):
+    theirs = '{"mcpServers": {"somtum": {"command": "salad"}}}'
+    (machine.home / ".claude.json").write_text(theirs)
+    harness.install(setup)
+    assert "mcp_tool" not in settings.read_text()
+    harness.uninstall(setup)
+    assert (machine.home / ".claude.json").read_text() == theirs
+
+
+def test_doctor_runs_the_installed_command_from_a_path_with_a_space(machine, harness, setup, settings):
+    program = machine.home / "My Tools' bin" / "python"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    program.chmod(0o755)
+    setup = replace(setup, command=(str(program), *setup.command[1:]))
+    harness.install(setup)
+    stored = machine.stored_bytes()
+    assert problems(harness, setup) == ""
+    assert machine.stored_bytes() == stored
+
+    program.unlink()
+    assert "hook command fails" in problems(harness, setup) and "server fails" in problems(harness, setup)
+
+
+def test_doctor_sees_hooks_that_are_out_of_date_or_switched_off(harness, setup, settings):
+    setup = replace(setup, resident=False)
+    harness.install(setup)
+    assert "do not match" in problems(harness, replace(setup, outputs=setup.home / "outputs"))
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"disableAllHooks": True}))
+    assert problems(harness, setup) == "All its hooks are switched off."
+
+
+@pytest.mark.parametrize("command", [("/gone/python",), (sys.executable, "/gone/script.py")])
+def test_a_hook_whose_program_is_gone_blocks_no_prompt(claude, harness, setup, command):
+    harness.install(replace(setup, command=command, resident=False))
+    assert claude.ask("Hello")["result"] == "Done."
