@@ -5,6 +5,7 @@ from somtum.model import (
     Action,
     Addition,
     BackendError,
+    Bookmark,
     Call,
     Command,
     Compaction,
@@ -29,6 +30,7 @@ from somtum.model import (
     Turn,
     TurnKind,
     Usage,
+    Version,
 )
 from somtum.settings import Payer, Settings
 
@@ -37,6 +39,7 @@ __all__ = [
     "Addition",
     "Backend",
     "BackendError",
+    "Bookmark",
     "Call",
     "Command",
     "Compaction",
@@ -65,5 +68,6 @@ __all__ = [
     "Turn",
     "TurnKind",
     "Usage",
+    "Version",
     "hookimpl",
 ]

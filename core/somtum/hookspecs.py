@@ -8,6 +8,7 @@ import pluggy
 
 from somtum.model import (
     Addition,
+    Bookmark,
     Call,
     Command,
     Completion,
@@ -22,6 +23,7 @@ from somtum.model import (
     Setup,
     ToolResult,
     Transcript,
+    Version,
 )
 from somtum.settings import Payer, Settings
 
@@ -68,6 +70,31 @@ class Harness(Protocol):
     def transcripts(self) -> Iterator[Path]:
         """Every transcript that the agent keeps, subagents' too."""
 
+    def version(self, path: Path) -> Version | None:
+        """None if there is no such transcript. By default it is a file, and changes with it and its `companions`.
+
+        Somtum never opens a transcript itself. An agent that keeps its sessions in a database gives each a path of
+        its own, such as `DATABASE/ID`, and overrides this.
+        """
+        stamps: list[tuple[int, int, int]] = []
+        for file in (path, *self.companions(path)):
+            try:
+                status = file.stat()
+            except OSError:
+                if not stamps:
+                    return None
+            else:
+                stamps.append((status.st_mtime_ns, status.st_size, status.st_ino))
+        return Version("\0".join(map(str, stamps)), stamps[0][0] / 1e9)
+
+    def versions(self) -> Iterator[tuple[Path, Version]]:
+        """Every transcript with its version. Override it if one query is quicker than many."""
+        return ((path, version) for path in self.transcripts() if (version := self.version(path)))
+
+    def transcripts_in(self, file: Path) -> list[Path]:
+        """The transcripts in a file that the user has named. Override it if a file can hold several."""
+        return [file]
+
     def describe(self, path: Path) -> Transcript | None:
         """Say whose transcript this is, from its start. None if it is not this agent's."""
 
@@ -81,6 +108,13 @@ class Harness(Protocol):
 
     def read(self, path: Path, *, turns: bool = True) -> Iterator[Record]:
         """Stream a transcript in order. Without `turns`, only requests are wanted, and quickly."""
+
+    def read_from(self, path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iterator[Record | Bookmark]:
+        """Like `read`, but start at a bookmark if the transcript has only grown since, and end with a new one.
+
+        It is optional. Records may be repeated, since their keys show that. See `kit.transcripts.Tail`.
+        """
+        return self.read(path, turns=turns)
 
     def present(self) -> bool:
         """Whether the agent is on this machine."""

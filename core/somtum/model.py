@@ -134,10 +134,25 @@ class Reply(Struct, frozen=True, kw_only=True):
 # --- What a transcript holds
 
 
+class Version(Struct, frozen=True):
+    """The state of a transcript."""
+
+    tag: str
+    """Changes whenever the transcript does."""
+    modified_at: float
+
+
+class Bookmark(Struct, frozen=True):
+    """Where a reader stopped, in its own encoding. It is stored, so it must hold none of the session's text."""
+
+    data: bytes
+
+
 class Transcript(Struct, frozen=True, kw_only=True):
     agent: str
     session: str
     path: Path
+    """It need not be a file: see `Harness.version`."""
     directory: str | None
     """Where the session started."""
     subagent: str = ""

@@ -49,7 +49,8 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     from somtum.runtime import injection
     from somtum.store import database, ledger, notices
 
-    database.connect(wait=LOCK_WAIT)
+    # A large database may take longer to upgrade than a hook has. The worker then does it.
+    database.connect(wait=LOCK_WAIT, before_upgrade=queue.wake_worker)
     project = projects.at(event.directory)
     ledger.rename_session(event)
     if isinstance(event, SessionStart) and event.compacted:

@@ -50,6 +50,7 @@ def run(*, wait: bool) -> registry.Failures:
                 failures |= _drain(tried)
                 failures |= registry.attempt("somtum_work")[1]
                 ledger.count_pending()
+                database.shrink()
         except Timeout:
             return failures
         if not _queued() - tried:  # A hook that came during the work found the lock taken, and left.

@@ -1,4 +1,4 @@
-"""Finding transcripts: a session's, a project's, and those among given files and folders."""
+"""Find transcripts: a session's, a project's, and those among given files and folders."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -7,22 +7,22 @@ from pathlib import Path
 from somtum import projects, registry
 from somtum.git import checkout
 from somtum.hookspecs import Harness, Project
-from somtum.kit import files
-from somtum.model import SessionEnd, SomtumError, Transcript, Turn
-from somtum.store import stored_sessions
+from somtum.model import SessionEnd, SomtumError, Transcript
+from somtum.store import transcripts
 
 
-def modified(path: str | Path) -> float:
-    stamp = files.stamp(path)
-    return stamp[0] / 1e9 if stamp else 0
+def modified(agent: str, path: str | Path | None) -> float:
+    """When a transcript last changed. 0 if it, or its agent's plugin, is gone."""
+    harness = registry.harnesses().get(agent)
+    return version.modified_at if harness and path and (version := harness.version(Path(path))) else 0
 
 
 def transcript_of(event: SessionEnd) -> Path | None:
     """Where the hook said that it is, or else where the agent has since archived it."""
-    if event.transcript and Path(event.transcript).is_file():
-        return Path(event.transcript)
     harness = registry.harness(event.agent)
-    likely = (_described(path, [harness]) for path in harness.transcripts() if event.session in str(path))
+    if event.transcript and harness.version(Path(event.transcript)):
+        return Path(event.transcript)
+    likely = (_described(path, harness) for path in harness.transcripts() if event.session in str(path))
     return next((each.path for each in likely if each and each.session == event.session and not each.subagent), None)
 
 
@@ -47,50 +47,48 @@ def of_project(project: Project) -> list[Transcript]:
     belongs = membership(project)
     return [
         Transcript(agent=agent, session=session, path=Path(path), directory=directory)
-        for path, (agent, session, directory, subagent) in _kept().items()
+        for path, (agent, session, directory, subagent) in _all().items()
         if not subagent and belongs(directory)
     ]
 
 
-def _kept() -> dict[str, stored_sessions.Described]:
+def _all() -> dict[str, transcripts.Described]:
     """A transcript's start does not change, so each is opened once, however many thousands there are."""
-    before = stored_sessions.described()
-    now: dict[str, stored_sessions.Described] = {}
+    before = transcripts.described()
+    now: dict[str, transcripts.Described] = {}
     for harness in registry.harnesses().values():
         for path in harness.transcripts():
             if known := before.get(name := str(path)):
                 now[name] = known
-            elif (found := _described(path, [harness])) and found.directory:
+            elif (found := _described(path, harness)) and found.directory:
                 now[name] = (found.agent, found.session, found.directory, found.subagent)
     if now != before:
-        stored_sessions.redescribe({path: now[path] for path in now.keys() - before}, before.keys() - now)
+        transcripts.update_described({path: now[path] for path in now.keys() - before}, before.keys() - now)
     return now
 
 
 def among(paths: Iterable[Path]) -> Iterator[Transcript]:
-    """A folder may hold anything. A file that is named must be a transcript."""
-    harnesses = list(registry.harnesses().values())
+    """The sessions in these files and folders. A folder may hold anything, but a named file must be a transcript."""
     for path in map(Path.resolve, paths):
-        if path.is_dir():
-            found = (_described(file, harnesses) for file in sorted(path.rglob("*")) if file.is_file())
-            yield from (each for each in found if each and not each.subagent)
-        elif (named := _described(path, harnesses)) is None:
-            titles = ", ".join(harness.title for harness in harnesses)
+        found = in_files(sorted(path.rglob("*"))) if path.is_dir() else in_files([path])
+        if not found and not path.is_dir():
+            titles = ", ".join(harness.title for harness in registry.harnesses().values())
             raise SomtumError(f"{path} is not a transcript that Somtum can read. Give one of: {titles}.")
-        elif not named.subagent:
-            yield named
+        yield from (each for each in found if not each.subagent)
 
 
-def _described(path: Path, harnesses: Iterable[Harness]) -> Transcript | None:
+def in_files(paths: Iterable[Path]) -> list[Transcript]:
+    """The transcripts in these files, whichever agent wrote them."""
+    harnesses = registry.harnesses().values()
+    found: dict[Path, Transcript] = {}
+    for file in filter(Path.is_file, paths):
+        held = ([_described(path, harness) for path in harness.transcripts_in(file)] for harness in harnesses)
+        found |= {each.path: each for each in next(filter(any, held), []) if each}
+    return list(found.values())
+
+
+def _described(path: Path, harness: Harness) -> Transcript | None:
     try:
-        return next(filter(None, (harness.describe(path) for harness in harnesses)), None)
+        return harness.describe(path)
     except OSError:
         return None
-
-
-def turns(event: SessionEnd, *, subagents: bool = False) -> Iterator[Turn]:
-    harness = registry.harness(event.agent)
-    paths = [path] if (path := transcript_of(event)) else []
-    if path and subagents and (transcript := harness.describe(path)):
-        paths += harness.subagents(transcript)
-    return (record for path in paths for record in harness.read(path) if isinstance(record, Turn))

@@ -1,7 +1,7 @@
-"""Reading the agents' requests into the store, so that the history outlives the transcripts.
+"""Count the agents' requests into the store, so that the history outlives the transcripts.
 
-A file that changed is read again whole, since agents rewrite theirs. That is harmless: a request is stored
-once under its key, and a file's stamp only with or after its requests.
+Reading a request twice is harmless: it is stored once under its key, and a transcript's version and bookmark only
+with or after its requests.
 """
 
 import os
@@ -17,11 +17,10 @@ from somtum import config, projects, registry
 from somtum.config import home
 from somtum.git import checkout
 from somtum.hookspecs import Harness
-from somtum.kit import files
 from somtum.kit.jsonl import identity
 from somtum.llm import prices
 from somtum.model import Request, Transcript
-from somtum.sessions import requests
+from somtum.sessions import reader, requests
 from somtum.settings import Settings
 from somtum.store import database
 from somtum.store import projects as stored_projects
@@ -35,7 +34,9 @@ _BATCH = 2000
 class File(Struct, frozen=True):
     written_at: float
     path: bytes
-    stamp: str
+    version: str
+    counted_before: bool
+    bookmark: bytes | None = None
 
 
 class Part(Struct, frozen=True):
@@ -69,13 +70,12 @@ def scan() -> list[str]:
 
 def _changed(harness: Harness) -> list[File]:
     """Oldest first, so that a request which an unmarked fork copied stays with the session that made it."""
-    before = stored.stamps(harness.name)
+    before = stored.versions(harness.name)
     changed: list[File] = []
-    for path in harness.transcripts():
-        if own := files.stamp(path):
-            name, stamp = os.fsencode(path), identity(own, *map(files.stamp, harness.companions(path)))
-            if before.pop(name, None) != stamp:
-                changed.append(File(own[0] / 1e9, name, stamp))
+    for path, version in harness.versions():
+        name, tag = os.fsencode(path), identity(version.tag)
+        if (old := before.pop(name, None)) != tag:
+            changed.append(File(version.modified_at, name, tag, counted_before=old is not None))
     if before:
         with database.writing():
             stored.forget_files(harness.name, before)
@@ -107,13 +107,15 @@ def _read(harness: Harness, file: File) -> Iterator[Part]:
     path = Path(os.fsdecode(file.path))
     transcript = harness.describe(path)
     found: list[Request] = []
-    for record in harness.read(path, turns=False) if transcript else ():
+    start = stored.bookmark(harness.name, file.path) if file.counted_before else None
+    reading = reader.Reading(harness.name, path, start, turns=False)
+    for record in reading if transcript else ():
         if request := requests.counted(record, file.written_at):
             found.append(request)
             if len(found) == _BATCH:
                 yield Part(transcript, requests.distinct(found))
                 found = []
-    yield Part(transcript, requests.distinct(found), file)
+    yield Part(transcript, requests.distinct(found), replace(file, bookmark=reading.bookmark))
 
 
 def _store(agent: str, parts: list[Part], project_of: Callable[[str], str | None], settings: Settings) -> None:
@@ -129,15 +131,15 @@ def _store(agent: str, parts: list[Part], project_of: Callable[[str], str | None
             session, subagent = None, bool(part.transcript and part.transcript.subagent)
             if transcript := part.transcript:
                 id, directory = _storable(transcript.session), transcript.directory and _storable(transcript.directory)
-                session = stored.note_session(agent, id, directory, project, subagent)
+                session = stored.save_session(agent, id, directory, project, subagent)
                 for key, request in part.requests.items():
                     after[key] = _with(after.get(key), Charge(agent, session, subagent, request))
-            if part.file:
-                stored.note_file(agent, part.file.path, part.file.stamp, session, subagent)
+            if file := part.file:
+                stored.mark_counted(agent, file.path, file.version, session, subagent, file.bookmark)
         stored.remove(charge for key, charge in before.items() if charge != after[key])
         _add([charge for key, charge in after.items() if charge != before.get(key)], settings)
         for model, tariff in tariffs.items():
-            stored.note_tariff(model, tariff, replace=False)
+            stored.save_tariff(model, tariff, replace=False)
 
 
 def _with(known: Charge | None, seen: Charge) -> Charge:
@@ -161,7 +163,7 @@ def _reprice(settings: Settings) -> None:
     for model, before in stored.tariffs().items():
         if (tariff := _encoded_tariff(model, settings)) == before:
             continue
-        stored.note_tariff(model, b"", replace=True)  # If this is cut off, no tariff passes for the one in force.
+        stored.save_tariff(model, b"", replace=True)  # If this is cut off, no tariff passes for the one in force.
         last: str | None = ""
         while last is not None:
             with database.writing():
@@ -169,7 +171,7 @@ def _reprice(settings: Settings) -> None:
                 stored.remove(page)
                 _add(page, settings)
             last = page[-1].request.key if page else None
-        stored.note_tariff(model, tariff, replace=True)
+        stored.save_tariff(model, tariff, replace=True)
 
 
 def _storable(text: str) -> str:

@@ -45,8 +45,9 @@ class Line(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Roughly, the tokens of transcript since the line before."""
 
     @property
-    def key(self) -> str:
-        return f"{self.turn}.{self.part}"
+    def key(self) -> int:
+        """60 bits of its turn's hash, plus its part. The cursor stores nothing else, so this must not change."""
+        return int(self.turn[:15], 16) + self.part
 
 
 def joined(lines: Iterable[Line]) -> list[Line]:

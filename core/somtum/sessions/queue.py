@@ -5,6 +5,7 @@ queue/     ended or being compacted, and waiting for the worker
 disabled/  run with SOMTUM_DISABLE, and never to be extracted
 """
 
+import math
 import os
 import time
 from collections.abc import Iterator
@@ -25,7 +26,7 @@ def _marker(box: str, agent: str, session: str) -> Path:
     return home.path("sessions", box, f"{identity(agent, session)}.json")
 
 
-def _leave(path: Path, event: Event) -> None:
+def _write_marker(path: Path, event: Event) -> None:
     event = SessionEnd(
         agent=event.agent,
         session=event.session,
@@ -53,12 +54,12 @@ def _read(box: str) -> Iterator[tuple[Path, SessionEnd]]:
 def mark_open(event: Event) -> None:
     marker = _marker("open", event.agent, event.session)
     if event.transcript and not event.subagent and not marker.exists():
-        _leave(marker, event)
+        _write_marker(marker, event)
 
 
 def mark_disabled(event: Event) -> None:
     if not event.subagent and not is_disabled(event.agent, event.session):
-        _leave(_marker("disabled", event.agent, event.session), event)
+        _write_marker(_marker("disabled", event.agent, event.session), event)
 
 
 def is_disabled(agent: str, session: str) -> bool:
@@ -66,7 +67,7 @@ def is_disabled(agent: str, session: str) -> bool:
 
 
 def enqueue(event: SessionEnd) -> None:
-    _leave(home.path("sessions", "queue", f"{time.time_ns()}-{os.getpid()}.json"), event)
+    _write_marker(home.path("sessions", "queue", f"{time.time_ns()}-{os.getpid()}.json"), event)
     if not event.compacting:
         _marker("open", event.agent, event.session).unlink(missing_ok=True)
 
@@ -86,9 +87,12 @@ def disabled() -> list[SessionEnd]:
 
 def gone_quiet() -> list[SessionEnd]:
     """Open sessions that seem to have died without an end hook. One that goes on is noted again."""
-    limit = (time.time() - QUIET_SECONDS) * 1e9
-    stamped = ((files.stamp(event.transcript or path) or files.stamp(path), event) for path, event in _read("open"))
-    return [event for stamp, event in stamped if stamp and stamp[0] < limit]
+    from somtum.sessions import catalog
+
+    def last_active(marker: Path, event: SessionEnd) -> float:
+        return catalog.modified(event.agent, event.transcript) or (files.stamp(marker) or (math.inf,))[0] / 1e9
+
+    return [event for marker, event in _read("open") if last_active(marker, event) < time.time() - QUIET_SECONDS]
 
 
 def wake_worker() -> None:

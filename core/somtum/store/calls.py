@@ -7,7 +7,7 @@ from msgspec import Struct
 from peewee import AutoField, BooleanField, FloatField, IntegerField, TextField, fn
 
 from somtum.model import Usage
-from somtum.store.database import Table, writing
+from somtum.store.database import Table, values, writing
 
 
 class ModelCall(Table):
@@ -83,10 +83,9 @@ def settle(call: int, state: str, usage: Usage | None, model: str | None = None)
 
 
 def listed(*, project: str | None = None, since: float = 0, session: str | None = None) -> list[Spent]:
-    names = [name for name in Spent.__struct_fields__ if name != "cache_write_1h"]
-    query = ModelCall.select(*(getattr(ModelCall, name) for name in names)).where(ModelCall.at >= since)
+    query = ModelCall.select().where(ModelCall.at >= since)
     if project:
         query = query.where(ModelCall.project == project)
     if session:
         query = query.where(ModelCall.session == session)
-    return [Spent(**{name: getattr(row, name) for name in names}) for row in query.order_by(ModelCall.id)]
+    return values(query.order_by(ModelCall.id), Spent)

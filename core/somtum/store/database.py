@@ -7,16 +7,19 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import peewee
 
 from somtum.config import home
 from somtum.kit import files
 from somtum.model import NewerSchemaError
+
+T = TypeVar("T")
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 _NAMES = {migration.stem for migration in MIGRATIONS}
@@ -36,7 +39,16 @@ class Table(peewee.Model):
         legacy_table_names = False
 
 
-def connect(wait: float = 60) -> None:
+def tuples(query: Any) -> list[Any]:
+    return list(query.tuples())
+
+
+def values(query: Any, type: type[T]) -> list[T]:
+    """The rows of a peewee query as frozen values."""
+    return [msgspec.convert(row, type, strict=False) for row in query.dicts()]
+
+
+def connect(wait: float = 60, before_upgrade: Callable[[], None] | None = None) -> None:
     """Open the home's database, waiting so many seconds for any lock. Each thread calls it; repeats are cheap."""
     path = home.path("somtum.db")
     if (stamp := files.stamp(path)) is None:
@@ -46,7 +58,9 @@ def connect(wait: float = 60) -> None:
         db.init(str(path))
         _thread.file = file
     rows(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
-    if _pending():
+    if pending := _pending():
+        if before_upgrade and pending != MIGRATIONS:
+            before_upgrade()
         _migrate(wait)
 
 
@@ -108,6 +122,13 @@ def rows(sql: str, *parameters: object) -> list[Any]:
 
 def damage() -> list[str]:
     return [message for (message,) in rows("PRAGMA integrity_check(3)") if message != "ok"]
+
+
+def shrink() -> None:
+    """Give free pages back to the disk once they are a large part of the file."""
+    [(free, pages)] = rows("SELECT * FROM pragma_freelist_count, pragma_page_count")
+    if free > max(pages // 3, 1000):
+        execute("VACUUM")
 
 
 def scrub() -> bool:

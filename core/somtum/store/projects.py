@@ -3,7 +3,7 @@
 from msgspec import Struct
 from peewee import TextField
 
-from somtum.store.database import Table, execute, rows, writing
+from somtum.store.database import Table, execute, rows, values, writing
 
 
 class Project(Table):
@@ -26,7 +26,7 @@ class Known(Struct, frozen=True):
 
 
 def known() -> list[Known]:
-    return [Known(row.id, row.name, row.root) for row in Project.select().order_by(Project.name)]
+    return values(Project.select().order_by(Project.name), Known)
 
 
 def lookup(alias: str) -> tuple[str, str | None] | None:

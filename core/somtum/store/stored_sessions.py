@@ -1,16 +1,14 @@
-"""The sessions that capture has read, where each stands, and whose transcript each file is."""
+"""The sessions whose turns were stored for a project: how far each was read, and the status of its extraction."""
 
-from collections.abc import Iterable
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
+from peewee import AutoField, BlobField, BooleanField, FloatField, IntegerField, TextField, fn
 
-from somtum.store.database import execute, execute_many, rows, writing
+from somtum.store.database import Table, values
 
 State = Literal["captured", "too_small", "waiting", "failed"]
-Described = tuple[str, str, str, str]
-"""A transcript's agent, session, directory and subagent."""
 
 
 class Session(Struct, frozen=True, kw_only=True):
@@ -22,8 +20,9 @@ class Session(Struct, frozen=True, kw_only=True):
     path: str
     root: str
     """The work tree in which it ran."""
-    stamp: str = ""
+    version: str = ""
     """Of its transcript, when that was last read to the end."""
+    bookmark: bytes | None = None
     at: float = 0
     live: bool = False
     """A hook reported it, so it goes before backfill."""
@@ -40,69 +39,67 @@ class Session(Struct, frozen=True, kw_only=True):
     needs: int = 0
     """The tokens that its next request reserves, once they did not fit the budget."""
 
+    def made_due(self) -> "Session":
+        """One that is backing off goes on doing so. One that was given up on gets another try."""
+        return self if self.state == "waiting" else replace(self, state="waiting", reason="", retry_at=0, needs=0)
 
-_FIELDS = Session.__struct_fields__
 
+class Row(Table):
+    number = AutoField()
+    project = TextField()
+    agent = TextField()
+    id = TextField()
+    path = TextField()
+    root = TextField()
+    version = TextField()
+    bookmark = BlobField(null=True)
+    at = FloatField()
+    live = BooleanField()
+    ended = BooleanField()
+    state = TextField()
+    reason = TextField()
+    backend = TextField(null=True)
+    extracted_at = FloatField()
+    taken = IntegerField(null=True)
+    failures = IntegerField()
+    retry_at = FloatField()
+    needs = IntegerField()
 
-def _where(condition: str, *parameters: object) -> list[Session]:
-    found = rows(f"SELECT {', '.join(_FIELDS)} FROM capture_session WHERE {condition}", *parameters)
-    return msgspec.convert([dict(zip(_FIELDS, row, strict=True)) for row in found], list[Session], strict=False)
+    class Meta:
+        table_name = "capture_session"
 
 
 def get(project: str, agent: str, id: str) -> Session | None:
-    return next(iter(_where("project = ? AND agent = ? AND id = ?", project, agent, id)), None)
+    return next(iter(values(Row.filter(project=project, agent=agent, id=id), Session)), None)
 
 
 def listed(project: str) -> list[Session]:
-    return _where("project = ?", project)
+    return values(Row.filter(project=project), Session)
 
 
 def unfinished() -> list[Session]:
     """Those that wait or have failed, in all projects."""
-    return _where("state IN ('waiting', 'failed') ORDER BY at")
+    return values(Row.filter(state__in=("waiting", "failed")).order_by(Row.at), Session)
 
 
 def extracted_since(start: float) -> list[Session]:
-    return _where("extracted_at >= ?", start)
+    return values(Row.filter(extracted_at__gte=start), Session)
 
 
 def due(now: float, budget: int, spent: int) -> list[Session]:
     """In the order of work: live ones first, one that failed behind the others, and then the oldest."""
-    condition = "state = 'waiting' AND retry_at <= ? AND min(needs, ?) <= ? ORDER BY live DESC, failures, at"
-    return _where(condition, now, budget, max(budget - spent, 0))
+    affordable = fn.MIN(Row.needs, budget) <= max(budget - spent, 0)
+    query = Row.filter(affordable, state="waiting", retry_at__lte=now)
+    return values(query.order_by(Row.live.desc(), Row.failures, Row.at), Session)
 
 
 def save(session: Session) -> Session:
-    columns, values = ", ".join(_FIELDS[1:]), msgspec.structs.astuple(session)[1:]
-    marks = ", ".join("?" * len(values))
-    if session.number:
-        execute(f"UPDATE capture_session SET ({columns}) = ({marks}) WHERE number = ?", *values, session.number)
-        return session
-    number = execute(f"INSERT INTO capture_session ({columns}) VALUES ({marks})", *values).lastrowid
-    return msgspec.structs.replace(session, number=number)
+    number = Row.replace(asdict(session) | {"number": session.number or None}).execute()
+    return replace(session, number=number)
 
 
 def retry_now(*, failed_too: bool, only: Session | None = None) -> None:
     """Make what waits due now."""
-    execute(
-        "UPDATE capture_session SET state = 'waiting', retry_at = 0, needs = 0 "
-        "WHERE (state = 'waiting' OR (state = 'failed' AND ?1)) AND (?2 IS NULL OR number = ?2)",
-        *(failed_too, only and only.number),
-    )
-
-
-def erase(project: str) -> None:
-    with writing():
-        execute("DELETE FROM capture_line WHERE project = ?", project)
-        execute("DELETE FROM capture_session WHERE project = ?", project)
-
-
-def described() -> dict[str, Described]:
-    """By path."""
-    return {row[0]: row[1:] for row in rows("SELECT path, agent, session, directory, subagent FROM capture_transcript")}
-
-
-def redescribe(found: dict[str, Described], gone: Iterable[str]) -> None:
-    with writing():
-        execute_many("REPLACE INTO capture_transcript VALUES (?, ?, ?, ?, ?)", ((p, *d) for p, d in found.items()))
-        execute_many("DELETE FROM capture_transcript WHERE path = ?", ((path,) for path in gone))
+    query = Row.update(state="waiting", retry_at=0, needs=0)
+    query = query.where(Row.state.in_(["waiting", "failed"] if failed_too else ["waiting"]))
+    (query.where(Row.number == only.number) if only else query).execute()

@@ -1,62 +1,87 @@
-"""The cursor: each line of a digest that a project has met, by key. A line holds its text only while it waits."""
+"""Sessions' redacted turns, and the cursor: the key of each digest line that a project has met.
+
+A line keeps its text only while it waits for extraction. Its key stays, so that no fork or rewrite pays for it again.
+"""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
 
-from somtum.store.database import execute, execute_many, rows, writing
+from peewee import AutoField, CompositeKey, IntegerField, TextField
+
+from somtum.store import stored_sessions
+from somtum.store.database import Table, execute_many, rows, tuples, writing
 from somtum.store.stored_sessions import Session
 
-State = Literal["waiting", "extracted", "skimmed"]
-"""A `skimmed` line was too little to pay for. Only `local` has read it, and it goes with the next extraction."""
-
-_KEYS = "key IN (SELECT value FROM json_each(?))"
 _PAGE = 500
 
 
-def states(project: str, keys: Sequence[str]) -> dict[str, State]:
-    return dict(rows(f"SELECT key, state FROM capture_line WHERE project = ? AND {_KEYS}", project, json.dumps(keys)))
+class State(IntEnum):
+    EXTRACTED = 0
+    WAITING = 1
+    SKIMMED = 2
+    """Too little to pay for. Only `local` has read it, and it goes with the next extraction."""
 
 
-def add(session: Session, lines: Iterable[tuple[str, str]]) -> None:
-    """Make these keys wait, each with its redacted data."""
-    execute_many(
-        "INSERT INTO capture_line VALUES (NULL, ?1, ?2, ?3, 'waiting', ?4) "
-        "ON CONFLICT (project, key) DO UPDATE SET (session, state, data) = (?3, 'waiting', ?4)",
-        ((session.project, key, session.number, data) for key, data in lines),
+class Turn(Table):
+    number = AutoField()
+    session = IntegerField()
+    key = IntegerField()
+    data = TextField()
+
+
+class TurnCursor(Table):
+    key = IntegerField()
+    session = IntegerField()
+    state = IntegerField()
+
+    class Meta:
+        primary_key = CompositeKey("key", "session")
+
+
+def states(project: str, keys: Sequence[int]) -> dict[int, int]:
+    """Of those keys that this project has met, in any session."""
+    sql = (
+        "SELECT key, turn_cursor.state FROM turn_cursor CROSS JOIN capture_session ON number = session "
+        "WHERE key IN (SELECT value FROM json_each(?)) AND project = ?"
     )
+    return dict(rows(sql, json.dumps(keys), project))
+
+
+def add(session: Session, lines: Mapping[int, str]) -> None:
+    """Make these lines wait in this session, also those that another session of the project had."""
+    ours = "EXISTS (SELECT 1 FROM capture_session WHERE number = session AND project = ?)"
+    execute_many(f"DELETE FROM turn_cursor WHERE key = ? AND {ours}", ((key, session.project) for key in lines))
+    execute_many("INSERT INTO turn_cursor VALUES (?, ?, ?)", ((key, session.number, State.WAITING) for key in lines))
+    execute_many("INSERT INTO turn VALUES (NULL, ?, ?, ?)", ((session.number, *line) for line in lines.items()))
 
 
 def waiting(session: Session) -> Iterator[str]:
     """The data of each waiting line in order, a page at a time."""
-    sql = "SELECT number, data FROM capture_line WHERE session = ? AND state = 'waiting' AND number > ? ORDER BY 1"
+    query = Turn.select(Turn.number, Turn.data).where(Turn.session == session.number).order_by(Turn.number)
     last = 0
-    while page := rows(f"{sql} LIMIT {_PAGE}", session.number, last):
+    while page := tuples(query.where(Turn.number > last).limit(_PAGE)):
         yield from (data for _, data in page)
         last = page[-1][0]
 
 
 def count_waiting(session: Session) -> int:
-    return int(rows("SELECT count(*) FROM capture_line WHERE session = ? AND state = 'waiting'", session.number)[0][0])
+    return int(Turn.filter(session=session.number).count())
 
 
 def advance(session: Session, count: int, state: State) -> None:
-    """Move past the first `count` waiting lines."""
-    first = "SELECT number FROM capture_line WHERE session = ? AND state = 'waiting' ORDER BY number LIMIT ?"
-    execute(f"UPDATE capture_line SET state = ?, data = NULL WHERE number IN ({first})", state, session.number, count)
+    """Move the cursor past the first `count` waiting lines, and drop their text."""
+    first = Turn.filter(session=session.number).order_by(Turn.number).limit(count)
+    mine = TurnCursor.session == session.number
+    TurnCursor.update(state=state).where(TurnCursor.key.in_(first.select(Turn.key)), mine).execute()
+    Turn.delete().where(Turn.number.in_(first.select(Turn.number))).execute()
 
 
-def barred(turns: Sequence[str]) -> set[str]:
-    """Those of these turns that a disabled session holds."""
-    return {key for (key,) in rows(f"SELECT key FROM capture_barred WHERE {_KEYS}", json.dumps(turns))}
-
-
-def barred_files() -> dict[str, str]:
-    """Each disabled session's transcript, with its stamp when it was last read."""
-    return dict(rows("SELECT path, stamp FROM capture_barred_file"))
-
-
-def bar(path: str, stamp: str, turns: Sequence[str]) -> None:
+def erase(project: str) -> None:
+    """A project's turns, its cursor and its sessions."""
+    sessions = stored_sessions.Row
+    numbers = sessions.select(sessions.number).where(sessions.project == project)
     with writing():
-        execute_many("INSERT OR IGNORE INTO capture_barred VALUES (?)", ((turn,) for turn in turns))
-        execute("REPLACE INTO capture_barred_file VALUES (?, ?)", path, stamp)
+        for table in (Turn, TurnCursor):
+            table.delete().where(table.session.in_(numbers)).execute()
+        sessions.delete().where(sessions.project == project).execute()

@@ -1,9 +1,10 @@
 """File summaries, and the files that are waiting for one."""
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
+from peewee import SQL, CompositeKey, FloatField, IntegerField, TextField
 
-from somtum.store.database import execute, rows, writing
+from somtum.store.database import Table, execute, rows, values, writing
 
 _VERSIONS = 3
 """Summaries kept of one file, for the branches and work trees that it differs in."""
@@ -34,6 +35,21 @@ class Wanted(Struct, frozen=True):
     """Why it still waits."""
 
 
+class WantedSummary(Table):
+    project = TextField()
+    root = TextField()
+    name = TextField()
+    agent = TextField()
+    session = TextField()
+    at = FloatField()
+    tried_at = FloatField()
+    failures = IntegerField()
+    reason = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("project", "root", "name")
+
+
 def of_file(project: str, name: str) -> list[Summary]:
     return [Summary(*row) for row in rows("SELECT * FROM file_summary WHERE project = ? AND name = ?", project, name)]
 
@@ -51,24 +67,26 @@ def put(summary: Summary) -> None:
 
 
 def want(wanted: Wanted) -> None:
-    execute("REPLACE INTO wanted_summary VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(wanted))
+    WantedSummary.replace(asdict(wanted)).execute()
 
 
 def waiting() -> list[Wanted]:
     """In all projects, those of the latest session first."""
-    return [Wanted(*row) for row in rows("SELECT * FROM wanted_summary ORDER BY failures, at DESC, rowid")]
+    return values(
+        WantedSummary.select().order_by(WantedSummary.failures, WantedSummary.at.desc(), SQL("rowid")), Wanted
+    )
 
 
 def settle(wanted: Wanted) -> None:
-    execute("DELETE FROM wanted_summary WHERE project = ? AND root = ? AND name = ?", *astuple(wanted)[:3])
+    WantedSummary.delete_by_id((wanted.project, wanted.root, wanted.name))
 
 
 def expire(summaries_before: float, wanted_before: float) -> None:
     execute("DELETE FROM file_summary WHERE at < ?", summaries_before)
-    execute("DELETE FROM wanted_summary WHERE at < ?", wanted_before)
+    WantedSummary.delete().where(WantedSummary.at < wanted_before).execute()
 
 
 def erase(project: str) -> None:
     with writing():
         execute("DELETE FROM file_summary WHERE project = ?", project)
-        execute("DELETE FROM wanted_summary WHERE project = ?", project)
+        WantedSummary.delete().where(WantedSummary.project == project).execute()

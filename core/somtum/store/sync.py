@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from peewee import BlobField, CompositeKey, TextField
 
 from somtum.model import Memory
-from somtum.store.database import execute, execute_many, rows, writing
+from somtum.store.database import Table, execute_many, rows, writing
 
 MAX_ROW_BYTES = 2**20
 """For one memory on a remote, with its history."""
@@ -71,36 +72,55 @@ class Record(Struct, frozen=True, omit_defaults=True):
     """That teammate made it private. Unlike a purge, they can take that back."""
 
 
+class SyncLink(Table):
+    project = TextField()
+    key = TextField()
+    state = TextField()
+    progress = BlobField(null=True)
+
+    class Meta:
+        primary_key = CompositeKey("project", "key")
+
+
+class SyncRecord(Table):
+    project = TextField()
+    id = TextField()
+    data = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("project", "id")
+
+
 _record = msgspec.json.Decoder(Record).decode
 _memory = msgspec.json.Decoder(Memory).decode
 _OWN = "project = ? AND version > ? AND json_extract(data, '$.author') IS NULL"
 
 
 def state(project: str, key: str) -> State:
-    found = rows("SELECT state FROM sync_link WHERE project = ? AND key = ?", project, key)
-    return msgspec.json.decode(found[0][0], type=State) if found else State()
+    found = SyncLink.select(SyncLink.state).filter(project=project, key=key).scalar()
+    return msgspec.json.decode(found, type=State) if found else State()
 
 
 def change(project: str, key: str, **changes: object) -> None:
     with writing():
         changed = msgspec.json.encode(msgspec.structs.replace(state(project, key), **changes)).decode()
-        sql = "INSERT INTO sync_link VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET state = ?3"
-        execute(sql, project, key, changed)
+        query = SyncLink.insert(project=project, key=key, state=changed)
+        query.on_conflict(conflict_target=[SyncLink.project, SyncLink.key], preserve=[SyncLink.state]).execute()
 
 
 def linked_projects() -> list[str]:
-    return [project for (project,) in rows("SELECT DISTINCT project FROM sync_link")]
+    return list(SyncLink.select(SyncLink.project).distinct().scalars())
 
 
 def progress(project: str, key: str) -> dict[str, Progress]:
     """By space."""
-    found = rows("SELECT progress FROM sync_link WHERE project = ? AND key = ? AND progress NOT NULL", project, key)
-    return msgspec.msgpack.decode(found[0][0], type=dict[str, Progress]) if found else {}
+    found = SyncLink.select(SyncLink.progress).filter(project=project, key=key).scalar()
+    return msgspec.msgpack.decode(found, type=dict[str, Progress]) if found else {}
 
 
 def save_progress(project: str, key: str, spaces: dict[str, Progress]) -> None:
-    sql = "UPDATE sync_link SET progress = ? WHERE project = ? AND key = ?"
-    execute(sql, msgspec.msgpack.encode(spaces), project, key)
+    query = SyncLink.update(progress=msgspec.msgpack.encode(spaces))
+    query.where(SyncLink.project == project, SyncLink.key == key).execute()
 
 
 def own_ids(project: str, after: int = 0) -> list[str]:
@@ -124,5 +144,5 @@ def save_records(project: str, records: Mapping[str, Record]) -> None:
 
 def erase(project: str) -> None:
     with writing():
-        for table in ("sync_link", "sync_record"):
-            execute(f"DELETE FROM {table} WHERE project = ?", project)
+        for table in (SyncLink, SyncRecord):
+            table.delete().where(table.project == project).execute()

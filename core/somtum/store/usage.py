@@ -1,4 +1,7 @@
-"""The agents' requests, one row for each, with the sessions and files that they came from."""
+"""The agents' requests, one row for each, with the sessions and transcripts that they came from.
+
+Counting writes and sums millions of rows, so that part is plain SQL.
+"""
 
 import json
 import math
@@ -8,9 +11,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
+from peewee import AutoField, BlobField, BooleanField, CompositeKey, IntegerField, TextField
 
 from somtum.model import Request
-from somtum.store.database import execute, execute_many, rows
+from somtum.store.database import Table, execute, execute_many, rows, tuples
 
 Key = Literal["day", "session", "project", "model", "agent"]
 
@@ -24,6 +28,37 @@ _KEYS: dict[Key, str] = {
     "model": "model",
     "agent": "agent",
 }
+
+
+class UsageSession(Table):
+    number = AutoField()
+    agent = TextField()
+    id = TextField()
+    directory = TextField(null=True)
+    project = TextField(null=True)
+    outdated = IntegerField()
+
+
+class UsageFile(Table):
+    agent = TextField()
+    path = BlobField()
+    version = TextField()
+    session = IntegerField(null=True)
+    subagent = BooleanField()
+    bookmark = BlobField(null=True)
+
+    class Meta:
+        primary_key = CompositeKey("agent", "path")
+
+
+class UsageOutline(Table):
+    session = IntegerField(primary_key=True)
+    data = BlobField()
+
+
+class UsageModel(Table):
+    name = TextField(primary_key=True)
+    tariff = BlobField()
 
 
 class Session(Struct, frozen=True):
@@ -61,13 +96,17 @@ class Sum(Struct, frozen=True, gc=False):
 # --- Files and sessions
 
 
-def stamps(agent: str) -> dict[bytes, str]:
-    """By path."""
-    return dict(rows("SELECT path, stamp FROM usage_file WHERE agent = ?", agent))
+def versions(agent: str) -> dict[bytes, str]:
+    """Of each transcript when it was last counted, by path."""
+    return dict(rows("SELECT path, version FROM usage_file WHERE agent = ?", agent))
 
 
-def note_file(agent: str, path: bytes, stamp: str, session: int | None, subagent: bool) -> None:
-    execute("REPLACE INTO usage_file VALUES (?, ?, ?, ?, ?)", agent, path, stamp, session, subagent)
+def bookmark(agent: str, path: bytes) -> bytes | None:
+    return UsageFile.select(UsageFile.bookmark).filter(agent=agent, path=path).scalar()  # type: ignore[no-any-return]
+
+
+def mark_counted(agent: str, path: bytes, version: str, session: int | None, subagent: bool, at: bytes | None) -> None:
+    execute("REPLACE INTO usage_file VALUES (?, ?, ?, ?, ?, ?)", agent, path, version, session, subagent, at)
 
 
 def forget_files(agent: str, paths: Iterable[bytes]) -> None:
@@ -75,11 +114,11 @@ def forget_files(agent: str, paths: Iterable[bytes]) -> None:
 
 
 def own_files(session: int) -> list[Path]:
-    sql = "SELECT path FROM usage_file WHERE session = ? AND NOT subagent ORDER BY path"
-    return [Path(os.fsdecode(path)) for (path,) in rows(sql, session)]
+    query = UsageFile.filter(session=session, subagent=False).order_by(UsageFile.path)
+    return [Path(os.fsdecode(row.path)) for row in query]
 
 
-def note_session(agent: str, id: str, directory: str | None, project: str | None, subagent: bool) -> int:
+def save_session(agent: str, id: str, directory: str | None, project: str | None, subagent: bool) -> int:
     """Its number. A session stays where its own file first put it, also once that directory is gone."""
     sql = """
         INSERT INTO usage_session (agent, id, directory, project) VALUES (?1, ?2, ?3, ?4)
@@ -132,14 +171,15 @@ def outdated(limit: int) -> list[Session]:
 
 
 def outline(session: int) -> bytes | None:
-    return next((data for (data,) in rows("SELECT data FROM usage_outline WHERE session = ?", session)), None)
+    return next((row.data for row in UsageOutline.filter(session=session)), None)
 
 
 def save_outline(session: Session, data: bytes | None) -> None:
     """With None, the one that it has is as good as it will get."""
     if data is not None:
-        execute("REPLACE INTO usage_outline VALUES (?, ?)", session.number, data)
-    execute("UPDATE usage_session SET outdated = 0 WHERE number = ? AND outdated = ?", session.number, session.outdated)
+        UsageOutline.replace(session=session.number, data=data).execute()
+    unchanged = UsageSession.outdated == session.outdated
+    UsageSession.update(outdated=0).where(UsageSession.number == session.number, unchanged).execute()
 
 
 def in_project(project: str) -> list[Session]:
@@ -188,7 +228,7 @@ def add(priced: Iterable[tuple[Charge, float | None]]) -> None:
 
 def tariffs() -> dict[str, bytes]:
     """By which each model's requests were priced."""
-    return dict(rows("SELECT name, tariff FROM usage_model"))
+    return dict(tuples(UsageModel.select()))
 
 
 def own_models() -> list[str]:
@@ -196,8 +236,8 @@ def own_models() -> list[str]:
     return [model for (model,) in rows("SELECT DISTINCT model FROM model_call WHERE model IS NOT NULL")]
 
 
-def note_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
-    execute(f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO usage_model VALUES (?, ?)", model, tariff)
+def save_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
+    UsageModel.insert(name=model, tariff=tariff).on_conflict("REPLACE" if replace else "IGNORE").execute()
 
 
 def sums(

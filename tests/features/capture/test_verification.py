@@ -117,10 +117,10 @@ def test_memories_are_not_shown_to_the_backend_of_an_agent_that_may_not_have_the
     cli("remember", "Always squash merges")
     batch = [Line(turn="1", at=1, role="user", text="squash merges?")]
     backend = registry.harness("claude-code").backend
-    assert "Always squash" in batches.call(batch, project, backend, 1)[0].prompt
+    assert "Always squash" in batches.call(batch, project, backend, 1).prompt
 
     machine.configure("privacy:\n  agents: [codex]\n")
-    assert "Always squash" not in batches.call(batch, project, backend, 1)[0].prompt
+    assert "Always squash" not in batches.call(batch, project, backend, 1).prompt
 
 
 def test_our_own_text_never_comes_back(machine, paid, server):

@@ -11,7 +11,7 @@ from somtum.features.capture import batches, intake, runner, schedule
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers
 from somtum.model import Transcript
-from somtum.sessions import catalog, queue
+from somtum.sessions import catalog, queue, turns
 from somtum.sessions.digest import Line
 from somtum.store import stored_sessions
 from somtum.store.stored_sessions import Session
@@ -51,13 +51,13 @@ def chosen(project: Project, paths: Sequence[Path], agents: Sequence[str], limit
 
 
 def _modified(transcript: Transcript) -> float:
-    return catalog.modified(transcript.path)
+    return catalog.modified(transcript.agent, transcript.path)
 
 
 def plan(transcripts: Iterable[Transcript], here: projects.Project | None, *, again: bool) -> list[Planned]:
     """Without `here`, each is filed under the project in which it ran. No text is stored or sent."""
-    intake.bar_disabled()
-    met: set[tuple[str, str]] = set()
+    turns.exclude_disabled()
+    met: set[tuple[str, int]] = set()
     return [_planned(each, here or _own_project(each), met, again) for each in transcripts]
 
 
@@ -67,7 +67,7 @@ def _own_project(transcript: Transcript) -> projects.Project | None:
 
 
 def _planned(
-    transcript: Transcript, project: projects.Project | None, met: set[tuple[str, str]], again: bool
+    transcript: Transcript, project: projects.Project | None, met: set[tuple[str, int]], again: bool
 ) -> Planned:
     def planned(backend: str | None = None, sizes: Sequence[int] = (), skipped: str = "") -> Planned:
         return Planned(
@@ -91,9 +91,9 @@ def _planned(
     settings = project.settings
     if not schedule.capturing(settings):
         return planned(skipped="capture is off in its project")
-    session = intake.session_for(project, transcript)
-    new = _unmet(intake.new_lines(project, session, transcript, again=again), project, met)
-    lines: Iterator[Line] = chain(intake.waiting(session), new)
+    session = turns.session_for(project, transcript)
+    new = _unmet(turns.NewTurns(project, session, transcript.directory, again=again), project, met)
+    lines: Iterator[Line] = chain(turns.waiting(session), new)
     if not (first := list(islice(lines, 1))):
         return planned(skipped="nothing new") if session.number else planned(payers.LOCAL)  # To note it as read.
     start, lines = tee(chain(first, lines))
@@ -102,11 +102,11 @@ def _planned(
         return planned(payers.LOCAL)
     del start  # Or it would hold every line that the other reads.
     most = settings.extraction.max_observations_per_session
-    calls = (batches.call(batch, project, backend, most)[0] for batch in batches.batches(lines, settings, backend))
+    calls = (batches.call(batch, project, backend, most) for batch in batches.batches(lines, settings, backend))
     return planned(backend, [budget.input_tokens(call) for call in calls])
 
 
-def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, str]]) -> Iterator[Line]:
+def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, int]]) -> Iterator[Line]:
     """A fork and its parent may both be in the plan."""
     for line in lines:
         if (key := (project.id, line.key)) not in met:
@@ -116,10 +116,10 @@ def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, str]]) -
 
 def run(planned: Sequence[Planned], *, again: bool) -> Iterator[Session]:
     """Under the worker's lock: yield each session as it is done, or left to wait. Live ones that are due go first."""
-    intake.bar_disabled()
+    turns.exclude_disabled()
     for each in planned:
         if each.project and not each.skipped:
-            session = intake.session_for(each.project, each.transcript)
-            session = intake.take(each.project, session, each.transcript, again=again)
+            session = turns.session_for(each.project, each.transcript)
+            session = intake.take(turns.NewTurns(each.project, session, each.directory, again=again))
             stored_sessions.retry_now(failed_too=True, only=session)
     yield from runner.Run().sessions()

@@ -36,7 +36,7 @@ def batches(lines: Iterable[Line], settings: Settings, backend: str, failures: i
     """The lines of each request. A failure halves them, in case the model could not take so many."""
     if backend == payers.LOCAL:
         return _filled(lines, lambda line: len(line.text), _LOCAL_CHARS)
-    empty = prompt.extraction([], [], 1, _max_output(settings, failures))
+    empty = prompt.extraction([], [], 1, max_output(settings, failures))
     # A request that needed the whole of a day's budget might never find a day to itself.
     affordable = (settings.budget.daily_tokens / 2 - budget.reservation(empty, backend).total) / budget.MARGIN
     allowed = settings.extraction.max_request_tokens - budget.input_tokens(empty)
@@ -58,18 +58,15 @@ def _filled(lines: Iterable[Line], measure: Callable[[Line], int], room: int) ->
         yield batch
 
 
-def _max_output(settings: Settings, failures: int) -> int:
+def max_output(settings: Settings, failures: int) -> int:
     """Thinking counts as output. A failure doubles it, in case the answer was cut off."""
     wanted = (1000 + 200 * min(settings.extraction.max_observations_per_session, 30)) << min(failures, 1)
     return min(wanted, max(settings.budget.daily_tokens // 4, _SMALLEST))
 
 
-def call(
-    batch: Sequence[Line], project: Project, backend: str, most: int, failures: int = 0
-) -> tuple[Call, list[Memory]]:
-    """The request for these lines, and the memories that it shows."""
-    known = _known(batch, project) if _may_see_memories(backend, project.settings) else []
-    return prompt.extraction(batch, known, most, _max_output(project.settings, failures)), known
+def call(batch: Sequence[Line], project: Project, backend: str, most: int) -> Call:
+    """The first request for these lines."""
+    return prompt.extraction(batch, known(batch, project, backend), most, max_output(project.settings, 0))
 
 
 def _may_see_memories(backend: str, settings: Settings) -> bool:
@@ -77,8 +74,10 @@ def _may_see_memories(backend: str, settings: Settings) -> bool:
     return all(settings.privacy.allows(agent) for agent in agents)
 
 
-def _known(batch: Sequence[Line], project: Project) -> list[Memory]:
-    """The nearest to each of the last prompts and to the closing words, taken in turn: one query would blur them."""
+def known(batch: Sequence[Line], project: Project, backend: str) -> list[Memory]:
+    """The memories to show the model: the nearest to each recent prompt and to the closing words, taken in turn."""
+    if not _may_see_memories(backend, project.settings):
+        return []
     asked = [line.text for line in batch if line.role in ("user", "relayed")][-2 * KNOWN :]
     said = [line.text for line in batch if line.role == "agent"][-2:]
     rankings = [nearest(project, text[:_QUERY_CHARS], KNOWN) for text in dict.fromkeys(asked[::-1] + said)]

@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterator
 
 from somtum import registry
-from somtum.features.capture import batches, intake, receipts, schedule
+from somtum.features.capture import batches, receipts, schedule
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers
 from somtum.model import Finding
+from somtum.sessions import turns
 from somtum.settings import Settings
 from somtum.store import calls, stored_sessions
 
@@ -60,7 +61,7 @@ def _unfinished() -> Iterator[Finding]:
 def _release(held: schedule.Stuck) -> str:
     first = _command_in(held.message)
     if any(session.needs for session in held.sessions):
-        digests = sum(batches.size(line) for session in held.sessions for line in intake.waiting(session))
+        digests = sum(batches.size(line) for session in held.sessions for line in turns.waiting(session))
         enough = calls.spent_today() + sum(session.needs for session in held.sessions) + digests * 2 * budget.MARGIN
         first = f"somtum config set budget.daily_tokens {math.ceil(enough / 10_000) * 10_000}"
     return " && ".join(dict.fromkeys(filter(None, (first, _CAPTURE))))

@@ -1,57 +1,52 @@
-"""Extracting one session's waiting lines. The transaction that stores memories also moves the cursor."""
+"""Run one extraction request for a session. The transaction that stores its memories also moves the cursor."""
 
 import time
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
-import msgspec
 from msgspec.structs import replace
 
 from somtum import registry
 from somtum.config import home
-from somtum.features.capture import batches, intake, local, prompt
-from somtum.features.capture.facts import Fact
-from somtum.features.capture.verification import Checker
+from somtum.features.capture import batches, extraction
+from somtum.features.capture.verification import Context
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers
 from somtum.memory import write
-from somtum.memory.write import Statement
-from somtum.model import BackendError, Call, Event, Memory, SomtumError
-from somtum.sessions.digest import Line
-from somtum.store import database, ledger, stored_sessions, stored_turns
+from somtum.memory.searching import nearest
+from somtum.model import Call, Event, SomtumError
+from somtum.sessions import turns
+from somtum.store import database, ledger, memories, stored_sessions, stored_turns
 from somtum.store.stored_sessions import Session
-from somtum.text.redaction import redact
-
-
-class UnreadableError(BackendError):
-    """The answer was no list of memories. `said` is how it began, which may be a login or rate-limit notice."""
-
-    def __init__(self, backend: str, said: str) -> None:
-        super().__init__(f"{backend}: the answer was not the JSON asked for")
-        self.said = said
+from somtum.store.stored_turns import State
+from somtum.text import fingerprints
 
 
 def step(project: Project, session: Session, backend: str) -> Session:
     """Make the next request, and return the session as it then stands. Raises as `budget.complete` does."""
     settings = project.settings
     paid = backend != payers.LOCAL
-    if paid and session.taken is None and batches.too_small(intake.waiting(session), settings):
+    if paid and session.taken is None and batches.too_small(turns.waiting(session), settings):
         return _skipped(project, session)
     if paid:
         payers.resolve(backend, settings)  # Before the work of making a request that nobody can pay for.
-    batch = next(batches.batches(intake.waiting(session), settings, backend, session.failures), [])
+    batch = next(batches.batches(turns.waiting(session), settings, backend, session.failures), [])
     waiting, taken = stored_turns.count_waiting(session), session.taken or 0
     most = max((settings.extraction.max_observations_per_session - taken) * len(batch) // max(waiting, 1), 1)
-    facts, known = _asked(project, session, backend, batch, most) if paid else local.extract(batch, project, most)
-    statements = Checker(project, session, batch, known, backend).statements(facts, most)
+    context = _context(project, session, backend)
+    if paid:
+        known, ask = batches.known(batch, project, backend), partial(_ask, project, session, backend)
+        found = extraction.by_model(batch, known, ask, most, batches.max_output(settings, session.failures), context)
+    else:
+        found = extraction.by_rules(batch, partial(nearest, project), most, context)
     done = len(batch) == waiting
     after = replace(
         _recovered(session, backend, ""),
         state="captured" if done else "waiting",
-        taken=None if done else taken + len(statements),
+        taken=None if done else taken + len(found.statements),
     )
-    return _stored(project, after, len(batch), statements, rejected=len(facts) - len(statements))
+    return _stored(project, after, len(batch), found)
 
 
 def _recovered(session: Session, backend: str, reason: str) -> Session:
@@ -59,17 +54,17 @@ def _recovered(session: Session, backend: str, reason: str) -> Session:
 
 
 def _skipped(project: Project, session: Session) -> Session:
-    extraction = project.settings.extraction
-    reason = f"Under {extraction.min_new_tokens:,} new tokens, so no call was made."
+    settings = project.settings.extraction
+    reason = f"Under {settings.min_new_tokens:,} new tokens, so no call was made."
     if not session.ended:
         with database.writing():
             _count_skip(project, session)
             return stored_sessions.save(replace(session, state="too_small", reason=f"{reason} They go with the next."))
-    batch, most = list(intake.waiting(session)), extraction.max_observations_per_session
-    facts, known = local.extract(batch, project, most)
-    statements = Checker(project, session, batch, known, payers.LOCAL).statements(facts, most)
-    after = replace(_recovered(session, payers.LOCAL, reason), state="too_small")
-    return _stored(project, after, len(batch), statements, rejected=len(facts) - len(statements))
+    batch, most = list(turns.waiting(session)), settings.max_observations_per_session
+    found = extraction.by_rules(batch, partial(nearest, project), most, _context(project, session, payers.LOCAL))
+    # With no bookmark, the next reading finds these lines again.
+    after = replace(_recovered(session, payers.LOCAL, reason), state="too_small", bookmark=None)
+    return _stored(project, after, len(batch), found)
 
 
 def _count_skip(project: Project, session: Session) -> None:
@@ -78,45 +73,43 @@ def _count_skip(project: Project, session: Session) -> None:
     )
 
 
-def _asked(
-    project: Project, session: Session, backend: str, batch: Sequence[Line], most: int
-) -> tuple[list[Fact], list[Memory]]:
-    def ask(call: Call) -> str:
-        try:
-            purpose = budget.Purpose("extraction", session.agent, session.id)
-            return budget.complete(call, backend, project, purpose).text
-        except budget.OverBudgetError:
-            stored_sessions.save(replace(session, needs=budget.reservation(call, backend).total))
-            raise
+def _context(project: Project, session: Session, backend: str) -> Context:
+    def is_forgotten(quote: str) -> bool:
+        """A model rewords titles, but its quote may be the very title that was forgotten."""
+        alike = memories.with_fingerprints(project.id, fingerprints.of_title(quote))
+        return bool(alike) and all(memory.deleted_at for memory in alike)
 
-    call, known = batches.call(batch, project, backend, most, session.failures)
-    output = ask(call)
+    injected = (memories.get(project.id, item.key) for item in ledger.session_items(session.agent, session.id))
+    return Context(
+        agent=session.agent,
+        session=session.id,
+        root=project.root,
+        settings=project.settings,
+        earlier=[memory for memory in memories.from_session(session.id) if memory.project == project.id],
+        injected=list(filter(None, injected)),
+        is_forgotten=is_forgotten,
+        rewords=session.backend == payers.LOCAL != backend,
+    )
+
+
+def _ask(project: Project, session: Session, backend: str, call: Call) -> str:
     try:
-        return prompt.facts(output), known
-    except (msgspec.DecodeError, RecursionError) as error:
-        output, problem = redact(output, project.settings).strip(), str(error)
-    unreadable = UnreadableError(backend, "" if "{" in output else " ".join(output.split())[:150])
-    if not output:
-        raise unreadable
-    try:
-        facts = prompt.facts(ask(prompt.repair(output[: 8 * call.max_output], problem, call.max_output)))
-    except (msgspec.DecodeError, RecursionError, budget.OverBudgetError):
-        raise unreadable from None  # Merely waiting for budget would pay for the first call again every day.
-    if not facts and "memories" not in output:
-        raise unreadable  # A notice, put into JSON, is not "no memories".
-    return facts, known
+        return budget.complete(call, backend, project, budget.Purpose("extraction", session.agent, session.id)).text
+    except budget.OverBudgetError:
+        stored_sessions.save(replace(session, needs=budget.reservation(call, backend).total))
+        raise
 
 
-def _stored(project: Project, after: Session, lines: int, statements: Sequence[Statement], rejected: int) -> Session:
+def _stored(project: Project, after: Session, lines: int, found: extraction.Extraction) -> Session:
     skimmed = after.state == "too_small"
-    keeps = []
-    for statement in statements:
+    writes = []
+    for statement in found.statements:
         with suppress(SomtumError):
-            keeps.append(write.prepare(project, statement))
-    outcomes: Counter[str] = Counter(rejected=rejected + len(statements) - len(keeps))
+            writes.append(write.prepare(project, statement))
+    outcomes: Counter[str] = Counter(rejected=found.rejected + len(found.statements) - len(writes))
     with database.writing():
-        stored_turns.advance(after, lines, "skimmed" if skimmed else "extracted")
-        outcomes.update(keep().outcome for keep in keeps)
+        stored_turns.advance(after, lines, State.SKIMMED if skimmed else State.EXTRACTED)
+        outcomes.update(each().outcome for each in writes)
         if skimmed:
             _count_skip(project, after)
         stored_sessions.save(after)

@@ -28,9 +28,9 @@ def somtum_work_due() -> bool:
 
 @hookimpl
 def somtum_project_reset(project: Project) -> None:
-    from somtum.store import stored_sessions
+    from somtum.store import stored_turns
 
-    stored_sessions.erase(project.id)
+    stored_turns.erase(project.id)
 
 
 @hookimpl

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import get_args
 
-import msgspec
+from msgspec import Struct
 
-from somtum.features.capture.facts import Fact
 from somtum.kit import fence
 from somtum.llm import json_answers
 from somtum.llm.json_answers import TEXT
@@ -41,7 +40,19 @@ _FACT = json_answers.schema(
 _SCHEMA = json_answers.schema(memories={"type": "array", "items": _FACT})
 
 
-class _Answer(msgspec.Struct):
+class Fact(Struct, frozen=True, kw_only=True):
+    """What a backend proposes. Nothing in it is trusted until it has been checked against the digest."""
+
+    quote: str = ""
+    kind: str = "other"
+    title: str
+    body: str | None = None
+    files: tuple[str, ...] | None = None
+    replaces: str | None = None
+    confirms: str | None = None
+
+
+class _Answer(Struct):
     memories: list[Fact]
 
 

@@ -88,7 +88,7 @@ def sessions(project: Project) -> list[Summary]:
             state=state,
             reason=reason,
             memories=counts.get(id, 0),
-            at=catalog.modified(path or "") or (before.at if before else 0),
+            at=catalog.modified(agent, path) or (before.at if before else 0),
             backend=before.backend if before else None,
         )
 

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from somtum import projects
 from somtum.config import home
-from somtum.features.capture import intake, jobs, schedule
+from somtum.features.capture import extraction, jobs, schedule
 from somtum.llm import payers
 from somtum.llm.budget import NotNowError
 from somtum.model import BackendError
 from somtum.projects import Project
-from somtum.sessions import queue
+from somtum.sessions import queue, turns
 from somtum.store import database, notices, stored_sessions, stored_turns
 from somtum.store.stored_sessions import Session
 
@@ -27,7 +27,7 @@ _OUTAGE = 2
 
 def work() -> None:
     """The worker's share. It leaves backfill for later as soon as another session ends."""
-    intake.bar_disabled()
+    turns.exclude_disabled()
     queued = queue.queued()
     for session in Run().sessions():
         if not session.live and queue.queued() != queued:
@@ -57,7 +57,7 @@ class Run:
         backend = payers.backend_for(settings, session.agent)
         if queue.is_disabled(session.agent, session.id):  # It was resumed with SOMTUM_DISABLE while it waited.
             with database.writing():
-                stored_turns.advance(session, stored_turns.count_waiting(session), "extracted")
+                stored_turns.advance(session, stored_turns.count_waiting(session), stored_turns.State.EXTRACTED)
                 return stored_sessions.save(replace(session, state="captured", reason=""))
         if not schedule.capturing(settings):
             key = "extraction.enabled" if settings.enabled else "enabled"
@@ -74,7 +74,7 @@ class Run:
             raise
         except Exception as error:  # noqa: BLE001 - one session must not hold up the rest
             self._in_a_row[backend] += 1
-            self._last_failed[backend] = _failed(session, error)
+            self._last_failed[backend] = _failed(session, backend, error)
             return self._last_failed[backend]
         if session.state == "captured":
             self._in_a_row[backend] = 0
@@ -97,11 +97,11 @@ def _held(session: Session, reason: str) -> Session:
     return stored_sessions.save(replace(now, reason=reason, retry_at=0))
 
 
-def _failed(session: Session, error: Exception) -> Session:
+def _failed(session: Session, backend: str, error: Exception) -> Session:
     home.log_failure(f"extracting {session.agent} session={session.id}", error)
     reason = str(error) if isinstance(error, BackendError) else f"Unexpected {type(error).__name__}: see hook.log"
-    if isinstance(error, jobs.UnreadableError) and error.said:
-        reason += f', but "{error.said}"'
+    if isinstance(error, extraction.UnreadableError):
+        reason = f"{backend}: {reason}" + (f', but "{error.start}"' if error.start else "")
     failures = session.failures + 1
     return stored_sessions.save(
         replace(

@@ -1,24 +1,23 @@
 """Verify a proposed fact against the digest. Its speaker and time come from the turn that holds its quote."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import islice
+from pathlib import Path
 from typing import cast, get_args
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from somtum.features.capture import prompt, speech
-from somtum.features.capture.facts import Fact
-from somtum.hookspecs import Project
-from somtum.llm import payers
+from somtum.features.capture.prompt import Fact
 from somtum.memory import validation
 from somtum.memory.write import Statement
 from somtum.model import Evidence, Kind, Memory, Speaker
 from somtum.projects import file_paths
 from somtum.sessions.digest import Line, Role, joined
-from somtum.store import ledger, memories
-from somtum.store.stored_sessions import Session
+from somtum.settings import Settings
 from somtum.text import excerpts, fingerprints
 
 _SPEAKERS: dict[Role, Speaker] = {
@@ -42,21 +41,30 @@ _LONGEST_BODY = 1500
 _MAX_FILES = 10
 
 
-class Checker:
-    def __init__(
-        self, project: Project, session: Session, batch: Sequence[Line], known: Sequence[Memory], backend: str
-    ) -> None:
-        self._project = project
-        self._session = session
+class Context(Struct, frozen=True, kw_only=True):
+    """All that extraction knows besides the turns. The defaults are those of an empty store."""
+
+    agent: str = ""
+    session: str = ""
+    root: Path = Path()
+    settings: Settings = Settings()
+    earlier: Sequence[Memory] = ()
+    """The memories that this session has already given."""
+    injected: Sequence[Memory] = ()
+    """The memories that this session was given."""
+    is_forgotten: Callable[[str], bool] = lambda title: False
+    rewords: bool = False
+    """A model is now reading what `local` read before."""
+
+
+class Verifier:
+    def __init__(self, batch: Sequence[Line], known: Sequence[Memory], context: Context) -> None:
+        self._context = context
         latest_first = joined(batch)[::-1]
         self._lines = [line for role in _SPEAKERS for line in latest_first if line.role == role]
         self._edited = {name for line in batch if line.role == "edited" for name in line.text.split(", ")}
         self._ids = {memory.id[: prompt.SHOWN_ID]: memory.id for memory in known}
-        self._earlier = [memory for memory in memories.from_session(session.id) if memory.project == project.id]
-        given = (memories.get(project.id, item.key) for item in ledger.session_items(session.agent, session.id))
-        self._given = [memory for memory in given if memory]
         self._source_tokens = sum(line.stands_for for line in batch)
-        self._improves = session.backend == payers.LOCAL != backend
 
     def statements(self, facts: Sequence[Fact], most: int) -> list[Statement]:
         """The first `most` that hold, in the order said, each with its share of the transcript."""
@@ -71,13 +79,13 @@ class Checker:
             return None
         line, quote = found
         same = self._read_before(quote)
-        if (same and same.deleted_at) or self._is_forgotten(quote):
+        if (same and same.deleted_at) or self._context.is_forgotten(quote):
             return None
         replaces, confirms = (self._ids.get((id or "")[: prompt.SHOWN_ID]) for id in (fact.replaces, fact.confirms))
         if line.role != "user" and not replaces and self._echoes_a_memory(quote):
             return None
         if same and not replaces and same.created_at.timestamp() > line.at - 1:
-            reworded = self._improves and not confirms and _may_reword(same, fact.title)
+            reworded = self._context.rewords and not confirms and _may_reword(same, fact.title)
             replaces, confirms = (same.id, None) if reworded else (None, same.id)
         return Statement(
             title=excerpts.start(fact.title.strip(), validation.MAX_TITLE),
@@ -88,8 +96,8 @@ class Checker:
             by_user=_is_from_user(line, quote, fact.title),
             evidence=Evidence(quote[:_LONGEST_QUOTE], _SPEAKERS[line.role]),
             at=datetime.fromtimestamp(line.at, UTC),
-            agent=self._session.agent,
-            session=self._session.id,
+            agent=self._context.agent,
+            session=self._context.session,
             branch=line.branch,
             replaces=replaces,
             confirms=confirms,
@@ -111,7 +119,7 @@ class Checker:
 
     def _read_before(self, quote: str) -> Memory | None:
         """The memory that this very passage has already given, as when `local` read it first."""
-        for memory in reversed(self._earlier):
+        for memory in reversed(self._context.earlier):
             if memory.evidence and (quote in memory.evidence.quote or memory.evidence.quote in quote):
                 return memory
         return None
@@ -119,19 +127,14 @@ class Checker:
     def _echoes_a_memory(self, quote: str) -> bool:
         """An agent that repeats what it was given has confirmed nothing, and must not bring back what was forgotten."""
         said = speech.terms(quote)
-        for memory in self._given:
+        for memory in self._context.injected:
             title, whole = speech.terms(memory.title), speech.terms(f"{memory.title} {memory.body}")
             if (said and said <= whole) or (len(title) > 1 and title <= said and len(said - whole) <= len(title)):
                 return True
         return False
 
-    def _is_forgotten(self, quote: str) -> bool:
-        """A model rewords titles, but its quote may be the very title that was forgotten."""
-        alike = memories.with_fingerprints(self._project.id, fingerprints.of_title(quote))
-        return bool(alike) and all(memory.deleted_at for memory in alike)
-
     def _files(self, paths: Sequence[str]) -> tuple[str, ...]:
-        root = self._project.root
+        root = self._context.root
         names = (file_paths.relative(path, root) for path in paths[:_MAX_FILES] if len(path.encode()) < 255)
         return tuple(name for name in names if name and (name in self._edited or (root / name).is_file()))
 

@@ -14,7 +14,7 @@ from somtum.kit import fence
 from somtum.llm import budget, json_answers, payers
 from somtum.model import BackendError, Call, SessionEnd, Turn
 from somtum.projects import file_paths
-from somtum.sessions import catalog, queue
+from somtum.sessions import queue, reader
 from somtum.store import database, stored_sessions, summaries
 from somtum.store.summaries import Summary, Wanted
 from somtum.text import tokens
@@ -43,7 +43,7 @@ def touched(turns: Iterable[Turn]) -> list[str]:
 
 
 def want(event: SessionEnd, project: Project) -> None:
-    paths = touched(catalog.turns(event, subagents=True))
+    paths = touched(reader.turns(event, subagents=True))
     names = [name for path in paths if (name := file_paths.name_of(path, event.directory, project.root))]
     now = time.time()
     with database.writing():

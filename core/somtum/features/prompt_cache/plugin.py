@@ -18,9 +18,9 @@ def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition
 def somtum_session_end(event: SessionEnd, project: Project) -> None:
     if project.settings.cache.enabled:
         from somtum.features.prompt_cache import write
-        from somtum.sessions import catalog
+        from somtum.sessions import reader
 
-        write.keep(event, project, catalog.turns(event))
+        write.keep(event, project, reader.turns(event))
 
 
 @hookimpl

@@ -12,9 +12,8 @@ from somtum.config import home
 from somtum.features.usage import analysis, outlines
 from somtum.features.usage.analysis import Report, Subject
 from somtum.features.usage.outlines import Kind, Outline
-from somtum.hookspecs import Harness
 from somtum.model import SomtumError, Transcript
-from somtum.sessions import queue, requests
+from somtum.sessions import catalog, queue, reader, requests
 from somtum.settings import Settings
 from somtum.store import database, ledger
 from somtum.store import usage as stored
@@ -27,15 +26,16 @@ _EVERY_DETAIL: tuple[Kind, ...] = ("prompt", "result", "call")
 
 def of_path(path: Path) -> Report:
     """The report on a transcript as it is. It needs no database, and stores nothing."""
-    harness, transcript = _described(path)
+    transcript = _described(path)
+    harness = registry.harness(transcript.agent)
     # A label is redacted by the patterns of every project, since finding this one's would register it.
     settings = config.load()
     patterns = {each for project in (None, *config.projects()) for each in config.load(project).privacy.redact_patterns}
     settings = replace(settings, privacy=replace(settings.privacy, redact_patterns=tuple(sorted(patterns))))
-    outline = _read(harness, [transcript.path], transcript.directory, settings)
+    outline = _read(transcript.agent, [transcript.path], transcript.directory, settings)
     children = [] if transcript.subagent else harness.subagents(transcript)
-    records = (record for child in children for record in harness.read(child, turns=False))
-    written_at = transcript.path.stat().st_mtime
+    records = (record for child in children for record in reader.Reading(harness.name, child, turns=False))
+    written_at = catalog.modified(harness.name, transcript.path)
     theirs = requests.distinct(filter(None, (requests.counted(record, written_at) for record in records)))
     own = {step.key for step in outline.steps}
     subject = Subject(agent=harness.name, id=transcript.session, directory=transcript.directory, path=str(path))
@@ -46,7 +46,7 @@ def of_session(session: Session) -> Report:
     """The report on a session that a scan has seen."""
     settings, paths = config.load(session.project), _paths(session)
     if paths:
-        outline = _read(registry.harness(session.agent), paths, session.directory, settings)
+        outline = _read(session.agent, paths, session.directory, settings)
     else:
         # A scan may have seen more of the session than the worker last did.
         known = filter(None, (_kept(session), Outline(steps=stored.of_session(session.number, subagents=False))))
@@ -98,7 +98,7 @@ def _to_keep(session: Session) -> Outline | None:
     if not (paths := _paths(session)):
         return None
     settings = config.load(session.project)
-    outline = _read(registry.harness(session.agent), paths, session.directory, settings)
+    outline = _read(session.agent, paths, session.directory, settings)
     private = queue.is_disabled(session.agent, session.id) or not settings.enabled
     # A prompt's words are never kept: they would outlast a purged memory of them.
     outline = outlines.without_details(outline, _EVERY_DETAIL if private else ("prompt",))
@@ -116,30 +116,24 @@ def _kept(session: Session) -> Outline | None:
 
 
 def _paths(session: Session) -> list[Path]:
-    readable = session.agent in registry.harnesses()
-    return [path for path in stored.own_files(session.number) if readable and path.exists()]
+    return [path for path in stored.own_files(session.number) if catalog.modified(session.agent, path)]
 
 
-def _described(path: Path) -> tuple[Harness, Transcript]:
-    """A folder stands for the one transcript in it, as gptme keeps them."""
-    candidates = sorted(each for each in path.iterdir() if each.is_file()) if path.is_dir() else [path]
-    found = {
-        transcript.path: (harness, transcript)
-        for candidate in candidates
-        for harness in reversed(registry.harnesses().values())
-        if (transcript := harness.describe(candidate))
-    }
+def _described(path: Path) -> Transcript:
+    """A folder stands for the one transcript in it."""
+    found = catalog.in_files(sorted(path.iterdir()) if path.is_dir() else [path])
     if len(found) > 1:
         raise SomtumError(f"{path} holds {len(found):,} transcripts. Name one of them.")
     if not found:
         titles = ", ".join(harness.title for harness in registry.harnesses().values())
         raise SomtumError(f"{path} is not a transcript of a known agent ({titles}). Try: somtum usage --by session")
-    return found.popitem()[1]
+    return found[0]
 
 
-def _read(harness: Harness, paths: list[Path], directory: str | None, settings: Settings) -> Outline:
-    written_at = max(path.stat().st_mtime for path in paths)
-    return outlines.read(chain.from_iterable(map(harness.read, paths)), directory, written_at, settings)
+def _read(agent: str, paths: list[Path], directory: str | None, settings: Settings) -> Outline:
+    written_at = max(catalog.modified(agent, path) for path in paths)
+    records = chain.from_iterable(reader.Reading(agent, path) for path in paths)
+    return outlines.read(records, directory, written_at, settings)
 
 
 def _large_outputs(session: Session) -> tuple[int, int]:

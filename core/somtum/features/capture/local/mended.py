@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from somtum.features.capture.facts import Fact
+from somtum.features.capture.prompt import Fact
 from somtum.sessions.digest import Line
 from somtum.text import excerpts
 

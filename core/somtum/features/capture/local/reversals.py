@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from somtum.features.capture import speech
-from somtum.features.capture.facts import Fact
+from somtum.features.capture.prompt import Fact
 from somtum.text import fingerprints
 
 _REASON = re.compile(r"(?i)\b(?:because|since)\b.*")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from somtum.features.capture import speech
-from somtum.features.capture.facts import Fact
 from somtum.features.capture.local import reversals, sentences, statements
 from somtum.features.capture.local.sentences import any_of
+from somtum.features.capture.prompt import Fact
 from somtum.sessions.digest import Line
 from somtum.text import excerpts
 

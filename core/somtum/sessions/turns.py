@@ -1,0 +1,98 @@
+"""Store a session's new turns, redacted, so that they outlive its transcript. The caller holds the worker's lock."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from somtum import config, registry
+from somtum.config import home
+from somtum.git import checkout
+from somtum.hookspecs import Project
+from somtum.model import Transcript
+from somtum.sessions import catalog, digest, queue, reader
+from somtum.sessions.digest import Line
+from somtum.store import database, stored_sessions, stored_turns, transcripts
+from somtum.store.stored_sessions import Session
+from somtum.store.stored_turns import State
+from somtum.text.redaction import redact
+
+_CHUNK = 500
+_decode = msgspec.json.Decoder(Line).decode
+
+
+def session_for(project: Project, transcript: Transcript) -> Session:
+    """The stored session, or else a new one."""
+    agent, id, path = transcript.agent, transcript.session, str(transcript.path)
+    new = Session(project=project.id, agent=agent, id=id, path=path, root=str(project.root))
+    return replace(stored_sessions.get(project.id, agent, id) or new, path=path, root=new.root)
+
+
+def waiting(session: Session) -> Iterator[Line]:
+    """The lines that wait for extraction. A pattern that the user has added since they were stored applies too."""
+    settings = config.load(session.project)
+    for line in map(_decode, stored_turns.waiting(session)):
+        yield replace(line, text=redact(line.text, settings)) if settings.privacy.redact_patterns else line
+
+
+class NewTurns:
+    """The digest's lines that a project has not met in any session. With `again`, all that do not wait already.
+
+    Iterating stores nothing. `branch` is for turns that name none.
+    """
+
+    def __init__(
+        self, project: Project, session: Session, directory: str | None, branch: str | None = None, again: bool = False
+    ) -> None:
+        self._project, self._session, self._branch, self._again = project, session, branch, again
+        found = checkout.find(directory) if directory and Path(directory).is_dir() else None
+        self._root = str(found.root) if found else directory or session.root
+        self._version = reader.version(session.agent, Path(session.path))
+        self._changed = again or self._version != session.version
+        self._reading = reader.Reading(session.agent, Path(session.path), None if again else session.bookmark)
+
+    def __iter__(self) -> Iterator[Line]:
+        lines = digest.lines(self._reading if self._changed else (), self._project.settings, self._root, self._branch)
+        skimmed: list[Line] = []
+        for chunk in _chunks(lines):
+            states = stored_turns.states(self._project.id, [line.key for line in chunk])
+            excluded = transcripts.excluded([line.turn for line in chunk])
+            for line in {line.key: line for line in chunk if line.turn not in excluded}.values():
+                state = states.get(line.key)
+                if state is None or (self._again and state != State.WAITING):
+                    yield from skimmed
+                    skimmed.clear()
+                    yield line
+                elif state == State.SKIMMED:
+                    skimmed.append(line)
+
+    def store(self) -> Session:
+        """In short transactions. After a kill, the next try finds the lines that are left."""
+        session = self._session
+        for chunk in _chunks(self):
+            with database.writing():
+                session = stored_sessions.save(replace(session.made_due(), at=max(session.at, chunk[-1].at)))
+                stored_turns.add(session, {line.key: msgspec.json.encode(line).decode() for line in chunk})
+        bookmark = self._reading.bookmark if self._changed else session.bookmark
+        at = session.at or catalog.modified(session.agent, session.path)
+        return stored_sessions.save(replace(session, version=self._version, bookmark=bookmark, at=at))
+
+
+def exclude_disabled() -> None:
+    """Record the turns of disabled sessions, by hash alone, so that a fork's copy of them is not stored either."""
+    read, agents = transcripts.excluded_versions(), registry.harnesses()
+    for event in queue.disabled():
+        if not event.transcript or event.agent not in agents:
+            continue
+        if read.get(event.transcript) != (version := reader.version(event.agent, Path(event.transcript))):
+            try:
+                transcripts.exclude(event.transcript, version, list(map(digest.turn_key, reader.turns(event))))
+            except OSError as error:
+                home.log_failure(f"in disabled session {event.session}", error)
+
+
+def _chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    rest = iter(lines)
+    return iter(lambda: list(islice(rest, _CHUNK)), [])
