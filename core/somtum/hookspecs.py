@@ -193,7 +193,7 @@ def somtum_work_due() -> bool | None:
 
 @hookspec
 def somtum_memories_stored(project: Project) -> None:
-    """Memories were stored or changed, and the transaction is over. Never fires inside a hook."""
+    """Memories were stored or changed, and the transaction is over. Never fires while an agent waits for a hook."""
 
 
 @hookspec

@@ -39,10 +39,18 @@ def _register(name: str, load: Callable[[], object]) -> None:
     if _manager.has_plugin(name) or name in broken:
         return
     try:
-        _manager.register(load(), name)
+        plugin = load()
+        if any(_is_wrapper(plugin, attribute) for attribute in dir(plugin)):
+            raise TypeError("Somtum calls each plugin by itself, so a hook cannot be a wrapper.")
+        _manager.register(plugin, name)
     except Exception as error:  # noqa: BLE001
         broken[name] = f"{type(error).__name__}: {error}"
         home.log(f"error loading plugin {name}: {broken[name]}")
+
+
+def _is_wrapper(plugin: object, attribute: str) -> bool:
+    options = _manager.parse_hookimpl_opts(plugin, attribute)
+    return bool(options and (options.get("wrapper") or options.get("hookwrapper")))
 
 
 @cache

@@ -114,7 +114,7 @@ def test_only_the_users_words_become_a_rule(project):
 @pytest.mark.parametrize("purged", [False, True])
 def test_a_forgotten_fact_is_not_extracted_again_but_can_be_typed(project, purged):
     memory = captured(project, "Staging resets nightly", quote="staging gets wiped each night").memory
-    forgotten = editing.forget([memory])
+    forgotten = editing.forget(project, [memory])
     if purged:
         editing.purge(project, forgotten)
     assert captured(project, "staging reset nightly.", session="s2").outcome == "forgotten"
@@ -126,7 +126,7 @@ def test_forgetting_or_purging_a_middle_link_keeps_the_chain(project):
     first = typed(project, "Port 1").memory
     second = typed(project, "Port 2", replaces=first.id).memory
     typed(project, "Port 3", replaces=second.id)
-    forgotten = editing.forget([second])
+    forgotten = editing.forget(project, [second])
     assert current(project) == {"Port 3"}
     editing.purge(project, forgotten)
     assert current(project) == {"Port 3"}
@@ -168,7 +168,7 @@ def test_a_plain_export_keeps_what_a_forgotten_replacement_gave_back(machine, pr
     port, host = typed(project, "Port 1").memory, typed(project, "Host 1").memory
     wrong = [typed(project, "Port 2", replaces=port.id).memory, typed(project, "Host 2", replaces=host.id).memory]
     typed(project, "Host 3", replaces=wrong[1].id)
-    editing.forget(wrong)
+    editing.forget(project, wrong)
     other = machine.repository("other")
     machine.somtum("import", "-", stdin=machine.somtum("export").stdout, cwd=other)
     assert {memory["title"] for memory in machine.json("list", cwd=other)} == current(project) == {"Port 1", "Host 3"}
@@ -180,7 +180,7 @@ def test_a_purge_also_erases_cached_answers_and_a_failed_edit(machine, project):
     answers.put(project.id, answers.Answer(key="k", at=1, question="Which host?", text="Zanzibar.", **where), 1)
     assert answers.listed(project.id)
     (machine.somtum_home / "edit.yaml").write_text("title: The host is Zanzibar\nkind: mistyped\n")
-    editing.purge(project, editing.forget([memory]))
+    editing.purge(project, editing.forget(project, [memory]))
     assert b"zanzibar" not in machine.stored_bytes().lower()
 
 

@@ -63,7 +63,7 @@ class Home:
         editing.edit(self.project, id, **changes)
 
     def forget(self, id, **options):
-        editing.forget([self.get(id)], **options)
+        editing.forget(self.project, [self.get(id)], **options)
 
     def restore(self, id):
         editing.restore(self.project, id)

@@ -51,7 +51,7 @@ def forget_command(
         return _report("Would forget", chosen, as_json)
     if chosen and not ids:
         options.confirm(f"Forget {plural(len(chosen), 'memory', 'memories')} of {project.name}?", yes)
-    forgotten = editing.forget(chosen, here_only=everything)
+    forgotten = editing.forget(project, chosen, here_only=everything)
     return _report("Forgot", forgotten, as_json, "To undo: somtum restore ID" if forgotten else "")
 
 

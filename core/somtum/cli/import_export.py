@@ -6,7 +6,6 @@ from typing import BinaryIO
 import click
 import msgspec
 
-from somtum import registry
 from somtum.cli import options, output
 from somtum.kit import files
 from somtum.kit.wording import plural
@@ -55,8 +54,6 @@ def import_command(file: BinaryIO, dry_run: bool, as_json: bool) -> None:
         raise SomtumError(f"{file.name} is over {import_export.MAX_BYTES >> 20} MB. Split it, and import each part.")
     parsed, summaries = import_export.parse(project, files.decode(content, file.name), file.name)
     result = import_export.store(project, parsed, summaries, dry_run=dry_run)
-    if not dry_run:
-        registry.call("somtum_memories_stored", project=project)
     if as_json:
         return output.json(result)
     skipped = f" Skipped {plural(summaries, 'file summary', 'file summaries')}." if summaries else ""

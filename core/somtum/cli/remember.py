@@ -2,7 +2,6 @@
 
 import click
 
-from somtum import registry
 from somtum.cli import options, output
 from somtum.git import checkout
 from somtum.memory import write
@@ -55,7 +54,6 @@ def remember_command(
         replaces=old.id if old else None,
     )
     kept = write.remember(project, statement)
-    registry.call("somtum_memories_stored", project=project)
     if as_json:
         return output.json(kept.memory)
     view, memory = View(project), kept.memory

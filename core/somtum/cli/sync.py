@@ -5,13 +5,12 @@ import time
 import click
 import msgspec
 
-from somtum import registry
 from somtum.cli import options, output
 from somtum.features.sync import exchange, links, remote, spaces, status
 from somtum.features.sync.exchange import Outcome
 from somtum.features.sync.links import Link
-from somtum.hookspecs import Project
 from somtum.kit.wording import plural
+from somtum.memory import transaction
 from somtum.model import SomtumError
 from somtum.store import memories
 
@@ -48,7 +47,7 @@ def sync_command(action: str | None, only_global: bool, dry_run: bool, yes: bool
         raise SomtumError(advice)
     if dry_run:
         return _show_plan([] if action == "pull" else found, as_json)
-    return _run(project, found, action, yes, as_json)
+    return _run(found, action, yes, as_json)
 
 
 def _heading(link: Link) -> str:
@@ -117,11 +116,11 @@ def _sync(link: Link, action: str | None, yes: bool) -> Outcome:
         return Outcome()
     except SomtumError as error:
         return Outcome(failure=str(error))
-    with remote.alone(wait=True):
+    with transaction.batch(), remote.alone(wait=True):
         return exchange.sync(link, time.monotonic() + TIME_LIMIT, pull=action != "push", push=action != "pull")
 
 
-def _run(project: Project, found: list[Link], action: str | None, yes: bool, as_json: bool) -> None:
+def _run(found: list[Link], action: str | None, yes: bool, as_json: bool) -> None:
     """One link that fails or is declined does not hold up the others."""
     outcomes = [(link, _sync(link, action, yes)) for link in found]
     if as_json:
@@ -131,8 +130,6 @@ def _run(project: Project, found: list[Link], action: str | None, yes: bool, as_
         if not outcome.failure:
             output.line(_heading(link), bold=True)
             output.paragraph(_said(link, outcome, action), label="  ")
-    if any(outcome.received for _, outcome in outcomes):
-        registry.call("somtum_memories_stored", project=project)
     failures = [f"{link.address}: {outcome.failure}" for link, outcome in outcomes if outcome.failure]
     if failures:
         *others, last = dict.fromkeys(failures)

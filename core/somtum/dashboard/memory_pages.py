@@ -111,7 +111,7 @@ def change(request: PageRequest) -> Response:
         case "pin" | "unpin":
             editing.edit(request.project, chosen.id, pinned=action == "pin")
         case "forget":
-            editing.forget([chosen])
+            editing.forget(request.project, [chosen])
         case "restore":
             editing.restore(request.project, chosen.id)
         case _:

@@ -1,13 +1,13 @@
 """Finding a git work tree and its branch from the files alone: the prompt path cannot wait for a process."""
 
 import os
-import subprocess
 from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 
-from somtum.kit import files, processes
+from somtum.git import command
+from somtum.kit import files
 
 
 class Checkout(Struct, frozen=True):
@@ -24,18 +24,8 @@ class Checkout(Struct, frozen=True):
         return head.partition("ref: refs/heads/")[2].strip() or None
 
     def git(self, *arguments: str, stdin: str = "", timeout: float = 10) -> str | None:
-        """The output of a command that only reads, or None if it failed."""
-        environ = {name: value for name, value in os.environ.items() if name not in REDIRECTS} | _QUIET
-        command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
-        try:
-            done = processes.run(command, stdin=stdin, timeout=timeout, environ=environ, directory=self.root)
-        except (OSError, subprocess.TimeoutExpired):
-            return None
-        return done.stdout if done.returncode == 0 else None
-
-
-REDIRECTS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE"}
-_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+        """See `command.output`."""
+        return command.output(*arguments, directory=self.root, timeout=timeout, stdin=stdin)
 
 
 def _line(path: Path) -> str:

@@ -1,25 +1,31 @@
-"""What git can show about branches and renames. Answers are kept until the repository's state changes."""
+"""Ask git about branches and renames. Answers are cached until the repository's state changes."""
 
 import os
 import re
+import time
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
 from somtum.git import checkout
 from somtum.git.checkout import Checkout
+from somtum.git.command import GitTimeoutError
 from somtum.kit import files
 
-MergeStatus = Literal["merged", "unmerged", "deleted"]
-_TIME_LIMIT = 0.8
+MergeStatus = Literal["merged", "unmerged", "deleted", "unknown"]
+_USUAL_TRUNKS = ("main", "master", "trunk")
+_QUICK_SECONDS, _PATIENT_SECONDS = 0.8, 10
+_PAUSE_SECONDS = 5
+"""After a time-out, git is left alone for so long. Or else each memory would wait for it again."""
 _MAX_UNTRACKED = 200
 _MAX_RENAMES = 20
 _BRANCH_RENAMED = re.compile(r"\tBranch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
 
 
-def state(root: Path) -> "State | None":
+def state(root: Path, *, patient: bool = False) -> "State | None":
+    """`patient` waits longer for git than a hook can. Use it where the answer will be stored."""
     found = checkout.find(root)
-    return _state(found, _stamps(found)) if found else None
+    return _state(found, _stamps(found), _PATIENT_SECONDS if patient else _QUICK_SECONDS) if found else None
 
 
 def _stamps(found: Checkout) -> tuple[files.Stamp, ...]:
@@ -31,21 +37,27 @@ def _stamps(found: Checkout) -> tuple[files.Stamp, ...]:
 
 
 @lru_cache(maxsize=16)
-def _state(found: Checkout, stamps: tuple[files.Stamp, ...]) -> "State":
-    return State(found)
+def _state(found: Checkout, stamps: tuple[files.Stamp, ...], timeout: float) -> "State":
+    return State(found, timeout)
 
 
 class State:
-    """One work tree, while its HEAD and the refs stay as they are."""
+    """One work tree, while its HEAD and the refs stay as they are. Methods may raise `GitTimeoutError`."""
 
-    def __init__(self, found: Checkout) -> None:
-        self._checkout = found
+    def __init__(self, found: Checkout, timeout: float) -> None:
+        self._checkout, self._timeout, self._paused_until = found, timeout, 0.0
         self._git = cache(self._run)
         self._last_on = cache(self._read_reflogs)
         self.branch = found.branch()
 
     def _run(self, *arguments: str, stdin: str = "", unless_changed: object = None) -> str | None:
-        return self._checkout.git(*arguments, stdin=stdin, timeout=_TIME_LIMIT)
+        if time.monotonic() < self._paused_until:
+            raise GitTimeoutError
+        try:
+            return self._checkout.git(*arguments, stdin=stdin, timeout=self._timeout)
+        except GitTimeoutError:
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
+            raise
 
     # --- Branches
 
@@ -61,7 +73,7 @@ class State:
             ref[1].split("/", 3)[3] for name, ref in self._refs.items() if name.endswith("/HEAD") and ref[1:]
         ]
         # A clone of a local repository takes whichever branch was checked out there for the default.
-        usual = [name for name in ("main", "master", "trunk") if self._tip(name)]
+        usual = [name for name in _USUAL_TRUNKS if self._tip(name)]
         local = [name.removeprefix("refs/heads/") for name in self._refs if name.startswith("refs/heads/")]
         lasting = [name for name in remote_heads if not usual or name in ("develop", "development", "dev")]
         return usual + lasting or [name for name in local if name in ("develop", "dev")] or local or [self.branch or ""]
@@ -82,6 +94,13 @@ class State:
     def _contains(self, descendant: str, commit: str) -> bool:
         return self._git("merge-base", "--is-ancestor", "--end-of-options", commit, descendant) is not None
 
+    def scope(self, branch: str) -> tuple[str | None, str | None]:
+        """The branch and commit to record for work done now. No branch if it holds everywhere."""
+        try:
+            return (None, None) if branch in (*self.trunks, "HEAD") else (branch, self.own_tip(branch))
+        except GitTimeoutError:
+            return None if branch in (*_USUAL_TRUNKS, "HEAD") else branch, None
+
     def own_tip(self, branch: str) -> str | None:
         """The branch's tip, if that is neither on the trunk nor only that of the branch from which it was made."""
         tip = self._tip(branch)
@@ -95,8 +114,13 @@ class State:
 
         With `here`, it need only have reached this work tree, and not the trunk.
         """
-        branch = self._present_name(branch)
-        if here and branch == self.branch:
+        try:
+            return self._merge_status(self._present_name(branch), commit, since, here)
+        except GitTimeoutError:
+            return "unknown"
+
+    def _merge_status(self, branch: str, commit: str | None, since: float, here: bool) -> MergeStatus:
+        if (here and branch == self.branch) or branch in self.trunks:
             return "merged"
         last_tip, last_commit_at = self._last_on(branch)
         tip = self._tip(branch) or last_tip or commit

@@ -24,10 +24,10 @@ def run(
 
 
 def run_bytes(
-    command: Sequence[str], *, timeout: float, stdin: bytes = b"", environ: Mapping[str, str] | None = None
+    command: Sequence[str], *, timeout: float, stdin: bytes, environ: Mapping[str, str], directory: Path | None
 ) -> subprocess.CompletedProcess[bytes]:
     """As `run`, for a program that counts bytes."""
-    return _run(command, stdin, timeout, env=environ)
+    return _run(command, stdin, timeout, env=environ, cwd=directory)
 
 
 def _run(command: Sequence[str] | str, stdin: Any, timeout: float, **options: Any) -> subprocess.CompletedProcess[Any]:
@@ -43,12 +43,13 @@ def _run(command: Sequence[str] | str, stdin: Any, timeout: float, **options: An
         try:
             stdout, stderr = child.communicate(stdin, timeout)
         except BaseException:
-            _end_family(child.pid)
+            kill_tree(child.pid)
             raise
     return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
 
 
-def _end_family(pid: int) -> None:
+def kill_tree(pid: int) -> None:
+    """End a child and all that it started."""
     import psutil
 
     with contextlib.suppress(psutil.Error):

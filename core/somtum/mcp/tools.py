@@ -68,7 +68,7 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
             editing.edit(project, memory.id, origin="agent", **{key: value for key, value in changes.items() if value})
             return f"Updated {view.short_id(memory.id)}.", []
         case schemas.Forget():
-            editing.forget([memory := _agents_to_change(project, request.id, "forget")])
+            editing.forget(project, [memory := _agents_to_change(project, request.id, "forget")])
             return f"Forgot {view.short_id(memory.id)}.", []
         case schemas.Stats():
             from somtum.reports import stats, stats_text
@@ -116,5 +116,4 @@ def _remember(request: schemas.Remember, project: Project, caller: Event, view: 
     kept = write.remember(project, statement)
     if kept.outcome == "forgotten":
         return "Not stored: this was forgotten on purpose."
-    registry.call("somtum_memories_stored", project=project)
     return f"{'Remembered' if kept.outcome == 'inserted' else 'Already known'} as {view.short_id(kept.memory.id)}."

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from somtum import registry
 from somtum.config import home
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, write
+from somtum.memory import file_refs, transaction, write
 from somtum.memory.validation import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
 from somtum.store import database, ledger, memories, word_index
@@ -18,7 +18,7 @@ from somtum.text import fingerprints
 
 def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any) -> Memory:
     """Change any of `title`, `body`, `kind`, `files`, `tags`, `pinned` and `private`."""
-    with database.writing():
+    with transaction.begin():
         old = write.find(project, id)
         if old.deleted_at:
             raise SomtumError(f"{id} is forgotten. First: somtum restore {id}")
@@ -31,14 +31,13 @@ def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any)
         if not changes:
             return old
         new = write.revised(old, **changes)
-        memories.save([new])
-    registry.call("somtum_memories_stored", project=project)
+        transaction.save(project, [new])
     return new
 
 
-def forget(chosen: Sequence[Memory], *, here_only: bool = False) -> list[Memory]:
+def forget(project: Project, chosen: Sequence[Memory], *, here_only: bool = False) -> list[Memory]:
     now = datetime.now(UTC)
-    with database.writing():
+    with transaction.begin():
         latest = (memories.get(memory.project or memories.GLOBAL, memory.id) for memory in chosen)
         live = {(memory.project, memory.id): memory for memory in latest if memory and not memory.deleted_at}
         copies = {(copy.project, copy.id): copy for memory in live.values() for copy in write.synced_duplicates(memory)}
@@ -46,13 +45,13 @@ def forget(chosen: Sequence[Memory], *, here_only: bool = False) -> list[Memory]
             write.revised(memory, deleted_at=now, forgotten_here=here_only or bool(memory.author))
             for memory in (live | copies).values()
         ]
-        memories.save(forgotten)
+        transaction.save(project, forgotten)
     return forgotten
 
 
 def restore(project: Project, id: str) -> Memory:
     """Undo a forget. For a memory that is not forgotten, undo its replacement."""
-    with database.writing():
+    with transaction.begin():
         old = write.find(project, id)
         if old.purged:
             raise SomtumError(f"{id} was purged, so its text is gone. Store it again: somtum remember …")
@@ -64,8 +63,7 @@ def restore(project: Project, id: str) -> Memory:
             new = write.revised(old, branch=None, commit=None)
         else:
             raise SomtumError(f"{id} is neither forgotten nor superseded. See: somtum show {id}")
-        memories.save([new])
-    registry.call("somtum_memories_stored", project=project)
+        transaction.save(project, [new])
     return new
 
 
@@ -79,19 +77,18 @@ def purgeable(project: Project, forgotten_before: float) -> list[Memory]:
 
 def purge(project: Project, chosen: Sequence[Memory]) -> None:
     """Keep only each one's id, times and hashes."""
-    with database.writing():
+    with transaction.begin():
         for memory in (write.find(project, each.id) for each in chosen):
             if memory.deleted_at and not memory.purged:
                 _relink_predecessors(project, memory)
-                memories.save([tombstone(write.revised(memory), fingerprints.ever(memory))])
+                transaction.save(project, [tombstone(write.revised(memory), fingerprints.ever(memory))])
     scrub()
-    registry.call("somtum_memories_stored", project=project)
 
 
 def _relink_predecessors(project: Project, leaving: Memory) -> None:
     """What it replaced stays replaced by whatever replaced it."""
     for earlier in memories.predecessors(project.id, leaving.id) if leaving.successors else ():
-        memories.save([write.revised(write.without_successors(earlier, {leaving.id: leaving}))])
+        transaction.save(project, [write.revised(write.without_successors(earlier, {leaving.id: leaving}))])
 
 
 def reset(project: Project) -> int:

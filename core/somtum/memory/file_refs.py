@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from somtum.git import repository
+from somtum.git.command import GitTimeoutError
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.model import Memory
@@ -58,7 +59,7 @@ def check(project: Project, memory: Memory) -> FileChanges:
         if now is None:
             new_name, was_tracked = find_renamed(project, name, then)
             if new_name:
-                moved.append((name, new_name))
+                moved += [(name, new_name)] if new_name != name else []
                 name, now = new_name, content_hash(project.root / new_name)
             elif then or was_tracked:  # A file that was never here cannot have gone.
                 gone.append(name)
@@ -72,6 +73,13 @@ def find_renamed(project: Project, name: str, old_hash: str | None = None) -> tu
     state = repository.state(project.root)
     if state is None:
         return None, False
+    try:
+        return _follow(project, state, name, old_hash)
+    except GitTimeoutError:
+        return name, True  # Nothing is known to have happened to it.
+
+
+def _follow(project: Project, state: repository.State, name: str, old_hash: str | None) -> tuple[str | None, bool]:
     last_name, was_tracked = state.follow(name)
     if (project.root / last_name).exists():
         return last_name, True

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, write
+from somtum.memory import file_refs, transaction, write
 from somtum.memory.validation import cleaned
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import file_paths
-from somtum.store import database, memories
+from somtum.store import memories
 
 MAX_BYTES = 256 * 2**20
 _SPACE = re.compile(r"\s*")
@@ -135,7 +135,7 @@ def _time(value: object, name: str) -> datetime:
 
 def _branch(project: Project, name: object) -> str | None:
     """A bare branch name counts only while that branch has unmerged commits here."""
-    state = repository.state(project.root) if name and isinstance(name, str) else None
+    state = repository.state(project.root, patient=True) if name and isinstance(name, str) else None
     return str(name) if state and name not in state.trunks and state.own_tip(str(name)) else None
 
 
@@ -148,7 +148,7 @@ def _tied(project: Project, memory: Memory) -> Memory:
 
 def store(project: Project, parsed: Sequence[Memory], summaries: int, *, dry_run: bool = False) -> Imported:
     """All or nothing. Of two with one id the later version stays, so an old export undoes nothing."""
-    with database.writing():
+    with transaction.begin():
         before = {memory.id: memory for memory in memories.listed(project.id, deleted=None)}
         saving: dict[str, Memory] = {}
         for memory in parsed:
@@ -156,7 +156,7 @@ def store(project: Project, parsed: Sequence[Memory], summaries: int, *, dry_run
             if (merged := _merged(old, memory) if old else memory) is not old:
                 saving[memory.id] = merged
         if not dry_run:
-            memories.save(saving.values())
+            transaction.save(project, saving.values())
     added = len(saving.keys() - before.keys())
     return Imported(added, len(saving) - added, len(parsed) - len(saving), summaries)
 

@@ -54,6 +54,8 @@ class View:
         merge = self._merge_status(memory)
         if merge == "unmerged":
             return Visibility("other_branch", f"learned on {memory.branch}, which is not merged")
+        if merge == "unknown":
+            return Visibility("other_branch", f"learned on {memory.branch}, and git was too slow to check it")
         if successor := self.successor(memory):
             return Visibility("superseded", f"replaced by {self.short_id(successor)}")
         if original := self._duplicate_of(memory):

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import duplicates, file_refs
+from somtum.memory import duplicates, file_refs, transaction
 from somtum.memory.validation import cleaned
 from somtum.memory.visibility import View
 from somtum.model import Confirmation, Evidence, Kind, Memory, Origin, Revision, SomtumError
-from somtum.store import database, ledger, memories
+from somtum.store import ledger, memories
 from somtum.text import fingerprints
 
 Outcome = Literal["inserted", "confirmed", "forgotten"]
@@ -80,7 +80,7 @@ def revised(memory: Memory, **changes: Any) -> Memory:
 
 
 def remember(project: Project, statement: Statement) -> WriteResult:
-    """Store one statement. Raises `SomtumError` if it is unfit. Afterwards, fire `somtum_memories_stored`."""
+    """Store one statement. Raises `SomtumError` if it is unfit."""
     return prepare(project, statement)()
 
 
@@ -101,7 +101,7 @@ def _find_duplicate(new: Memory, statement: Statement, view: View) -> Memory | N
 
 
 def _store(project: Project, new: Memory, statement: Statement, view: View) -> WriteResult:
-    with database.writing():
+    with transaction.begin():
         known = _find_duplicate(new, statement, view)
         if known is None and statement.origin != "typed":
             for each in memories.with_fingerprints(project.id, fingerprints.of(new)):
@@ -109,26 +109,26 @@ def _store(project: Project, new: Memory, statement: Statement, view: View) -> W
                     return WriteResult("forgotten", each)
         kept = _confirmed(project, known, new, statement) if known else new
         outcome: Outcome = "confirmed" if known else "inserted"
-        memories.save([kept])
+        transaction.save(project, [kept])
         old = memories.get(project.id, statement.replaces) if statement.replaces else None
         if old and not old.deleted_at and _may_replace(old, new, statement):
             if statement.origin == "captured" and _last_said(old) > new.created_at:
                 # An old session is being backfilled, and what it said has since been replaced.
                 return WriteResult(
-                    "confirmed" if known else "inserted", kept if known or old.author else _supersede(kept, old)
+                    "confirmed" if known else "inserted",
+                    kept if known or old.author else _supersede(project, kept, old),
                 )
-            return WriteResult(outcome, kept, _supersede(old, kept))
+            return WriteResult(outcome, kept, _supersede(project, old, kept))
     return WriteResult(outcome, kept)
 
 
 def _draft(project: Project, statement: Statement) -> Memory:
     now = datetime.now(UTC)
     kind = "decision" if statement.kind == "rule" and not statement.by_user else statement.kind
-    state = repository.state(project.root) if statement.branch else None
-    on_every_branch = (
-        state is None or statement.everywhere or kind == "rule" or statement.branch in [*state.trunks, "HEAD"]
-    )
-    branch = None if on_every_branch else statement.branch
+    branch = commit = None
+    on_a_branch = statement.branch and not statement.everywhere and kind != "rule"
+    if on_a_branch and (state := repository.state(project.root, patient=True)):
+        branch, commit = state.scope(statement.branch or "")
     draft = Memory(
         id=os.urandom(16).hex(),
         kind=kind,
@@ -137,7 +137,7 @@ def _draft(project: Project, statement: Statement) -> Memory:
         created_at=min(statement.at or now, now),
         updated_at=now,
         branch=branch,
-        commit=state.own_tip(branch) if state and branch else None,
+        commit=commit,
         **{name: getattr(statement, name) for name in _CARRIED_OVER},
     )
     draft = cleaned(draft, project.settings)
@@ -224,13 +224,13 @@ def _may_replace(old: Memory, new: Memory, statement: Statement) -> bool:
     return statement.by_user or not is_from_user(old)
 
 
-def _supersede(old: Memory, new: Memory) -> Memory:
+def _supersede(project: Project, old: Memory, new: Memory) -> Memory:
     replaced = [
         revised(each, superseded_by=new.id, also_superseded_by=tuple(id for id in each.successors if id != new.id))
         for each in (old, *synced_duplicates(old))
         if each.id != new.id
     ]
-    memories.save(replaced)
+    transaction.save(project, replaced)
     return replaced[0]
 
 

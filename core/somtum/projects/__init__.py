@@ -15,6 +15,7 @@ from msgspec import Struct
 from somtum import config
 from somtum.git import checkout
 from somtum.git.checkout import Checkout
+from somtum.git.command import GitTimeoutError
 from somtum.kit import files
 from somtum.kit.jsonl import identity
 from somtum.settings import Settings
@@ -85,8 +86,7 @@ def remotes(project: str) -> list[str]:
 
 
 def _register(names: _Names, name: str, root: str, found: Checkout | None) -> str:
-    roots = found.git("rev-list", "--max-parents=0", "--first-parent", "HEAD", timeout=1) if found else None
-    first_commit = roots.strip() if roots else None
+    first_commit = _first_commit(found) if found else None
     with database.writing():
         here = _here_before(names, root, first_commit)
         remote = stored.lookup(names.remote) if names.remote else None
@@ -102,6 +102,14 @@ def _register(names: _Names, name: str, root: str, found: Checkout | None) -> st
             payers = carried.get("payers", {}) | settings.get("payers", {})  # A record is whole.
             settings.update(config.overlaid(carried, settings), payers=payers)
     return id
+
+
+def _first_commit(found: Checkout) -> str | None:
+    """None if it is unknown, which is never taken for a match."""
+    try:
+        return (found.git("rev-list", "--max-parents=0", "--first-parent", "HEAD", timeout=1) or "").strip() or None
+    except GitTimeoutError:
+        return None
 
 
 def _here_before(names: _Names, root: str, first_commit: str | None) -> str | None:

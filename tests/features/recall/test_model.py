@@ -123,8 +123,8 @@ def test_a_repository_cannot_supply_the_model(machine, monkeypatch):
     assert model_files.find(NAME) is None
 
 
-def test_forgetting_leaves_neither_terms_nor_vectors(model, store):
-    editing.forget(store(VITEST))
+def test_forgetting_leaves_neither_terms_nor_vectors(model, store, project):
+    editing.forget(project, store(VITEST))
     assert database.rows("SELECT terms FROM search_entry") == [(b"",)]
     assert database.rows("SELECT * FROM search_vector") == database.rows("SELECT * FROM search_tokens") == []
 

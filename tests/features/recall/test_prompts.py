@@ -159,7 +159,7 @@ def test_a_warm_process_follows_every_change(either, project, store, titles, sho
     assert titles(prompt) == [memory.title]
     editing.edit(project, memory.id, title="Badges are laminated at reception")
     assert titles(prompt) == [] and titles("where are badges laminated?") == ["Badges are laminated at reception"]
-    editing.forget([memory])
+    editing.forget(project, [memory])
     assert titles(prompt) == []
     editing.restore(project, memory.id)
     for n in range(20):

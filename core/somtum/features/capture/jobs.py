@@ -7,13 +7,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from somtum import registry
 from somtum.config import home
 from somtum.features.capture import batches, extraction
 from somtum.features.capture.verification import Context
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers
-from somtum.memory import write
+from somtum.memory import transaction, write
 from somtum.memory.searching import nearest
 from somtum.model import Call, Event, SomtumError
 from somtum.sessions import turns
@@ -107,7 +106,7 @@ def _stored(project: Project, after: Session, lines: int, found: extraction.Extr
         with suppress(SomtumError):
             writes.append(write.prepare(project, statement))
     outcomes: Counter[str] = Counter(rejected=found.rejected + len(found.statements) - len(writes))
-    with database.writing():
+    with transaction.begin():
         stored_turns.advance(after, lines, State.SKIMMED if skimmed else State.EXTRACTED)
         outcomes.update(each().outcome for each in writes)
         if skimmed:
@@ -115,6 +114,4 @@ def _stored(project: Project, after: Session, lines: int, found: extraction.Extr
         stored_sessions.save(after)
     counts = " ".join(f"{name}={outcomes[name]}" for name in ("inserted", "confirmed", "forgotten", "rejected"))
     home.log(f"capture {after.agent} session={after.id} backend={after.backend} {counts}")
-    if outcomes["inserted"] or outcomes["confirmed"]:
-        registry.call("somtum_memories_stored", project=project)
     return after

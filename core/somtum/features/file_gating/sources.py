@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from somtum import registry
 from somtum.git import checkout
+from somtum.git.command import GitTimeoutError
 from somtum.kit.jsonl import identity
 
 MAX_BYTES = 80_000
@@ -42,4 +43,7 @@ def is_ignored(name: str, root: Path) -> bool:
     if (found := checkout.find(root)) is None:
         return False
     listing = ("ls-files", "--exclude-standard", "--cached")
-    return not found.git(*listing, "--others", "--", name) or found.git(*listing, "--ignored", "--", name) != ""
+    try:
+        return not found.git(*listing, "--others", "--", name) or found.git(*listing, "--ignored", "--", name) != ""
+    except GitTimeoutError:
+        return True

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from somtum.git import checkout
+from somtum.git.command import GitTimeoutError
 from somtum.hookspecs import Project
 from somtum.kit.jsonl import identity
 from somtum.memory import file_refs
@@ -56,8 +57,11 @@ def _tree_untouched(root: Path, answer: Answer) -> bool:
     """A search also rests on what it did not find, so on every file. A folder's own time shows removals."""
     found = checkout.find(root)
     listing = ("ls-files", "-z", "--others", "--exclude-standard")
-    kept = found and found.git(*listing, "--cached", timeout=_GIT_SECONDS)
-    ignored = found and found.git(*listing, "--ignored", "--directory", timeout=_GIT_SECONDS)
+    try:
+        kept = found and found.git(*listing, "--cached", timeout=_GIT_SECONDS)
+        ignored = found and found.git(*listing, "--ignored", "--directory", timeout=_GIT_SECONDS)
+    except GitTimeoutError:
+        return False
     if kept is None or ignored is None:
         return False
     names = set(f"{kept}{ignored}".split("\0")) - {""}

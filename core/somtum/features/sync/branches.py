@@ -10,11 +10,11 @@ from somtum.memory import branches
 from somtum.store import memories
 
 
-def promote_merged(link: Link) -> None:
+def clear_merged(link: Link) -> None:
     tied = memories.own_on_branches(link.scope) if link.project else []
     if not (tied and link.project and (found := checkout.find(link.project.root))):
         return
     judged = identity(found.git("show-ref"), *(memory.id for memory in tied))
     if judged != link.state.branches_judged:  # Each branch takes several git commands.
-        branches.promote_merged(link.project)
+        branches.clear_merged(link.project)
         link.note(branches_judged=judged)

@@ -41,7 +41,7 @@ def sync(link: Link, deadline: float, *, pull: bool = True, push: bool = True) -
     push = push and link.state.agreed
     try:
         if push:
-            branches.promote_merged(link)
+            branches.clear_merged(link)
         with connected(link, deadline) as remote:
             _Exchange(link, remote, outcome, pull=pull, push=push).run()
     except (SomtumError, OSError) as error:

@@ -7,7 +7,6 @@ outlives a kill, and no text outlives a purge.
 
 import os
 import re
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,8 +19,8 @@ import msgspec
 from somtum.config import home
 from somtum.features.sync.addresses import Address
 from somtum.features.sync.remote import CLONES, MovedError
-from somtum.git import checkout
-from somtum.kit import jsonl, processes
+from somtum.git import command
+from somtum.kit import jsonl
 from somtum.model import SomtumError
 from somtum.store.sync import Listing, Shard
 
@@ -38,7 +37,7 @@ _SETTINGS = {
     "maintenance.auto": "false",
     "protocol.ext.allow": "never",
 }
-_NO_QUESTIONS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
+_NO_QUESTIONS = {"GIT_ASKPASS": "", "SSH_ASKPASS": "", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
 _HELPER = """!f() { printf 'password=%s\\n' "$SOMTUM_GIT_PASSWORD"; }; f"""
 
 
@@ -51,11 +50,8 @@ _NAMED = msgspec.json.Decoder(_Named)
 
 def user(directory: Path) -> str:
     """Git's user in this directory, as `Name <email>`. Empty if none is set."""
-    command = ["git", "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]
-    try:
-        return "".join(processes.run(command, timeout=10, directory=directory).stdout.rpartition(">")[:2])
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
+    ident = command.output("-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT", directory=directory)
+    return "".join((ident or "").rpartition(">")[:2])
 
 
 @contextmanager
@@ -143,12 +139,12 @@ class GitRemote:
 
     def _git(self, *arguments: str, stdin: bytes = b"", limit: float = float("inf")) -> bytes:
         settings = [word for name, value in _SETTINGS.items() for word in ("-c", f"{name}={value}")]
-        command = ["git", *settings, *self._login_options(), *arguments]
+        login = {f"SOMTUM_GIT_{name.upper()}": value for name, value in self._address.secrets.items()}
+        variables = _NO_QUESTIONS | login | {"GIT_DIR": str(self._clone), "LC_ALL": "C"}
+        arguments = (*settings, *self._login_options(), *arguments)
         timeout = min(limit, self._deadline - time.monotonic())
         try:
-            done = processes.run_bytes(command, stdin=stdin, timeout=timeout, environ=self._environ())
-        except subprocess.TimeoutExpired:
-            raise SomtumError("git did not finish in time. Check the network.") from None
+            done = command.run(*arguments, directory=None, timeout=timeout, stdin=stdin, variables=variables)
         except FileNotFoundError:
             raise SomtumError("git is not on the PATH. Install it.") from None
         if done.returncode:
@@ -162,12 +158,6 @@ class GitRemote:
             return []
         others = ["-c", "credential.helper="] if "password" in secrets else []  # The user's helpers would store it.
         return ["--config-env=credential.username=SOMTUM_GIT_USER", *others, "-c", f"credential.helper={_HELPER}"]
-
-    def _environ(self) -> dict[str, str]:
-        dropped = {*checkout.REDIRECTS, "GIT_ASKPASS", "SSH_ASKPASS"}
-        environ = {name: value for name, value in os.environ.items() if name not in dropped}
-        login = {f"SOMTUM_GIT_{name.upper()}": value for name, value in self._address.secrets.items()}
-        return environ | _NO_QUESTIONS | login | {"GIT_DIR": str(self._clone), "LC_ALL": "C"}
 
 
 def _data(content: bytes) -> bytes:

@@ -11,8 +11,9 @@ from somtum.features.sync.copies import Copy
 from somtum.features.sync.links import Link
 from somtum.features.sync.validation import Validator
 from somtum.kit.jsonl import identity
+from somtum.memory import transaction
 from somtum.model import Memory, SomtumError
-from somtum.store import database, memories
+from somtum.store import memories
 from somtum.store import sync as stored
 from somtum.store.sync import Record, Shard
 
@@ -69,7 +70,7 @@ class Merging:
 
     def _store(self, batch: list[_Row]) -> None:
         """The marks are stored before anything is sent, so a change made after a kill is still the later one."""
-        with database.writing():
+        with transaction.begin():
             self._held = stored.held(self._link.scope, (id for _, id, _ in batch))
             self._memories, self._records = {}, {}
             for shard, id, theirs in batch:
@@ -83,7 +84,7 @@ class Merging:
             stored.save_records(self._link.scope, self._records)
             if self._memories:
                 undisturbed = memories.version() == self.version
-                memories.save(self._memories.values())
+                transaction.save(self._link.project, self._memories.values())
                 self.version = memories.version() if undisturbed else self.version
 
     def _merge_own(self, shard: Shard, id: str, theirs: Copy | None) -> None:

@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 
-from somtum import registry
 from somtum.config import home
 from somtum.hookspecs import Project, hookimpl
 from somtum.model import Finding
@@ -40,17 +39,14 @@ def somtum_work() -> None:
 
     if not (due := links.due(patient=False)):
         return
-    from somtum import projects
     from somtum.features.sync import exchange, remote
+    from somtum.memory import transaction
 
     deadline = time.monotonic() + WORK_SECONDS
-    received: list[Project] = []
-    with suppress(Timeout), remote.alone(wait=False):
+    with transaction.batch(), suppress(Timeout), remote.alone(wait=False):
         for link in due:
-            if time.monotonic() < deadline and exchange.sync(link, deadline).received:
-                received += [link.project] if link.project else projects.known()
-    for project in dict.fromkeys(received):
-        registry.call("somtum_memories_stored", project=project)
+            if time.monotonic() < deadline:
+                exchange.sync(link, deadline)
 
 
 @hookimpl

@@ -65,9 +65,7 @@ class Anthropic:
         except anthropic.APIStatusError as error:
             raise http.refusal(error.status_code, error.body) from None
         except anthropic.APIConnectionError as error:
-            never_sent = type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError")
-            problem = f"{payer.endpoint}: {error.__cause__ or error}"
-            raise BackendError(problem, Usage() if never_sent else None) from None
+            raise http.connection_failure(payer.endpoint, error.__cause__ or error) from None
 
 
 def _usage(reported: "anthropic.types.Usage | None") -> Usage | None:

@@ -52,5 +52,11 @@ def refusal(status: int, body: object) -> BackendError:
     return BackendError(f"HTTP {status}: {message}", None if status in _GATEWAY_LOST_IT else Usage())
 
 
+def connection_failure(url: str | None, error: BaseException) -> BackendError:
+    """For an error of the HTTP library. A request that was never sent cost nothing."""
+    never_sent = type(error).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError")
+    return BackendError(f"{url}: {error}", Usage() if never_sent else None)
+
+
 def unfinished(reason: str, usage: Usage | None) -> BackendError:
     return BackendError(f"the answer was cut off ({reason})", usage)

@@ -91,20 +91,15 @@ def _adapt(body: dict[str, Any], complaint: str) -> bool:
 
 
 def _post(url: str, key: str | None, body: dict[str, Any], timeout: float) -> tuple[int, bytes]:
-    import urllib.error
-    import urllib.request as web
+    import httpx2
 
-    # Built by hand, so that it has no handler for redirects, which would take the key to another host.
-    opener = web.OpenerDirector()
-    for handler in (web.ProxyHandler(), web.HTTPHandler(), web.HTTPSHandler()):
-        opener.add_handler(handler)
-    headers = {"Content-Type": "application/json", "User-Agent": "somtum"}
-    headers |= {"Authorization": f"Bearer {key}"} if key else {}
+    headers = {"User-Agent": "somtum"} | ({"Authorization": f"Bearer {key}"} if key else {})
     try:
-        with opener.open(web.Request(url, msgspec.json.encode(body), headers), timeout=timeout) as response:
-            return response.status, response.read(_MAX_BYTES)
-    except urllib.error.URLError as error:  # Raised only while connecting or sending.
-        raise BackendError(f"{url}: {error.reason}", Usage()) from None
+        # It follows no redirect, which would take the key to another host.
+        with httpx2.stream("POST", url, json=body, headers=headers, timeout=timeout) as response:
+            return response.status_code, next(response.iter_bytes(_MAX_BYTES), b"")
+    except httpx2.TransportError as error:
+        raise http.connection_failure(url, error) from None
 
 
 def _json_or_text(text: str) -> object:
