@@ -58,6 +58,10 @@ class Harness(Protocol):
     """The most UTF-8 text that one hook may add."""
     lesson_tokens: int = 4000
     """The default for `lessons.budget_tokens`."""
+    lesson_dirs: tuple[str, ...] = ()
+    """The agent's own lesson folders, which every agent is served from. A relative one is in the project."""
+    lesson_budget_variables: tuple[str, ...] = ()
+    """Variables by which the agent's users set the lesson budget. They count in every agent."""
     retention_days: int | None = None
     """After how long the agent deletes a transcript."""
 
@@ -66,6 +70,11 @@ class Harness(Protocol):
 
     def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
         """Translate a reply that is not empty into the hook's output."""
+
+    def lesson_tools(self, event: ToolResult) -> list[str]:
+        """The names that lessons may use for this tool: its own, and the lesson format's for what it does."""
+        same = {"run": ("shell",), "edit": ("patch", "save"), "read": ("read",)}
+        return sorted({event.tool.lower(), *same.get("run" if event.command else event.action, ())})
 
     def transcripts(self) -> Iterator[Path]:
         """Every transcript that the agent keeps, subagents' too."""
@@ -139,6 +148,8 @@ class Backend(Protocol):
     default_model: str | None
     overhead: int
     """The most input tokens that it sends besides the call's own text."""
+    account_variables: str = ""
+    """A regular expression for the variables that select an account. No call inherits them from the worker."""
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
         """Who would pay, as things stand. Raise `SomtumError` if this backend cannot be set up."""

@@ -16,7 +16,7 @@ _agents = click.option(
     multiple=True,
     metavar="NAME",
     shell_complete=options.completing(registry.harnesses),
-    help="claude-code, codex or gptme. Repeatable.",
+    help="Only this agent. Repeatable.",
 )
 
 
@@ -98,7 +98,8 @@ def _show_plan(harnesses: list[Harness], backend: str, file_gating: bool) -> Non
     if harnesses:
         output.paragraph(f"Somtum will add its hooks and tools to {', '.join(each.title for each in harnesses)}.")
     else:
-        output.paragraph("No agent was found. Install Claude Code, Codex or gptme, and run somtum init again.")
+        titles = ", ".join(each.title for each in registry.harnesses().values())
+        output.paragraph(f"No agent was found. Install one ({titles}), and run somtum init again.")
     budget = f"at most {config.load().budget.daily_tokens:,} tokens a day"
     how = {
         payers.LOCAL: "by local rules, at no cost",

@@ -20,12 +20,7 @@ from somtum.settings import Payer, Settings
 LOCAL = "local"
 AGENT = "agent"
 
-_SELECTS_AN_ACCOUNT = re.compile(
-    r"(?:ANTHROPIC|OPENAI|AZURE_OPENAI|CLAUDE|CODEX|GPTME|LLM_PROXY)_.*|CLAUDECODE|MODEL"
-    r"|.*_(?:API_KEY|AUTH_TOKEN|BASE_URL|API_BASE)"
-)
-# These only make an agent quieter.
-_HARMLESS = re.compile(r"CLAUDE_CODE_DISABLE_.*|GPTME_TIKTOKEN_TIMEOUT")
+_ANY_KEY_OR_ENDPOINT = r".*_(?:API_KEY|AUTH_TOKEN|BASE_URL|API_BASE)"
 
 
 class NotNowError(SomtumError):
@@ -102,11 +97,9 @@ def pin_key(name: str, project: str, environ: Mapping[str, str]) -> None:
 
 
 def _without_accounts(environ: Mapping[str, str]) -> dict[str, str]:
-    return {
-        name: value
-        for name, value in environ.items()
-        if _HARMLESS.fullmatch(name) or not _SELECTS_AN_ACCOUNT.fullmatch(name)
-    }
+    patterns = [getattr(each, "account_variables", "") for each in registry.backends().values()]
+    selects = re.compile("|".join([_ANY_KEY_OR_ENDPOINT, *filter(None, patterns)]))
+    return {name: value for name, value in environ.items() if not selects.fullmatch(name)}
 
 
 def _fingerprint(key: str) -> str:

@@ -1,4 +1,4 @@
-"""Somtum's own block in CLAUDE.md or AGENTS.md. The file itself is the record of what was promoted."""
+"""Somtum's own block in an agent's instruction file. The file itself is the record of what was promoted."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ _IMPORT = re.compile(r"^@(\S+\.md)\s*$", re.MULTILINE)
 
 def line(memory: Memory | Revision) -> str:
     text = " ".join(f"{memory.title}: {memory.body}".split() if memory.body else memory.title.split())
-    # A comment could end our block, and Claude Code would load the file that an @word names.
+    # A comment could end our block, and an agent may load the file that an @word names.
     return "- " + re.sub(r"(?<!\S)@\S+", r"`\g<0>`", text).replace("<!--", "&lt;!--")
 
 

@@ -49,8 +49,8 @@ def findings(project: Project) -> list[Finding]:
     if ids := unused(project):
         message = f"Over {UNUSED_DAYS} days old and never recalled: {len(ids):,}. See them: somtum list --unused"
         found.append(Finding("advice", "unused memories", message, "somtum forget --unused"))
-    for name in ("CLAUDE.md", "AGENTS.md"):
-        path = project.root / name
+    for path in promotion.main_files(project):
+        name = path.relative_to(project.root).as_posix()
         if path.is_file() and (lines := promotion.outdated_lines(project, path.read_text("utf-8", "replace"))):
             message = f"{name} still says what has been replaced or forgotten: {lines[0][2:80]}"
             found.append(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from somtum import registry
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.memory import instruction_files, lookup
@@ -25,8 +26,14 @@ class Proposal(Struct, frozen=True):
 
 
 def default_file(project: Project) -> Path:
-    claude, agents = project.root / "CLAUDE.md", project.root / "AGENTS.md"
-    return agents if agents.exists() and not claude.exists() else claude
+    """The first of the agents' main instruction files that exists, or else the first."""
+    paths = main_files(project)
+    return next(filter(Path.exists, paths), paths[0])
+
+
+def main_files(project: Project) -> list[Path]:
+    names = (name for harness in registry.harnesses().values() for name in harness.instructions_files[:1])
+    return [project.root / name for name in dict.fromkeys(names)]
 
 
 def propose(project: Project, path: Path, limit: int) -> Proposal:

@@ -7,33 +7,36 @@ import msgspec
 
 from somtum import Turn, TurnKind
 from somtum.kit import jsonl
+from somtum.kit.fields import blocks, mapping, string, text
+from somtum.kit.transcripts import NO_TOOL, ToolCall
 from somtum_claude_code import speakers, tools
-from somtum_claude_code.lines import Line, blocks, mapping, string, text, value
+from somtum_claude_code.lines import Line, value
 
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _REASON = "the user said:\n"
 _OWN_SUBAGENTS = ("acompact", "aprompt_suggestion")
-_NO_TOOL = tools.Use("")
-_TYPED_COMMAND = tools.Use("Bash", "run")
+_TYPED_COMMAND = ToolCall("Bash", action="run")
 
 
 class _Part(NamedTuple):
     kind: TurnKind
     text: str
-    use: tools.Use = _NO_TOOL
+    use: ToolCall = NO_TOOL
     failed: bool = False
 
 
 class Conversation:
     """Holds what a line leaves for later ones: calls that await their results, and queued prompts."""
 
-    def __init__(self, owner: str) -> None:
-        self._owner = owner
-        self._calls: dict[str, tools.Use] = {}
+    def __init__(self, owner: str, headless: bool, branch: str | None) -> None:
+        self._owner, self.headless, self.branch = owner, headless, branch
+        self._calls: dict[str, ToolCall] = {}
         self._queued: list[tuple[str, Line]] = []
         self._taken: list[tuple[str, Line]] = []
-        self._headless = False
-        self._branch: str | None = None
+
+    @property
+    def idle(self) -> bool:
+        return not (self._calls or self._queued or self._taken)
 
     def read_by(self, line: Line) -> Iterator[Turn]:
         """The queued prompts that this answer has read, and that no line of their own showed."""
@@ -44,9 +47,9 @@ class Conversation:
 
     def turns(self, line: Line) -> Iterator[Turn]:
         if branch := string(line.git_branch):
-            self._branch = None if branch == "HEAD" else branch
+            self.branch = None if branch == "HEAD" else branch
         if line.entrypoint or line.prompt_source:
-            self._headless = speakers.scripted(line)
+            self.headless = speakers.scripted(line)
         if line.type == "queue-operation":
             self._queue(line)
         elif line.type == "attachment":
@@ -57,28 +60,17 @@ class Conversation:
             yield from self._turns(line, (part for block in content for part in parts(line, block)))
 
     def _turns(self, line: Line, parts: Iterator[_Part]) -> Iterator[Turn]:
-        housekeeping = self._owner.startswith(_OWN_SUBAGENTS)
+        housekeeping, subagent = self._owner.startswith(_OWN_SUBAGENTS), line.inline_subagent(self._owner)
         for index, (kind, said, use, failed) in enumerate(parts):
             if said.strip() or use.tool:
-                yield Turn(
-                    key=f"{string(line.uuid) or jsonl.identity(line.timestamp, kind, said)}:{index}",
-                    at=line.at,
-                    kind="boilerplate" if housekeeping else kind,
-                    text=said if use.tool else said.strip(),
-                    tool=use.tool,
-                    action=use.action,
-                    command=use.command,
-                    paths=use.paths,
-                    whole=use.whole,
-                    failed=failed,
-                    subagent=line.inline_subagent(self._owner),
-                    branch=self._branch,
-                )
+                key = f"{string(line.uuid) or jsonl.identity(line.timestamp, kind, said)}:{index}"
+                kind, said = "boilerplate" if housekeeping else kind, said if use.tool else said.strip()
+                yield use.turn(key, line.at, kind, said, failed=failed, subagent=subagent, branch=self.branch)
 
     def _assistant(self, line: Line, block: dict[str, Any]) -> Iterator[_Part]:
         if block.get("type") == "tool_use":
             arguments = mapping(block.get("input"))
-            use = self._calls[string(block.get("id"))] = tools.use(string(block.get("name")), arguments)
+            use = self._calls[string(block.get("id"))] = tools.call(string(block.get("name")), arguments)
             yield _Part("call", use.command or msgspec.json.encode(arguments).decode(), use)
         else:
             yield _Part("boilerplate" if line.synthetic else "prose", string(block.get("text")))
@@ -92,21 +84,21 @@ class Conversation:
         for waiting in (self._taken, self._queued):
             if _pop(waiting, said):
                 break
-        for kind, part in speakers.split(said, speakers.author(line, origin, headless=self._headless)):
+        for kind, part in speakers.split(said, speakers.author(line, origin, headless=self.headless)):
             if kind == "call":
                 yield _Part(kind, part, msgspec.structs.replace(_TYPED_COMMAND, command=part))
             else:
-                yield _Part(kind, part, _TYPED_COMMAND if kind == "result" and part else _NO_TOOL)
+                yield _Part(kind, part, _TYPED_COMMAND if kind == "result" and part else NO_TOOL)
 
     def _result(self, line: Line, block: dict[str, Any]) -> Iterator[_Part]:
-        use = self._calls.pop(string(block.get("tool_use_id")), tools.Use("unknown"))
+        use = self._calls.pop(string(block.get("tool_use_id")), ToolCall("unknown"))
         said, failed = text(block.get("content")), block.get("is_error") is True
-        person: TurnKind = "relayed" if self._headless else "prompt"
+        person: TurnKind = "relayed" if self.headless else "prompt"
         details = mapping(value(line.tool_use_result)) if use.tool == "AskUserQuestion" else {}
         if answers := mapping(details.get("answers")):
             yield _Part("result", "", use)
             for question, answer in answers.items():
-                notes = mapping(mapping(details.get("annotations")).get(question)).get("notes")
+                notes = mapping(details, "annotations", question).get("notes")
                 yield _Part("prose", question)
                 yield _Part(person, text([text(answer), notes]))
         # An MCP server words its own errors, so it could pass its text off as the person's.
@@ -132,8 +124,8 @@ class Conversation:
             if attachment.get("hookEvent") in ("SessionStart", "UserPromptSubmit"):  # Only their stdout is sent.
                 yield _Part("added", text(content))
         elif kind == "file":  # An @-mention, which the model receives as if it had read the file.
-            use = tools.use("Read", {"file_path": attachment.get("filename")})
-            yield _Part("result", string(mapping(mapping(content).get("file")).get("content")), use)
+            use = tools.call("Read", {"file_path": attachment.get("filename")})
+            yield _Part("result", string(mapping(content, "file").get("content")), use)
         else:
             rendered = [text(each.get("content")) for each in blocks(value(line.rendered))]
             yield _Part("boilerplate", text(rendered) or ("" if string(kind).startswith("hook_") else string(content)))

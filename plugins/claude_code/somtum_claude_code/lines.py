@@ -5,7 +5,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from somtum import Usage
 from somtum.kit import jsonl
+from somtum.kit.fields import count, mapping, string
 
 _NULL = Raw(b"null")
 _ANYTHING = msgspec.json.Decoder()
@@ -72,19 +74,16 @@ def value(raw: Raw) -> Any:
     return jsonl.decode(bytes(raw), _ANYTHING)
 
 
-def string(field: Any) -> str:
-    return field if isinstance(field, str) else ""
+def total_usage(model_usage: Any) -> Usage:
+    """The sum of a `modelUsage` table."""
 
+    def total(name: str) -> int:
+        return sum(count(mapping(model).get(name)) for model in mapping(model_usage).values())
 
-def mapping(field: Any) -> dict[str, Any]:
-    return field if isinstance(field, dict) else {}
-
-
-def blocks(content: Any) -> list[dict[str, Any]]:
-    """Content comes as a string, or as a list of blocks or strings."""
-    parts = content if isinstance(content, list) else [content]
-    return [{"type": "text", "text": part} if isinstance(part, str) else mapping(part) for part in parts]
-
-
-def text(content: Any) -> str:
-    return "\n".join(filter(None, (string(block.get("text")) for block in blocks(content))))
+    return Usage(
+        input=total("inputTokens"),
+        output=total("outputTokens"),
+        cache_read=total("cacheReadInputTokens"),
+        cache_write=total("cacheCreationInputTokens"),
+        cache_write_1h=total("cacheCreationEphemeral1hInputTokens"),
+    )

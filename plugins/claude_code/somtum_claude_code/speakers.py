@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from somtum import TurnKind
-from somtum_claude_code.lines import Line, mapping, string
+from somtum.kit.fields import mapping, string
+from somtum_claude_code.lines import Line
 
 _TAGS: dict[str, TurnKind] = {
     **dict.fromkeys(("system-reminder", "task-notification", "bash-notification", "tick"), "boilerplate"),

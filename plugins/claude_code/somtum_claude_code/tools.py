@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import Struct
-
 from somtum import Action
-from somtum.kit import shell
+from somtum.kit.fields import string
+from somtum.kit.transcripts import ToolCall
 
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _PLANNERS = ("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode", "ToolSearch")
@@ -19,25 +18,14 @@ _ACTIONS: dict[str, Action] = {
 }
 
 
-class Use(Struct, frozen=True, gc=False):
-    tool: str
-    action: Action = "other"
-    command: str = ""
-    paths: tuple[str, ...] = ()
-    whole: bool = False
-
-
-def use(tool: str, arguments: Mapping[str, Any]) -> Use:
-    command = arguments.get("command")
-    command = command if isinstance(command, str) else ""
+def call(tool: str, arguments: Mapping[str, Any]) -> ToolCall:
+    action, command = _ACTIONS.get(tool, "other"), string(arguments.get("command"))
     if tool == "Bash":
-        effect = shell.effect(command)
-        return Use(tool, effect.action, command, effect.paths, effect.whole)
-    action = _ACTIONS.get(tool, "other")
+        return ToolCall.shell(tool, command)
     path = arguments.get("file_path") or arguments.get("notebook_path")
     if action in ("read", "edit") and isinstance(path, str):
         partial = any(arguments.get(name) not in (None, "") for name in ("offset", "limit", "pages"))
-        return Use(tool, action, paths=(path,), whole=action == "read" and not partial)
+        return ToolCall(tool, action=action, paths=(path,), whole=action == "read" and not partial)
     if tool == "Grep" and isinstance(place := arguments.get("path"), str):
-        return Use(tool, action, paths=(place,))
-    return Use(tool, action, command if action == "run" else "")
+        return ToolCall(tool, action=action, paths=(place,))
+    return ToolCall(tool, action=action, command=command if action == "run" else "")

@@ -1,66 +1,106 @@
-"""Streams a transcript, of any version since 1.0, as requests and turns."""
+"""Find Claude Code's transcripts, and stream one, of any version since 1.0, as requests and turns."""
 
+import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict
 
-from somtum import Compaction, Record, Request, RunningTotal
+from somtum import Bookmark, Compaction, Record, Request, RunningTotal, Transcript
 from somtum.kit import jsonl
-from somtum_claude_code import history
+from somtum.kit.fields import count, mapping, string
+from somtum.kit.transcripts import Tail, lines
+from somtum_claude_code import paths
 from somtum_claude_code.conversation import Conversation
-from somtum_claude_code.counts import count, of_models
-from somtum_claude_code.lines import DECODER, Line, mapping, string, value
+from somtum_claude_code.harness import ClaudeCode
+from somtum_claude_code.lines import DECODER, Line, total_usage, value
 
-_BUFFER_BYTES = 2**18
+_State = tuple[bool, str | None, bool, bool]
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_MAX_PREAMBLE_LINES = 2000
 
 
-def read(path: Path, *, turns: bool) -> Iterator[Record]:
-    described = history.describe(path)
-    owner = described.subagent if described else ""
-    conversation = Conversation(owner)
-    logged = deque(request for log in history.logged_calls(path) for request in _logged_requests(log))
+def transcripts() -> Iterator[Path]:
+    projects = paths.folder() / "projects"
+    yield from projects.glob("*/*.jsonl")
+    yield from projects.glob("*/*/subagents/**/agent-*.jsonl")
+
+
+def describe(path: Path) -> Transcript | None:
+    try:
+        preamble = _decoded(islice(lines(path), _MAX_PREAMBLE_LINES))
+        first = next((line for line in preamble if string(line.session_id) and line.uuid), None)
+    except OSError:
+        return None
+    if first is None or first.agent_id == "model-calls":
+        return None
+    subagent = string(first.agent_id) if first.is_sidechain else ""
+    # In old versions a resumed session's file starts with lines that bear its parent's id.
+    session = path.stem if _UUID.fullmatch(path.stem) and not subagent else first.session_id
+    directory = string(first.cwd) or None
+    return Transcript(agent=ClaudeCode.name, session=session, path=path, directory=directory, subagent=subagent)
+
+
+def companions(path: Path) -> list[Path]:
+    """The log of the requests that have no line in the transcript, such as a compaction's."""
+    log = path.with_suffix("") / "subagents" / "model-calls" / "calls.jsonl.record"
+    return [log] if log.is_file() else []
+
+
+def subagents(transcript: Transcript) -> list[Path]:
+    if transcript.subagent:
+        return []
+    below = (transcript.path.with_suffix("") / "subagents").rglob("agent-*.jsonl")
+    beside = map(describe, transcript.path.parent.glob("agent-*.jsonl"))  # Version 2.0 kept them there.
+    return sorted([*below, *(each.path for each in beside if each and each.session == transcript.session)])
+
+
+def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iterator[Record | Bookmark]:
+    owner = described.subagent if (described := describe(path)) else ""
+    logged = deque(request for log in companions(path) for request in _logged_requests(log))
     last: tuple[Any, Any] | None = None
-    forked = compacted = False
-    for line in _lines(path, b"" if turns else b'"usage"'):
-        while logged and logged[0].at <= line.at:
-            yield logged.popleft()
-        if turns:
-            yield from conversation.read_by(line)
-        message = line.message
-        if line.type == "assistant" and message and isinstance(message.usage, dict) and not line.synthetic:
-            key = string(message.id) or string(line.request_id) or string(line.uuid) or jsonl.identity(line)
-            if (key, message.usage) != last:  # Each block of an answer has a line, which repeats the usage.
-                last, compacted = (key, message.usage), False
-                request = _request(line, key, string(message.model), message.usage, owner)
-                forked |= request.inherited
-                yield request
-        if not turns:
-            continue
-        if (line.subtype == "compact_boundary" or line.is_compact_summary) and not line.inline_subagent(owner):
-            if not compacted:  # The oldest versions write only the summary; later ones, both lines.
-                yield Compaction(line.at)
-            compacted = True
-        elif line.type == "cost-state" and not forked:
-            # A fork's total holds its parent's subagents and titles too, which cannot be told from its own.
-            yield RunningTotal(**asdict(of_models(line.model_usage)), with_subagents=True)
-        yield from conversation.turns(line)
-    yield from logged
+    with Tail[_State](path, bookmark, _State) as tail:
+        headless, branch, forked, compacted = tail.state or (False, None, False, False)
+        conversation = Conversation(owner, headless, branch)
+        for line in _decoded(tail, b"" if turns else b'"usage"'):
+            while logged and logged[0].at <= line.at:
+                yield logged.popleft()
+            if turns:
+                yield from conversation.read_by(line)
+            message = line.message
+            if line.type == "assistant" and message and isinstance(message.usage, dict) and not line.synthetic:
+                key = string(message.id) or string(line.request_id) or string(line.uuid) or jsonl.identity(line)
+                if (key, message.usage) != last:  # Each block of an answer has a line, which repeats the usage.
+                    last, compacted = (key, message.usage), False
+                    yield (request := _request(line, key, string(message.model), message.usage, owner))
+                    forked |= request.inherited
+            if not turns:
+                continue
+            if (line.subtype == "compact_boundary" or line.is_compact_summary) and not line.inline_subagent(owner):
+                if not compacted:  # The oldest versions write only the summary; later ones, both lines.
+                    yield Compaction(line.at)
+                compacted = True
+            elif line.type == "cost-state" and not forked:
+                # A fork's total holds its parent's subagents and titles too, which cannot be told from its own.
+                yield RunningTotal(**asdict(total_usage(line.model_usage)), with_subagents=True)
+            yield from conversation.turns(line)
+        yield from logged
+        if conversation.idle:
+            tail.mark((conversation.headless, conversation.branch, forked, compacted))
+        yield from tail.bookmarks()
 
 
-def _lines(path: Path, holding: bytes = b"") -> Iterator[Line]:
-    with path.open("rb", buffering=_BUFFER_BYTES) as stream:
-        for raw in jsonl.lines(stream):
-            if holding in raw and (line := jsonl.decode(raw, DECODER)):
-                yield line
+def _decoded(raws: Iterable[bytes], holding: bytes = b"") -> Iterator[Line]:
+    return (line for raw in raws if holding in raw and (line := jsonl.decode(raw, DECODER)))
 
 
 def _logged_requests(log: Path) -> Iterator[Request]:
     """Each is dated by its sending, since a compaction's answer may be logged after the boundary that it made."""
     model, sending = "", None
-    for line in _lines(log, b'"model_call"'):
+    for line in _decoded(lines(log), b'"model_call"'):
         call = mapping(value(line.attachment))
         if sent := mapping(call.get("sent")):
             model, sending = string(sent.get("model")) or model, line
@@ -75,7 +115,7 @@ def _request(
     line: Line, key: str, model: str, usage: dict[str, Any], owner: str, *, compaction: bool = False
 ) -> Request:
     cache_write = count(usage.get("cache_creation_input_tokens"))
-    one_hour = count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    one_hour = count(mapping(usage, "cache_creation").get("ephemeral_1h_input_tokens"))
     return Request(
         key=key,
         at=line.at,

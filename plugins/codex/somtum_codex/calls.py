@@ -10,11 +10,12 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from somtum.kit.transcripts import NO_TOOL, ToolCall
 from somtum_codex import tools
 from somtum_codex.lines import Item, Payload
-from somtum_codex.tools import Outcome, Use
+from somtum_codex.tools import Outcome
 
-Step = tuple[Use, Outcome | None]
+Step = tuple[ToolCall, Outcome | None]
 """A call, or with an outcome its result."""
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
@@ -26,15 +27,19 @@ _FILE_URL = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
 
 class Calls:
     def __init__(self) -> None:
-        self._open: dict[str | None, Use] = {}
-        self._in_script: list[tuple[Use, Outcome]] = []
-        self._running: dict[str, Use] = {}
+        self._open: dict[str | None, ToolCall] = {}
+        self._in_script: list[tuple[ToolCall, Outcome]] = []
+        self._running: dict[str, ToolCall] = {}
+
+    @property
+    def idle(self) -> bool:
+        return not (self._open or self._in_script)
 
     def call(self, payload: Payload) -> Iterator[Step]:
         name = payload.name or payload.type.removesuffix("_call")
         if payload.namespace and payload.namespace.startswith("mcp__"):
             name = f"{payload.namespace.removesuffix('__')}__{name}"
-        use = tools.use(name, payload.arguments or payload.input or payload.action or "")
+        use = tools.call(name, payload.arguments or payload.input or payload.action or "")
         match name, tools.parsed(use.text):
             case "write_stdin", {"session_id": process} if started := self._running.get(str(process)):
                 use = replace(use, command=started.command)
@@ -50,7 +55,7 @@ class Calls:
             self._in_script.append(made)
 
     def output(self, payload: Payload) -> Iterator[Step]:
-        use, outcome = self._open.pop(payload.call_id, Use("", "")), tools.outcome(payload.output)
+        use, outcome = self._open.pop(payload.call_id, NO_TOOL), tools.outcome(payload.output)
         if outcome.process:
             self._running[outcome.process] = use
         if use.tool in _SCRIPTS:
@@ -58,7 +63,7 @@ class Calls:
         else:
             yield use, outcome
 
-    def _script(self, script: Use, shown: Outcome) -> Iterator[Step]:
+    def _script(self, script: ToolCall, shown: Outcome) -> Iterator[Step]:
         made, self._in_script = self._in_script, []
         if sum(len(outcome.text) for _, outcome in made) > len(shown.text) + _SLACK_CHARS:
             # The script kept some of it back, and only what the model saw is in its context.
@@ -73,17 +78,17 @@ class Calls:
             yield script, shown if not made or broke else Outcome("")
 
 
-def _made(item: Item) -> tuple[Use, Outcome] | None:
+def _made(item: Item) -> tuple[ToolCall, Outcome] | None:
     failed = bool(item.exit_code) or item.status in ("failed", "declined")
     if item.type == "CommandExecution":
         workdir = unquote(_FILE_URL.sub("", item.cwd)) if item.cwd and item.cwd.startswith("file:") else item.cwd
-        use = tools.shell_use("exec_command", tools.command_line(item.command), workdir)
+        use = tools.shell_call("exec_command", tools.command_line(item.command), workdir)
         return use, Outcome(item.aggregated_output or "", failed)
     if item.type == "FileChange":
         paths = tuple(item.changes or ())
-        use = Use("apply_patch", " ".join(paths), "edit", paths=paths)
+        use = ToolCall("apply_patch", " ".join(paths), "edit", paths=paths)
         return use, Outcome((item.stderr or item.stdout or "") if failed else "", failed)
     if item.type == "McpToolCall":
-        use = tools.use(f"mcp__{item.server}__{item.tool}", item.arguments)
+        use = tools.call(f"mcp__{item.server}__{item.tool}", item.arguments)
         return use, Outcome(tools.outcome(item.result or item.error).text, failed)
     return None

@@ -11,14 +11,13 @@ from itertools import zip_longest
 
 from somtum import Turn, TurnKind
 from somtum.kit import fence, jsonl
+from somtum.kit.transcripts import NO_TOOL, ToolCall
 from somtum_codex import calls, tools
 from somtum_codex.lineage import Lineage
 from somtum_codex.lines import Line, Payload, texts
-from somtum_codex.tools import Use
 
 _INSTRUCTIONS = re.compile(r"\s*(?:# AGENTS\.md instructions|</?[a-z_]+[ >])")
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
-_NO_TOOL = Use("", "")
 
 
 def _headless(source: object) -> bool:
@@ -26,16 +25,19 @@ def _headless(source: object) -> bool:
 
 
 class Conversation:
-    def __init__(self, lineage: Lineage) -> None:
-        self._lineage = lineage
+    def __init__(self, lineage: Lineage, has_events: bool) -> None:
+        self._lineage, self.has_events = lineage, has_events
         self._calls = calls.Calls()
         self._at = jsonl.seconds(lineage.thread.timestamp)
         self._trigger: str | None = None
         self._parent_source: object = "exec"
-        self._has_events = False
         self._unconfirmed = ""
         """Text sent in the user's name, for which no event has come yet."""
         self._seen: Counter[str] = Counter()
+
+    @property
+    def idle(self) -> bool:
+        return self._calls.idle and not self._unconfirmed
 
     def take(self, line: Line, payload: Payload) -> list[Turn]:
         self._at = jsonl.seconds(line.timestamp) or self._at
@@ -64,7 +66,7 @@ class Conversation:
             self._trigger = payload.turn_attribution.turn_trigger if payload.turn_attribution else None
         elif kind in ("user_message", "UserMessage", "agent_message", "AgentMessage", "Plan"):
             text = (item.text or "\n".join(filter(None, texts(item.content)))) if item else str(payload.message or "")
-            self._has_events = True
+            self.has_events = True
             if not kind.lower().startswith("user"):
                 yield from self._never_confirmed()
                 yield from self._say("prose", text)
@@ -77,7 +79,7 @@ class Conversation:
     def _sent(self, payload: Payload, *, enveloped: bool) -> Iterator[Turn]:
         if payload.type == "message" and payload.role != "assistant":
             yield from self._input(payload, enveloped=enveloped)
-        elif payload.type == "message" and not self._has_events:
+        elif payload.type == "message" and not self.has_events:
             yield from self._never_confirmed()
             yield from self._say("prose", "\n".join(texts(payload.content)))
         elif payload.type == "agent_message":
@@ -97,7 +99,7 @@ class Conversation:
             elif payload.role == "user" and (label.startswith("user.") or not (label or _INSTRUCTIONS.match(text))):
                 if not enveloped:
                     yield from self._prompt(text)
-                elif not self._has_events:
+                elif not self.has_events:
                     self._unconfirmed += text
             else:
                 rest, blocks = fence.split(text)  # The wrapper's text comes among the user's own instructions.
@@ -130,22 +132,10 @@ class Conversation:
         if text.strip():
             yield self._turn(kind, text)
 
-    def _turn(self, kind: TurnKind, text: str, use: Use = _NO_TOOL, failed: bool = False) -> Turn:
+    def _turn(self, kind: TurnKind, text: str, use: ToolCall = NO_TOOL, failed: bool = False) -> Turn:
         """Times change in a fork's copy and ids in a migration, so a key is made of what stays."""
         lineage, git = self._lineage, self._lineage.thread.git
         scope = lineage.turn or lineage.owner(lineage.is_copy(self._at))
         key = jsonl.identity(scope, "prompt" if kind == "relayed" else kind, text)
         self._seen[key] += 1
-        return Turn(
-            key=f"{key}-{self._seen[key]}",
-            at=self._at,
-            kind=kind,
-            text=text,
-            tool=use.tool,
-            action=use.action,
-            command=use.command,
-            paths=use.paths,
-            whole=use.whole,
-            failed=failed,
-            branch=git.branch if git else None,
-        )
+        return use.turn(f"{key}-{self._seen[key]}", self._at, kind, text, failed=failed, branch=git and git.branch)

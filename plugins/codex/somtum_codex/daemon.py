@@ -12,26 +12,20 @@ from pathlib import Path
 import psutil
 
 from somtum.kit import switch
-from somtum_codex import places
+from somtum_codex import paths
 from somtum_codex.arguments import Launch
-
-_SWITCH = "SOMTUM_DISABLE"
 
 
 @cache
-def above_us() -> psutil.Process | None:
-    """The shared server, if that is the nearest Codex above this process."""
+def is_our_parent() -> bool:
+    """Whether the nearest Codex above this process is the shared server. If so, its variable is dropped."""
     with contextlib.suppress(psutil.Error):
-        for process in psutil.Process().parents():
-            if process.name().startswith("codex"):
-                return process if "--managed-daemon" in process.cmdline() else None
-    return None
-
-
-def drop_stale_switch(server: psutil.Process) -> None:
-    with contextlib.suppress(psutil.Error):
-        if _SWITCH in server.environ():
-            os.environ.pop(_SWITCH, None)
+        codex = next((each for each in psutil.Process().parents() if each.name().startswith("codex")), None)
+        if codex and "--managed-daemon" in codex.cmdline():
+            if "SOMTUM_DISABLE" in codex.environ():
+                os.environ.pop("SOMTUM_DISABLE", None)
+            return True
+    return False
 
 
 def launched_disabled(directory: str) -> bool:
@@ -42,7 +36,7 @@ def launched_disabled(directory: str) -> bool:
         with contextlib.suppress(psutil.Error):
             if process.name().startswith("codex") and (launch := Launch(process.cmdline()[1:])).may_use_daemon:
                 environ = process.environ()
-                if (environ.get("HOME"), places.home(environ)) == (os.environ.get("HOME"), places.home()):
+                if (environ.get("HOME"), paths.home(environ)) == (os.environ.get("HOME"), paths.home()):
                     same = Path(process.cwd(), launch.value("--cd")).resolve() == Path(directory).resolve()
                     (here if same else elsewhere).append(switch.says_off(environ))
     return any(here or elsewhere)

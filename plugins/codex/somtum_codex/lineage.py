@@ -19,7 +19,7 @@ class Lineage:
         """The current turn's id, if it is one that no other thread has."""
         self.continues = bool(thread.forked_from_id or thread.history_base)
         """Codex's counters did not start from zero in this file."""
-        self._copying = bool(thread.forked_from_id and not thread.history_base)
+        self.copying = bool(thread.forked_from_id and not thread.history_base)
         self._copied_at = jsonl.seconds(thread.written_at or thread.timestamp)
         self._born = birth(thread.id)
 
@@ -28,16 +28,16 @@ class Lineage:
             began = birth(payload.turn_id)
             self.turn = payload.turn_id if began else None
             if began and self._born and began >= self._born:
-                self._copying = False
+                self.copying = False
 
     def is_copy(self, at: float) -> bool:
-        return self._copying and bool((self.turn and self._born) or at - self._copied_at < _COPY_SECONDS)
+        return self.copying and bool((self.turn and self._born) or at - self._copied_at < _COPY_SECONDS)
 
     def is_copied_request(self, at: float) -> bool:
         """Only requests move the boundary, so that it is the same whether or not the turns are read."""
-        self._copying = self.is_copy(at)
+        self.copying = self.is_copy(at)
         self._copied_at = max(self._copied_at, at)
-        return self._copying
+        return self.copying
 
     def owner(self, copied: bool) -> str:
         return (copied and self.thread.forked_from_id) or self.thread.id

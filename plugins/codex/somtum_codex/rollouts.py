@@ -1,6 +1,5 @@
 """Finding Codex's transcripts, which it calls rollouts, and saying whose each one is."""
 
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -12,11 +11,11 @@ from msgspec import Struct
 
 from somtum import Transcript
 from somtum.kit import jsonl
-from somtum_codex import places
+from somtum.kit.transcripts import lines
+from somtum_codex import paths
 
 _FOLDERS = ("sessions", "archived_sessions")
 _ENDINGS = (".jsonl", ".jsonl.zst")
-_BUFFER_BYTES = 2**16
 _DATED = re.compile(r"rollout-\d{4}-\d\d-\d\d")
 _DIRECTORY = re.compile(rb"(?:<cwd>|Current working directory: )((?:[^<\\\"]|\\[^n])+)")
 
@@ -63,20 +62,6 @@ _OPENING = msgspec.json.Decoder(_Opening)
 _BARE_THREAD = msgspec.json.Decoder(Thread)
 
 
-def lines(path: Path) -> Iterator[bytes]:
-    with path.open("rb", buffering=_BUFFER_BYTES) as stream:
-        if path.suffix != ".zst":
-            yield from jsonl.lines(stream)
-            return
-        import zstandard
-
-        unpacked = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-        try:
-            yield from jsonl.lines(io.BufferedReader(unpacked, _BUFFER_BYTES))
-        except zstandard.ZstdError as error:
-            raise OSError(None, f"it is damaged ({error})", str(path)) from None
-
-
 def thread(raws: Iterator[bytes]) -> Thread | None:
     """Read the opening line. None if it is not a rollout's."""
     raw = next((raw for raw in raws if raw.strip()), b"")
@@ -108,10 +93,10 @@ def _directory_told_to_model(raws: Iterator[bytes]) -> str | None:
     return None
 
 
-def find(home: Path | None = None) -> Iterator[Path]:
+def transcripts(home: Path | None = None) -> Iterator[Path]:
     for folder in _FOLDERS:
-        paths = ((home or places.home()) / folder).rglob("rollout-*")
-        yield from sorted(path for path in paths if path.name.endswith(_ENDINGS))
+        found = ((home or paths.home()) / folder).rglob("rollout-*")
+        yield from sorted(path for path in found if path.name.endswith(_ENDINGS))
 
 
 def subagents(transcript: Transcript) -> list[Path]:
@@ -120,7 +105,7 @@ def subagents(transcript: Transcript) -> list[Path]:
     home = next((folder.parent for folder in path.parents[:4] if folder.name in _FOLDERS), None)
     dated = _DATED.match(path.name)
     if home and dated:
-        nearby = [each for each in find(home) if each.name >= dated[0]]
+        nearby = [each for each in transcripts(home) if each.name >= dated[0]]
     else:
         nearby = sorted(each for each in path.parent.iterdir() if each.name.endswith(_ENDINGS))
     children = [child for child in map(describe, nearby) if child and child.subagent]

@@ -5,8 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from somtum import SomtumError
-from somtum_codex import configfile, places, program, wiring
+from somtum.kit import tomlfile
+from somtum.kit.fields import mapping
+from somtum_codex import app_server, paths
 from somtum_codex.arguments import Launch
+from somtum_codex.harness import Codex
+from somtum_codex.install import Installer, is_trusted
 
 _KEY = "developer_instructions"
 
@@ -16,22 +20,15 @@ def own_instructions(launch: Launch, directory: Path) -> str | None:
 
     None if ours are not wanted, because a hook will give them, or if the user's cannot be known.
     """
-    questions = {
-        "hooks/list": {"cwds": [str(directory)]},
-        "config/read": {"cwd": str(directory)},
-    }
     try:
-        answers = program.ask(questions)
-        if _hook_will_run(launch, answers["hooks/list"]["data"][0]["hooks"]):
-            return None
-        return _instructions(launch, answers["config/read"])
+        listing, read = app_server.ask(
+            {"hooks/list": {"cwds": [str(directory)]}, "config/read": {"cwd": str(directory)}}
+        )
+        ours = filter(Installer(Codex()).is_our_hook, listing["data"][0]["hooks"])
+        trusted = any(hook["eventName"] == "sessionStart" and is_trusted(hook) for hook in ours)
+        return None if trusted and not launch.options("--ignore-user-config") else _instructions(launch, read)
     except SomtumError:
         return None
-
-
-def _hook_will_run(launch: Launch, listed: list[dict[str, Any]]) -> bool:
-    starts = [hook for hook in listed if wiring.is_our_hook(hook) and hook["eventName"] == "sessionStart"]
-    return any(wiring.is_trusted(hook) for hook in starts) and not launch.options("--ignore-user-config")
 
 
 def _instructions(launch: Launch, read: dict[str, Any]) -> str:
@@ -43,14 +40,14 @@ def _instructions(launch: Launch, read: dict[str, Any]) -> str:
             except tomllib.TOMLDecodeError:
                 return value.strip().strip("\"'")
     written = str(read["config"].get(_KEY) or "")
-    if configfile.table(read, "origins", _KEY, "name").get("type") == "project":
+    if mapping(read, "origins", _KEY, "name").get("type") == "project":
         return written
     if profile := launch.value("--profile"):
-        return str(configfile.load(places.home() / f"{profile}.config.toml").get(_KEY, written))
+        return str(tomlfile.load(paths.home() / f"{profile}.config.toml").get(_KEY, written))
     return "" if launch.options("--ignore-user-config") else written
 
 
 def with_instructions(launch: Launch, text: str) -> list[str]:
     """After the user's last -c, since Codex drops those before a subcommand if there are any after it."""
     place = max((option.end for option in launch.options("--config")), default=0)
-    return [*launch.arguments[:place], "-c", f"{_KEY}={configfile.inline(text)}", *launch.arguments[place:]]
+    return [*launch.arguments[:place], "-c", f"{_KEY}={tomlfile.inline(text)}", *launch.arguments[place:]]

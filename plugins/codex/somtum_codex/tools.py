@@ -7,9 +7,11 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum import Action
-from somtum.kit import shell
+from somtum.kit.fields import mapping
+from somtum.kit.transcripts import ToolCall
 
 _SHELL_TOOLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}
 _ACTIONS: dict[str, Action] = {
@@ -26,17 +28,6 @@ _HEADER = re.compile(r"(?:Command:|Chunk ID:|Exit code:|Wall time|Script )(?s:.{
 _FAILED = re.compile(r"^(?:(?:Exit code:|Process exited with code) -?[1-9]|Script failed)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _REFUSED = re.compile(r"apply_patch verification failed|[\w ]{0,40}(?:failed|rejected)\b|aborted|unsupported call")
-
-
-class Use(Struct, frozen=True):
-    """One call of a tool."""
-
-    tool: str
-    text: str
-    action: Action = "other"
-    command: str = ""
-    paths: tuple[str, ...] = ()
-    whole: bool = False
 
 
 class Outcome(Struct, frozen=True):
@@ -58,28 +49,27 @@ def command_line(command: list[str] | str | None) -> str:
     return words[-1] if len(words) > 2 and words[-2] in ("-c", "-lc", "-Command") else shlex.join(words)
 
 
-def shell_use(tool: str, command: str, workdir: str | None) -> Use:
+def shell_call(tool: str, command: str, workdir: str | None) -> ToolCall:
     if "apply_patch" in command and (paths := patched_files(command)):
-        return Use(tool, command, "edit", paths=_inside(workdir, paths))
-    effect = shell.effect(command)
-    if effect.paths and "\\" in command:  # Read as a POSIX shell would, a Windows path loses its separators.
-        return Use(tool, command, "run", command)
-    return Use(tool, command, effect.action, command, _inside(workdir, effect.paths), effect.whole)
+        return ToolCall(tool, command, "edit", paths=_inside(workdir, paths))
+    made = ToolCall.shell(tool, command)
+    if made.paths and "\\" in command:  # Read as a POSIX shell would, a Windows path loses its separators.
+        return ToolCall(tool, command, "run", command)
+    return replace(made, paths=_inside(workdir, made.paths))
 
 
-def use(tool: str, given: object) -> Use:
+def call(tool: str, given: object) -> ToolCall:
     """`given` is the call's arguments: an object, JSON text, or free text."""
     text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-    arguments = parsed(text)
-    fields = arguments if isinstance(arguments, dict) else {}
+    fields = mapping(parsed(text))
     if tool in _SHELL_TOOLS and (command := command_line(fields.get("cmd") or fields.get("command"))):
-        return shell_use(tool, command, str(fields.get("workdir") or ""))
+        return shell_call(tool, command, str(fields.get("workdir") or ""))
     if tool == "apply_patch":
         patch = str(fields.get("input") or text)
-        return Use(tool, patch, "edit", paths=patched_files(patch))
+        return ToolCall(tool, patch, "edit", paths=patched_files(patch))
     if tool in ("read_file", "view_image") and (path := fields.get("file_path") or fields.get("path")):
-        return Use(tool, text, "read", paths=(str(path),))
-    return Use(tool, text, _ACTIONS.get(tool, "run" if tool in _SHELL_TOOLS else "other"))
+        return ToolCall(tool, text, "read", paths=(str(path),))
+    return ToolCall(tool, text, _ACTIONS.get(tool, "run" if tool in _SHELL_TOOLS else "other"))
 
 
 def outcome(output: object) -> Outcome:

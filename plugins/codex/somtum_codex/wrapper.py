@@ -14,9 +14,9 @@ from typing import Any
 import click
 
 from somtum import Transcript
-from somtum.kit import files, processes, switch
+from somtum.kit import files, foreground, processes, programs, switch
 from somtum.kit.wording import plural
-from somtum_codex import hooks, program, rollouts, running, starting
+from somtum_codex import app_server, hooks, rollouts, starting
 from somtum_codex.arguments import Launch
 from somtum_codex.lines import birth
 
@@ -36,23 +36,24 @@ class _AllArguments(click.Command):
 @click.pass_context
 def codex_command(context: click.Context, arguments: list[str]) -> None:
     """Run Codex under Somtum."""
-    codex, launch, environ = program.find(), Launch(arguments), dict(os.environ)
+    codex, launch, environ = programs.find("codex", app_server.INSTALL), Launch(arguments), dict(os.environ)
     working = Path(context.find_root().obj or ".").resolve()
     directory = (working / launch.value("--cd")).resolve()
     disabled = switch.says_off(environ)
     if launch.is_new_session and not disabled and directory.is_dir():
         environ[hooks.OPENED_AS] = f"launch-{uuid.uuid4()}"
         arguments = _with_start_up_context(launch, directory, environ)
-    if disabled and launch.may_use_daemon and "--no-daemon" in program.says("--help"):
+    if disabled and launch.may_use_daemon and "--no-daemon" in programs.says("codex", "--help"):
         arguments = ["--no-daemon", *arguments]  # So that no other session can be taken for this one.
     began = time.time_ns()
-    status, seen = running.run([codex, *arguments], working, environ)
+    status, written = foreground.run([codex, *arguments], working, environ)
+    seen = [path for path in written if path.match("rollout-*.jsonl")]
     if launch.is_session:
         with contextlib.suppress(KeyboardInterrupt, OSError):  # The terminal may be gone.
             unseen = not seen and not (disabled and launch.is_interactive)
             sessions = _written_meanwhile(launch, directory, began) if unseen else _sessions(seen)
             _finish(sessions, environ, capture=not disabled)
-    running.exit_as(status)
+    foreground.exit_as(status)
 
 
 def _somtum(*arguments: str, environ: Mapping[str, str], payload: object = None) -> dict[str, Any]:
@@ -82,7 +83,7 @@ def _sessions(paths: Iterable[Path]) -> list[Transcript]:
 
 def _written_meanwhile(launch: Launch, directory: Path, began: int) -> list[Transcript]:
     """The best guess at a launch that was very short, or that ran in the shared server."""
-    changed = _sessions(path for path in rollouts.find() if (stamp := files.stamp(path)) and stamp[0] >= began)
+    changed = _sessions(path for path in rollouts.transcripts() if (stamp := files.stamp(path)) and stamp[0] >= began)
     earliest = began // 10**6 if launch.is_new_session else 0
     here = [each for each in changed if Path(each.directory or "").resolve() == directory]
     return [each for each in here if (birth(each.session) or earliest) >= earliest]

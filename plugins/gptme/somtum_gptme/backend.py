@@ -3,19 +3,21 @@
 import json
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from somtum import BackendError, Call, Completion, Payer, SomtumError, Usage
-from somtum.kit import calling, jsonl, processes
+from somtum import BackendError, Completion, Payer, Settings, SomtumError, Usage
+from somtum.kit import jsonl, processes
+from somtum.kit.backend import CommandBackend, Done, Job, complaint, empty_folder
 from somtum_gptme import messages, provider, tools
 
 _MODEL = "GPTME_MODEL"
-_FRUGAL = {"GPTME_LLM_MAX_RETRIES": "1", "GPTME_REASONING": "0", "GPTME_TIKTOKEN_TIMEOUT": "0", "NO_COLOR": "1"}
+_FRUGAL = {"GPTME_LLM_MAX_RETRIES": "1", "GPTME_REASONING": "0", "GPTME_TIKTOKEN_TIMEOUT": "0"}
+_FRUGAL |= {"NO_COLOR": "1", "PYTHONUTF8": "1"}
 _REFUSED = re.compile(r"Error code: (?:4\d\d|529)|^Usage: |not set in env|^KeyError", re.MULTILINE)
 
 
@@ -35,33 +37,31 @@ _ANSWER = msgspec.json.Decoder(_Answer)
 _RECOMMENDED = msgspec.json.Decoder(list[_Recommended])
 
 
-def payer(environ: Mapping[str, str]) -> Payer:
-    program = _program(environ)
-    chosen = provider.chosen(environ)
-    model = _small_model(program, chosen, environ)
-    return Payer(
-        auth=chosen.auth,
-        endpoint=chosen.endpoint,
-        program=program,
-        key_variable=chosen.key_variable,
-        environment={**chosen.environment, _MODEL: model},
-    )
+class Runner(CommandBackend):
+    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
+        program, chosen = _program(environ), provider.chosen(environ)
+        return Payer(
+            auth=chosen.auth,
+            endpoint=chosen.endpoint,
+            program=program,
+            key_variable=chosen.key_variable,
+            environment={**chosen.environment, _MODEL: _small_model(program, chosen, environ)},
+        )
+
+    def run(self, job: Job) -> Completion:
+        call, recorded = job.call, job.payer.environment
+        schema = f"\n\nAnswer with nothing but JSON of this schema:\n{json.dumps(call.schema)}" if call.schema else ""
+        arguments = ["llm", "generate", "--output-format=json", f"--system={call.system}{schema}"]
+        arguments += [f"--model={_at_provider(job.model, recorded[_MODEL])}", f"--max-tokens={call.max_output}"]
+        # This variable says where gptme's stored keys are, so only the recorded one may count.
+        job = replace(job, environ={name: value for name, value in job.environ.items() if name != "XDG_CONFIG_HOME"})
+        return _completion(job.run(*arguments, stdin=call.prompt, variables=recorded | _FRUGAL))
 
 
-def complete(call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
-    system = call.system
-    if call.schema:
-        system += f"\n\nAnswer with nothing but JSON of this schema:\n{json.dumps(call.schema)}"
-    command = [
-        *(str(payer.program), "llm", "generate", "--output-format=json", f"--system={system}"),
-        *(f"--model={_at_provider(model, payer.environment[_MODEL])}", f"--max-tokens={call.max_output}"),
-    ]
-    # This variable says where gptme's stored keys are, so only the recorded one may count.
-    environ = {name: value for name, value in environ.items() if name != "XDG_CONFIG_HOME"} | payer.environment
-    done = _run(command, environ, call.timeout, call.prompt)
+def _completion(done: Done) -> Completion:
     answer = jsonl.decode(done.stdout.strip().rpartition("\n")[2].encode(), _ANSWER)
     if done.returncode or answer is None:
-        output = done.stderr.strip() or done.stdout.strip() or f"gptme said nothing, with status {done.returncode}."
+        output = complaint(done)
         raise BackendError(output.rpartition("\n")[2], Usage() if _REFUSED.search(output) else None)
     return Completion(
         text=tools.without_reasoning(answer.content).strip(),
@@ -87,18 +87,12 @@ def _program(environ: Mapping[str, str]) -> str:
 
 def _small_model(program: str, chosen: provider.Provider, environ: Mapping[str, str]) -> str:
     """The one that gptme uses for titles and summaries. Where it has none, the user's own."""
-    listing = _run([program, "models", "recommended", "--format=json"], environ, timeout=60).stdout
+    with empty_folder(program) as folder:
+        command = [program, "models", "recommended", "--format=json"]
+        listing = processes.run(command, timeout=60, environ={**environ, **_FRUGAL}, directory=folder).stdout
     rows = jsonl.decode(listing.encode(), _RECOMMENDED) or []
     row = next((row for row in rows if row.provider == chosen.name), _Recommended(chosen.name))
     model = row.summary_model or (chosen.model and f"{chosen.name}/{chosen.model}") or row.model
     if not model:
         raise SomtumError(f'gptme has no model for "{chosen.name[:40]}". Set models.default in its config.toml.')
     return model
-
-
-def _run(
-    command: list[str], environ: Mapping[str, str], timeout: float, stdin: str = ""
-) -> subprocess.CompletedProcess[str]:
-    with calling.in_empty_folder("gptme-util") as folder:
-        environ = {**environ, **_FRUGAL, "PYTHONUTF8": "1"}
-        return processes.run(command, stdin=stdin, timeout=timeout, environ=environ, directory=folder)

@@ -8,6 +8,7 @@ import tomlkit
 
 from somtum import SomtumError
 from somtum.kit import files
+from somtum.kit.tomlfile import load
 
 _MARK = "added by somtum init"
 _BOM = "\ufeff"
@@ -21,13 +22,6 @@ def folder() -> Path:
 def layers() -> list[Path]:
     """The first that has a key decides it. Lists are not joined."""
     return [folder() / name for name in ("config.local.toml", "config.toml", "config.runtime.toml")]
-
-
-def load(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(files.read_text(path)) if path.exists() else {}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SomtumError(f"{path} is not valid ({error}), so it was left alone. Mend it and try again.") from None
 
 
 def table(name: str) -> dict[str, Any]:

@@ -1,105 +1,58 @@
-"""Payloads from the plugin inside gptme in, its replies out. Both have Claude Code's shape where that fits."""
+"""Payloads from the plugin inside gptme as events. They have the kit's usual shape where that fits."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import msgspec
-from msgspec import Struct
-
-from somtum import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
-from somtum.kit import replies
-from somtum_gptme import history, prompts
+from somtum import Event, PreRead, PromptSubmit, Reply
+from somtum.kit.fields import mapping, string
+from somtum.kit.hooks import Common, JsonHooks, Payload
+from somtum.kit.transcripts import ToolCall
+from somtum_gptme import folders, prompts
 
 PING = "Ping"
 
 
-class _Payload(Struct, frozen=True):
-    hook_event_name: str
-    session_id: str = ""
-    cwd: str = ""
-    transcript_path: str | None = None
-    source: str = ""
-    prompt: str = ""
-    prompt_id: str = ""
-    tool_name: str = ""
-    tool_input: dict[str, Any] = {}
-    tool_use_id: str = ""
-    tool_args: str = ""
-    tool_content: str = ""
-    """A Markdown or XML call has these two in place of `tool_input`."""
-    tool_cwd: str = ""
-    """Where the shell is, after any `cd`."""
-    replaceable: bool = False
-    """The call is about to run unasked, and other text can stand in for its result."""
-    last_assistant_message: str = ""
-    lesson_dirs: tuple[str, ...] = ()
-    lesson_limit: int | None = None
+class Hooks(JsonHooks):
+    events = {**JsonHooks.events, "FilesInlined": "files_inlined"}
+    unused = (PING,)
+    # `tool_cwd` is where the shell is, after any `cd`.
+    fields = {**JsonHooks.fields, "tool_directory": ("tool_cwd", "cwd"), "said": ("last_assistant_message",)}
+    compacted_sources = ("compact", "clear")
 
+    def common(self, payload: Payload) -> Common:
+        common = super().common(payload)
+        if parent := common["transcript"] and folders.parent_of(Path(common["transcript"]).parent):
+            common |= {"session": parent, "subagent": common["session"]}
+        lesson_dirs = tuple(map(string, payload.get("lesson_dirs") or ()))
+        return common | {"lesson_dirs": lesson_dirs, "lesson_limit": payload.get("lesson_limit")}
 
-def event(fields: Mapping[str, Any]) -> Event | None:
-    try:
-        payload = msgspec.convert(fields, _Payload)
-    except msgspec.ValidationError as error:
-        raise SomtumError(f"the payload is not gptme's: {error}") from None
-    name = payload.hook_event_name
-    if name == PING:
-        return None
-    if not payload.session_id or not payload.cwd:
-        raise SomtumError("the payload has no session_id or no cwd")
-    parent = history.parent_of(Path(payload.transcript_path).parent) if payload.transcript_path else None
-    common: dict[str, Any] = {
-        "agent": history.NAME,
-        "session": parent or payload.session_id,
-        "subagent": payload.session_id if parent else "",
-        "directory": payload.cwd,
-        "transcript": payload.transcript_path,
-        "call": payload.tool_use_id or payload.prompt_id,
-        "lesson_dirs": payload.lesson_dirs,
-        "lesson_limit": payload.lesson_limit,
-    }
-    match name:
-        case "SessionStart":
-            return SessionStart(**common, compacted=payload.source in ("compact", "clear"))
-        case "UserPromptSubmit":
-            return _prompt(payload, common)
-        case "FilesInlined":
-            paths = _absolute(prompts.split(payload.prompt).names, payload)
-            return PreRead(**common, paths=paths) if paths else None
-        case "PreToolUse" | "PostToolUse":
-            return _tool_event(payload, common)
-        case "PreCompact" | "SessionEnd":
-            return None if parent else SessionEnd(**common, compacting=name == "PreCompact")
-    raise SomtumError(f'unknown event "{name[:40]}"')
+    def prompt(self, payload: Payload, common: Common) -> Event | None:
+        text, said = self.field(payload, "prompt"), self.field(payload, "said")
+        if prompts.is_gptmes_own(text):
+            return None
+        # Piped input is part of the question. A named file is not, though gptme matches lessons against it.
+        prompt = prompts.split(text)
+        if prompt.inlined.startswith("````stdin\n"):
+            return PromptSubmit(**common, prompt=text, said=said)
+        return PromptSubmit(**common, prompt=prompt.typed, said=f"{said}\n{prompt.inlined}".strip())
 
+    def files_inlined(self, payload: Payload, common: Common) -> Event | None:
+        paths = self.absolute(prompts.split(self.field(payload, "prompt")).names, payload)
+        return PreRead(**common, paths=paths) if paths else None
 
-def _prompt(payload: _Payload, common: dict[str, Any]) -> Event | None:
-    if prompts.is_gptmes_own(payload.prompt):
-        return None
-    # Piped input is part of the question. A named file is not, though gptme matches lessons against it.
-    prompt = prompts.split(payload.prompt)
-    if prompt.inlined.startswith("````stdin\n"):
-        return PromptSubmit(**common, prompt=payload.prompt, said=payload.last_assistant_message)
-    said = f"{payload.last_assistant_message}\n{prompt.inlined}".strip()
-    return PromptSubmit(**common, prompt=prompt.typed, said=said)
+    def tool(self, payload: Payload) -> ToolCall:
+        """A Markdown or XML call has arguments and content in place of `tool_input`."""
+        from somtum_gptme import tools
 
+        name, args, content = (string(payload.get(f"tool_{key}")) for key in ("name", "args", "content"))
+        return tools.use(name, args=args, content=content, named=mapping(payload, "tool_input"))
 
-def _tool_event(payload: _Payload, common: dict[str, Any]) -> Event | None:
-    from somtum_gptme import tools
+    def may_replace_read(self, payload: Payload, common: Common, call: ToolCall) -> bool:
+        return payload.get("replaceable") is True  # The call is about to run unasked.
 
-    use = tools.use(payload.tool_name, args=payload.tool_args, content=payload.tool_content, named=payload.tool_input)
-    paths = _absolute(use.paths, payload)
-    if payload.hook_event_name == "PreToolUse":
-        replaceable = payload.replaceable and use.whole
-        return PreRead(**common, paths=paths, replaceable=replaceable) if use.action == "read" and paths else None
-    said = payload.last_assistant_message
-    return ToolResult(**common, tool=use.tool, action=use.action, command=use.command, paths=paths, said=said)
+    def result(self, payload: Payload, call: ToolCall) -> dict[str, Any]:
+        return {"said": self.field(payload, "said")}
 
-
-def _absolute(paths: tuple[str, ...], payload: _Payload) -> tuple[str, ...]:
-    base = Path(payload.tool_cwd or payload.cwd)
-    return tuple(str(Path.home() / path[2:] if path.startswith("~/") else base / path) for path in paths)
-
-
-def output(event: Event, reply: Reply) -> Mapping[str, Any]:
-    return replies.output(event, reply) | ({"servesLessons": True} if reply.serves_lessons else {})
+    def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
+        return {**super().reply(event, reply), **({"servesLessons": True} if reply.serves_lessons else {})}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from somtum import Finding, Setup, SomtumError
 from somtum.kit import files, processes
-from somtum_gptme import config, history, hooks
+from somtum_gptme import config, folders, hooks
 
 PLUGIN = "somtum_gptme"
 SEARCH_PATH = "~/.config/gptme/somtum"
@@ -54,7 +54,7 @@ def _written() -> dict[Path, bytes]:
     return _code(_copy()) | {path: path.read_bytes() for path in paths if path.exists()}
 
 
-def uninstall() -> list[str]:
+def uninstall(setup: Setup) -> list[str]:
     changed = {
         path: None
         for path in config.layers()
@@ -66,8 +66,8 @@ def uninstall() -> list[str]:
         with contextlib.suppress(OSError):
             _copy().parent.rmdir()
     # A conversation lists its tools, and gptme refuses to resume one whose tool is gone.
-    for log in history.transcripts():
-        if _TOOL in history.chat(log.parent).tools:
+    for log in folders.transcripts():
+        if _TOOL in folders.chat(log.parent).tools:
             with contextlib.suppress(SomtumError):
                 config.remove(log.with_name("config.toml"), "chat", "tools", _TOOL)
     return [f"Removed the plugin from {path}." for path in changed]
@@ -79,8 +79,8 @@ def check(setup: Setup) -> list[Finding]:
     try:
         findings = [*_check_settings(), *_check_copy(setup)]
     except SomtumError as error:
-        findings = [Finding("fault", history.NAME, str(error), f"Mend that file, then run: {_INIT}")]
-    return findings or [Finding("ok", history.NAME, "The plugin is in place, and its command runs.")]
+        findings = [Finding("fault", folders.NAME, str(error), f"Mend that file, then run: {_INIT}")]
+    return findings or [Finding("ok", folders.NAME, "The plugin is in place, and its command runs.")]
 
 
 def _check_settings() -> list[Finding]:
@@ -94,7 +94,7 @@ def _check_settings() -> list[Finding]:
         theirs = config.entries(path, "plugins", "enabled")
         if theirs and PLUGIN not in theirs + allowlist:
             message = f"plugins.enabled in {path} switches the plugin off in this project."
-            return [Finding("fault", history.NAME, message, f'Add "{PLUGIN}" to that list.')]
+            return [Finding("fault", folders.NAME, message, f'Add "{PLUGIN}" to that list.')]
     return []
 
 
@@ -104,7 +104,7 @@ def _check_copy(setup: Setup) -> list[Finding]:
     try:
         launch = json.loads((_copy() / _LAUNCH).read_bytes())
         done = processes.run(
-            [*launch["command"], "hook", history.NAME, "--stream"],
+            [*launch["command"], "hook", folders.NAME, "--stream"],
             stdin=json.dumps({"hook_event_name": hooks.PING}) + "\n",
             environ={"SOMTUM_HOME": launch["home"], **os.environ},
             timeout=30,
@@ -114,9 +114,9 @@ def _check_copy(setup: Setup) -> list[Finding]:
     if done.stdout.strip() != "{}":
         return [_fault(f"The plugin's command gives no answer: {done.stderr.strip()[-200:] or done.returncode}")]
     if launch["home"] != str(setup.home):
-        return [Finding("advice", history.NAME, f"The plugin uses another home: {launch['home']}", _INIT)]
+        return [Finding("advice", folders.NAME, f"The plugin uses another home: {launch['home']}", _INIT)]
     return []
 
 
 def _fault(message: str) -> Finding:
-    return Finding("fault", history.NAME, message, _INIT)
+    return Finding("fault", folders.NAME, message, _INIT)

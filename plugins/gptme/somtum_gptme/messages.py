@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 
 from somtum import Usage
 from somtum.kit import jsonl
-from somtum_gptme import history, prompts
+from somtum_gptme import folders, prompts
 
 Standing = Literal["kept", "undone", "summary"]
 """`summary` is what a compaction wrote in place of other messages."""
@@ -101,9 +101,9 @@ def in_file(path: Path, holding: bytes = b"") -> Iterator[Message]:
 
 
 def whole(folder: Path) -> Iterator[tuple[Message, Standing]]:
-    """Stream the file with the whole history, and weave in by their time the messages that it lacks."""
-    files = [folder / history.LOG, *history.other_logs(folder)]
-    main = folder / history.LOSSLESS if folder / history.LOSSLESS in files else files[0]
+    """Stream the file with the whole folders, and weave in by their time the messages that it lacks."""
+    files = [folder / folders.LOG, *folders.other_logs(folder)]
+    main = folder / folders.LOSSLESS if folder / folders.LOSSLESS in files else files[0]
     files.remove(main)
     strays, undone = _survey(main, files) if files else ([], set())
     for message in in_file(main):

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from somtum import Saving
 from somtum.kit import files
-from somtum_gptme import history, messages
+from somtum_gptme import folders, messages
 
 _POINTER = re.compile(
     r"(?:\A\[(?:Stale|Large) tool output \w+ - (?P<tokens>\d{1,12}) tokens\]|^(?:\.\.\. \(|Showing |Pruned ))"
@@ -43,12 +43,12 @@ def read(folder: Path, ancestors: list[Path]) -> Iterator[Saving]:
 
 
 def _rows(folder: Path) -> Iterator[tuple[str, Saving]]:
-    for row in history.records(folder / history.SAVINGS, _ROW):
+    for row in folders.records(folder / folders.SAVINGS, _ROW):
         yield row.saved_path or "", Saving(tokens=row.saved_tokens, label=row.command_info or row.source)
 
 
 def _pointers(folder: Path) -> Iterator[tuple[str, Saving]]:
-    for log in (folder / history.LOG, *history.other_logs(folder)):
+    for log in (folder / folders.LOG, *folders.other_logs(folder)):
         for message in messages.in_file(log, holding=b"ull output saved to"):
             text = message.text if message.role == "system" else ""
             for pointer in _POINTER.finditer(text):

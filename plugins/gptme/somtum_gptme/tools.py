@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum import Action
-from somtum.kit import shell
+from somtum.kit.transcripts import ToolCall
 
 _ACTIONS: dict[str, Action] = {
     "read": "read",
@@ -29,32 +29,13 @@ _ATTRIBUTE = re.compile(r"\s[\w-]+=([\"'])(.*?)\1", re.DOTALL)
 _JSON = json.JSONDecoder(strict=False)
 
 
-class Use(Struct, frozen=True, kw_only=True):
-    tool: str
-    action: Action
-    text: str
-    """Its command, or else its arguments."""
-    command: str = ""
-    paths: tuple[str, ...] = ()
-    whole: bool = False
-    id: str = ""
-
-
-def use(tool: str, *, args: str = "", content: str = "", named: Mapping[str, Any] = {}, id: str = "") -> Use:
+def use(tool: str, *, args: str = "", content: str = "", named: Mapping[str, Any] = {}, id: str = "") -> ToolCall:
     """A Markdown or XML call has `args` and `content`; a native one has `named` arguments."""
     action = _ACTIONS.get(tool, "other")
     if action == "run":
         command = str(named.get("command") or named.get("code") or f"{args} {content}").strip().removeprefix("$ ")
-        effect = shell.effect(command) if tool == "shell" else shell.Effect("run")
-        return Use(
-            tool=tool,
-            action=effect.action,
-            text=command,
-            command=command,
-            paths=effect.paths,
-            whole=effect.whole,
-            id=id,
-        )
+        call = ToolCall.shell(tool, command) if tool == "shell" else ToolCall(tool, command, "run", command)
+        return replace(call, id=id)
     paths: list[str] = []
     if action in ("read", "edit"):
         # Markdown calls that save or patch are handed on with the tool's name before the path.
@@ -63,18 +44,18 @@ def use(tool: str, *, args: str = "", content: str = "", named: Mapping[str, Any
     paths = [path.strip() for path in paths if path.strip() and not path.startswith("#")]
     text = json.dumps(named, ensure_ascii=False) if named else f"{args}\n{content}".strip()
     whole = action == "read" and not {"start_line", "end_line"} & named.keys()
-    return Use(tool=tool, action=action, text=text, paths=tuple(paths), whole=whole, id=id)
+    return ToolCall(tool=tool, action=action, text=text, paths=tuple(paths), whole=whole, id=id)
 
 
 def without_reasoning(answer: str) -> str:
     return _THINKING.sub("", answer)
 
 
-def split(answer: str, loaded: Collection[str] = ()) -> tuple[str, list[Use]]:
+def split(answer: str, loaded: Collection[str] = ()) -> tuple[str, list[ToolCall]]:
     """An answer's prose, without its reasoning, and its calls. `loaded` names tools beyond gptme's own."""
     answer = without_reasoning(answer)
     prose: list[str] = []
-    uses: list[Use] = []
+    uses: list[ToolCall] = []
     kept = position = 0
     while start := _START.search(answer, position):
         if start["fence"]:
@@ -108,7 +89,7 @@ def _fenced(answer: str, opening: re.Match[str]) -> tuple[str, int]:
     return answer[opening.end() + 1 :], len(answer)
 
 
-def _elements(body: str) -> Iterator[Use]:
+def _elements(body: str) -> Iterator[ToolCall]:
     """Models leave `<` and `&` unescaped in code, so this is not XML that a parser would take."""
     from html import unescape
 

@@ -6,10 +6,14 @@ from pathlib import Path
 
 from somtum import Compaction, Record, Request, Turn, TurnKind, Usage
 from somtum.kit import fence, jsonl
-from somtum_gptme import history, messages, prompts, savings, tools
+from somtum.kit.transcripts import NO_TOOL, ToolCall
+from somtum_gptme import folders, messages, prompts, savings, tools
+from somtum_gptme.folders import companions, describe, subagents, transcripts
 from somtum_gptme.messages import Message
 
-_Piece = tuple[TurnKind, str, tools.Use | None]
+__all__ = ["companions", "describe", "read_from", "subagents", "transcripts"]
+
+_Piece = tuple[TurnKind, str, ToolCall | None]
 
 _SERVER_FORK = re.compile(r"Fork of .* @ msg (\d{1,9})")
 _NOTICES = ("<system_", "<budget:", "# Relevant Lessons", "Interrupted by user", "Stopped: reached max steps")
@@ -24,8 +28,10 @@ _FAILURES = ("Error", "Patch failed", "Command timed out", "Command killed", "Co
 _FAILED_END = re.compile(r"^Return code: -?\d+\s*\Z|^Exception during execution", re.MULTILINE)
 
 
-def read(folder: Path, *, turns: bool) -> Iterator[Record]:
-    ancestors = history.ancestors(folder)
+def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iterator[Record]:
+    """It leaves no bookmark: gptme rewrites its logs, and spreads a conversation over several."""
+    folder = folders.folder_of(path)
+    ancestors = folders.ancestors(folder)
     theirs = {message.identity for each in ancestors for message, _ in messages.whole(each) if message.usage}
     copied = _copied_by_server(folder)
     conversation = _Conversation(folder) if turns else None
@@ -44,14 +50,14 @@ def read(folder: Path, *, turns: bool) -> Iterator[Record]:
 
 def _copied_by_server(folder: Path) -> int:
     """How many messages the web interface's fork began with. Only its title says so."""
-    fork = _SERVER_FORK.fullmatch(history.chat(folder).name) if folder.name.startswith("chat-") else None
+    fork = _SERVER_FORK.fullmatch(folders.chat(folder).name) if folder.name.startswith("chat-") else None
     return int(fork[1]) if fork else 0
 
 
 def _request(message: Message, usage: Usage, inherited: bool, compaction: bool) -> Request:
     model = (message.metadata and message.metadata.model) or "unknown"
     return Request(
-        key=jsonl.identity(history.NAME, message.timestamp, usage.context, usage.output),
+        key=jsonl.identity(folders.NAME, message.timestamp, usage.context, usage.output),
         at=jsonl.seconds(message.timestamp),
         model=messages.bare_model(model),
         input=usage.input,
@@ -67,12 +73,12 @@ class _Conversation:
     """Cuts messages into turns, and remembers which calls still await a result."""
 
     def __init__(self, folder: Path) -> None:
-        chat = history.chat(folder)
+        chat = folders.chat(folder)
         typed = chat.interactive and not folder.name.startswith("subagent-")
         self._prompt_kind: TurnKind = "prompt" if typed else "relayed"
         self._loaded = chat.tools
-        self._waiting: list[tools.Use] = []
-        self._answered: tools.Use | None = None
+        self._waiting: list[ToolCall] = []
+        self._answered: ToolCall | None = None
         self._at = 0.0
 
     def records(self, message: Message, *, summary: bool) -> Iterator[Record]:
@@ -100,12 +106,12 @@ class _Conversation:
             if message.asks_for_summary or prompts.is_gptmes_own(text):
                 return [("boilerplate", rest, None), *added]
             prompt = prompts.split(rest)
-            files = tools.Use(tool="", action="read", text="", paths=prompt.names, whole=True) if prompt.names else None
+            files = ToolCall(action="read", paths=prompt.names, whole=True) if prompt.names else None
             return [(self._prompt_kind, prompt.typed, None), ("relayed", prompt.inlined, files), *added]
         use = self._call_of(message, text)
         return [("result", rest, use) if use else ("boilerplate", rest, None), *added]
 
-    def _call_of(self, message: Message, text: str) -> tools.Use | None:
+    def _call_of(self, message: Message, text: str) -> ToolCall | None:
         """Only a native call's result names it. The others follow in order, some in several messages."""
         if message.call_id:
             named = (use for use in self._waiting if use.id == message.call_id)
@@ -121,18 +127,6 @@ class _Conversation:
             self._answered = self._waiting.pop()
         return self._answered
 
-    def _turn(self, key: str, kind: TurnKind, text: str, use: tools.Use | None) -> Turn:
-        if use is None:
-            return Turn(key=key, at=self._at, kind=kind, text=text)
-        return Turn(
-            key=key,
-            at=self._at,
-            kind=kind,
-            text=text,
-            tool=use.tool,
-            action=use.action,
-            command=use.command,
-            paths=use.paths,
-            whole=use.whole,
-            failed=kind == "result" and (text.startswith(_FAILURES) or bool(_FAILED_END.search(text[-2000:]))),
-        )
+    def _turn(self, key: str, kind: TurnKind, text: str, use: ToolCall | None) -> Turn:
+        failed = kind == "result" and (text.startswith(_FAILURES) or bool(_FAILED_END.search(text[-2000:])))
+        return (use or NO_TOOL).turn(key, self._at, kind, text, failed=failed)

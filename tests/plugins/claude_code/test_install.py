@@ -87,10 +87,10 @@ def test_one_shot_hooks_need_no_server_and_skip_commands_unless_outputs_are_save
 
 def test_an_old_claude_code_gets_only_hooks_that_it_knows(machine, harness, setup, settings):
     (machine.bin / "claude").unlink()
-    (machine.bin / "claude").write_text("#!/bin/sh\necho '2.0.5 (Claude Code)'\n")
+    (machine.bin / "claude").write_text("#!/bin/sh\necho '2.1.100 (Claude Code)'\n")
     (machine.bin / "claude").chmod(0o755)
     assert "2.1.118 or later" in " ".join(harness.install(setup))
-    assert "mcp_tool" not in settings.read_text() and "SubagentStart" not in settings.read_text()
+    assert "mcp_tool" not in settings.read_text()
 
 
 def test_a_server_of_the_users_own_with_our_name_is_left_alone(machine, harness, setup, settings):

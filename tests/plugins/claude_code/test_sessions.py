@@ -4,12 +4,15 @@ import json
 from importlib.metadata import version
 
 import pytest
+from msgspec.structs import replace
 
 from rig.claude import tool_results
 from rig.model_server import Say
 from rig.programs import REPOSITORY
 from rig.sessions import answer, fact, is_extraction
-from somtum_claude_code import wiring
+from somtum.runtime import installation
+from somtum_claude_code.harness import ClaudeCode
+from somtum_claude_code.install import Installer
 
 PLUGIN = REPOSITORY / "plugins" / "claude_code"
 MEMORY = "Deploy the billing service with blue-green switches"
@@ -142,7 +145,8 @@ def test_the_plugin_adds_text_once_with_or_without_init(machine, claude, server,
 def test_the_plugin_is_valid_and_in_step_with_init(claude):
     for folder in (PLUGIN, REPOSITORY):
         claude.run("plugin", "validate", folder)
-    command = wiring.command(["somtum"], {"SOMTUM_CLAUDE_PLUGIN": "1"})
-    hooks = wiring.hooks(command, "plugin:somtum:somtum", outputs=True)
+    installer, setup = Installer(ClaudeCode()), replace(installation.setup(), outputs=REPOSITORY)
+    command = installer.command(["somtum"], {"SOMTUM_CLAUDE_PLUGIN": "1"})
+    hooks = installer.entries(installer.hooks(setup, resident=True), command, "plugin:somtum:somtum")
     assert json.loads((PLUGIN / "hooks/hooks.json").read_text()) == {"hooks": hooks}
     assert json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"] == version("somtum")

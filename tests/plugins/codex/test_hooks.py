@@ -104,5 +104,5 @@ def test_the_end_hook_imports_nothing_that_it_does_not_need(machine):
         "print(*sorted(name for name in sys.modules if name.startswith(('somtum_codex.', 'psutil', 'toml'))))"
     )
     assert machine.run(sys.executable, "-c", code).stdout.split() == [
-        f"somtum_codex.{name}" for name in ("harness", "hooks", "places")
+        f"somtum_codex.{name}" for name in ("harness", "hooks", "paths")
     ]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from somtum import registry
 from somtum.config import home
 from somtum.hookspecs import Project
 
@@ -29,13 +30,13 @@ class Found(Struct, frozen=True):
 
 
 def of(project: Project, more: tuple[str, ...] = ()) -> tuple[Folder, ...]:
-    """In order of precedence. The user's own come first, as in gptme."""
+    """In order of precedence. The user's own come first."""
     root = str(project.root)
     chosen = project.settings.lessons.dirs
     if chosen is None:
-        config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-        own = (str(home.path("lessons")), f"{config}/gptme/lessons", "~/.config/gptme/lessons", "~/.agents/lessons")
-        chosen = (*own, ".somtum/lessons", "lessons", ".gptme/lessons")
+        agents = [name for harness in registry.harnesses().values() for name in harness.lesson_dirs]
+        own = [name for name in agents if name.startswith("~") or os.path.isabs(name)]  # noqa: PTH117
+        chosen = (str(home.path("lessons")), *own, "~/.agents/lessons", ".somtum/lessons", "lessons", *agents)
     folders: dict[str, Folder] = {}
     for name in (*chosen, *more):  # Strings, since making a dozen Paths would double the cost of having no lessons.
         given = os.path.expanduser(name)  # noqa: PTH111

@@ -2,7 +2,7 @@
 
 import os
 
-from somtum import Addition, Finding, Project, PromptSubmit, SessionStart, ToolResult, hookimpl
+from somtum import Addition, Finding, Project, PromptSubmit, SessionStart, ToolResult, hookimpl, registry
 from somtum.config import expiry
 
 
@@ -33,7 +33,7 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
 
     names = (path.removeprefix(f"{project.root}{os.sep}") for path in event.paths)
     text = "\n".join((event.said, event.command, *names)).strip()
-    return selection.for_event(event, project, text, selection.tools_of(event))
+    return selection.for_event(event, project, text, registry.harness(event.agent).lesson_tools(event))
 
 
 @hookimpl

@@ -11,34 +11,22 @@ from somtum.features.lessons.library import Entry
 from somtum.features.lessons.matching import Match
 from somtum.hookspecs import Project
 from somtum.kit.jsonl import identity
-from somtum.model import Addition, Event, Section, ToolResult
+from somtum.model import Addition, Event, Section
 from somtum.settings import Settings
 
 SECTION = Section(name="lessons", note="guidance from lesson files that match your task", remembered=False, order=30)
-BUDGET_VARIABLES = ("GPTME_LESSON_BUDGET_TOKENS", "GPTME_LESSONS_TOKEN_BUDGET")
 MAX_OFFERED_CHARS = 2_500_000
 """Measuring more than this, only to drop it, would hold a prompt up."""
 
-_GPTME_TOOLS = {"shell", "ipython", "tmux", "patch", "save", "append", "morph"}
-_BY_ACTION = {"run": ("shell",), "edit": ("patch", "save"), "read": ("read",)}
-
 
 def budget(settings: Settings, agent: str) -> int:
-    """As in gptme, a variable that is not a positive number is ignored."""
-    for name in BUDGET_VARIABLES:
+    """A variable that is not a positive number is ignored."""
+    for name in (name for harness in registry.harnesses().values() for name in harness.lesson_budget_variables):
         value = os.environ.get(name, "").strip()
         if value.isdecimal() and len(value) < 15 and int(value):
             return int(value)
     chosen = settings.lessons.budget_tokens
     return registry.harness(agent).lesson_tokens if chosen is None else chosen
-
-
-def tools_of(event: ToolResult) -> list[str]:
-    """Lessons name gptme's tools. Another agent's tool also answers to those that do the same."""
-    name = event.tool.lower()
-    if name in _GPTME_TOOLS:
-        return [name]
-    return sorted({name, *_BY_ACTION.get("run" if event.command else event.action, ())})
 
 
 def for_event(event: Event, project: Project, text: str, tools: Iterable[str] = ()) -> list[Addition]:

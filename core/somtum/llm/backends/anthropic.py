@@ -17,6 +17,7 @@ _KEY, _TOKEN = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
 class Anthropic:
     name = "anthropic"
     default_model: str | None = "claude-haiku-5-5"
+    account_variables = "ANTHROPIC_.*"
     overhead = 300  # The API explains a schema to the model in a prompt of its own.
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:

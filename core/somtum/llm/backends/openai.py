@@ -45,6 +45,7 @@ class _Answer(Struct):
 class OpenAI:
     name = "openai"
     default_model: str | None = "gpt-6-luna"
+    account_variables = "(?:AZURE_)?OPENAI_.*"
     overhead = 100
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:

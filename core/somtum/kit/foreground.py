@@ -1,4 +1,4 @@
-"""Running Codex as if Somtum were not in between, and noting which transcripts it writes."""
+"""Run an agent in the terminal as if Somtum were not in between, and note which files it writes."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ _FIRST_LOOK, _LONGEST_WAIT = 0.02, 1.0
 
 
 def run(command: Sequence[str], directory: Path, environ: Mapping[str, str]) -> tuple[int, set[Path]]:
-    """Its status, and the rollouts that it was seen to hold open."""
+    """Its status, and the files that it was seen to hold open for writing."""
     received: list[int] = []
     child: subprocess.Popen[bytes] | None = None
 
@@ -44,7 +44,7 @@ def _watch(child: "subprocess.Popen[bytes]") -> set[Path]:
     seen: set[Path] = set()
     wait = _FIRST_LOOK
     while child.poll() is None:
-        seen |= _open_rollouts(child.pid)
+        seen |= _open_files(child.pid)
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(wait)
         wait = min(wait * 1.2, _LONGEST_WAIT)
@@ -52,7 +52,7 @@ def _watch(child: "subprocess.Popen[bytes]") -> set[Path]:
 
 
 def _owns_terminal() -> bool:
-    """Then a key's signal reached Codex too, and a second one would count as pressing it twice."""
+    """Then a key's signal reached the agent too, and a second one would count as pressing it twice."""
     if sys.platform == "win32":
         return True
     try:
@@ -62,13 +62,13 @@ def _owns_terminal() -> bool:
         return False
 
 
-def _open_rollouts(pid: int) -> set[Path]:
+def _open_files(pid: int) -> set[Path]:
     found: set[Path] = set()
     with contextlib.suppress(psutil.Error):
         launcher = psutil.Process(pid)
-        for process in (launcher, *launcher.children()):  # npm's `codex` is a script that starts the real one.
+        for process in (launcher, *launcher.children()):  # An npm command is a script that starts the real one.
             found |= {Path(file.path) for file in process.open_files() if getattr(file, "mode", "a") != "r"}
-    return {path for path in found if path.match("rollout-*.jsonl")}
+    return found
 
 
 def exit_as(status: int) -> NoReturn:

@@ -9,9 +9,5 @@ def home(environ: Mapping[str, str] = os.environ) -> Path:
     return Path(environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
 
 
-def hooks_file() -> Path:
-    return home() / "hooks.json"
-
-
 def config_file(environ: Mapping[str, str] = os.environ) -> Path:
     return home(environ) / "config.toml"

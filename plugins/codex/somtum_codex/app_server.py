@@ -1,50 +1,31 @@
-"""Asking the installed `codex` about itself."""
+"""Ask a private `codex app-server` about Codex's settings. It starts no session, hook or MCP server."""
 
 import contextlib
 import json
-import re
-import shutil
 import subprocess
 import threading
 from collections.abc import Mapping
 from typing import Any
 
 from somtum import SomtumError
-from somtum.kit import processes
+from somtum.kit import processes, programs
 
 _TIMEOUT = 20
+INSTALL = "Install it: npm install -g @openai/codex"
 
 
-def find(environ: Mapping[str, str] | None = None) -> str:
-    if found := shutil.which("codex", path=environ.get("PATH") if environ else None):
-        return found
-    raise SomtumError("codex is not on the PATH. Install it: npm install -g @openai/codex")
-
-
-def says(flag: str) -> str:
-    try:
-        return processes.run([find(), flag], timeout=_TIMEOUT).stdout
-    except (SomtumError, OSError, subprocess.TimeoutExpired):
-        return ""
-
-
-def version() -> tuple[int, ...]:
-    """Empty if it is not known."""
-    return tuple(map(int, re.findall(r"\d+", says("--version"))[:3]))
-
-
-def ask(questions: Mapping[str, object]) -> dict[str, Any]:
-    """The answers of a private `codex app-server`, by method. It starts no session, hook or MCP server."""
+def ask(questions: Mapping[str, object]) -> list[Any]:
+    """The answer to each method, in order."""
     asked = {"initialize": {"clientInfo": {"name": "somtum", "version": "1"}}, **questions}
     messages = [json.dumps({"id": method, "method": method, "params": given}) for method, given in asked.items()]
     answers: dict[str, Any] = {}
-    pipe, command = subprocess.PIPE, [find(), "app-server"]
+    pipe, command = subprocess.PIPE, [programs.find("codex", INSTALL), "app-server"]
     try:
         # It drops what it has not answered when its input ends, so `processes.run` will not do.
         server = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, encoding="utf-8")
     except OSError as error:
         raise SomtumError(f"codex could not start ({error.strerror}).") from None
-    deadline = threading.Timer(_TIMEOUT, _kill, [server.pid])
+    deadline = threading.Timer(_TIMEOUT, processes.kill_tree, [server.pid])
     deadline.daemon = True
     deadline.start()
     with contextlib.suppress(OSError, ValueError), server:
@@ -58,13 +39,4 @@ def ask(questions: Mapping[str, object]) -> dict[str, Any]:
     deadline.cancel()
     if not all(map(answers.get, asked)):
         raise SomtumError("codex app-server gave no answer.")
-    return answers
-
-
-def _kill(pid: int) -> None:
-    import psutil
-
-    with contextlib.suppress(psutil.Error):
-        launcher = psutil.Process(pid)
-        for process in (*launcher.children(recursive=True), launcher):
-            process.kill()
+    return [answers[method] for method in questions]

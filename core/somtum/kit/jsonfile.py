@@ -1,7 +1,7 @@
-"""Editing an agent's JSON settings, and the `hooks` table that Claude Code and Codex share."""
+"""Edit an agent's JSON settings, and the `hooks` table in them."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,43 +26,47 @@ def load(path: Path) -> Json:
     raise SomtumError(f"{path} is not valid ({problem}), so it was left alone. Mend it and try again.")
 
 
-def save(path: Path, document: Json) -> None:
-    """Write only if something changed, with the indentation and line ends that the file had."""
-    if document == load(path):
-        return
+def dumps(path: Path, document: Json) -> bytes:
+    """The file's new content, with the indentation and line ends that it has."""
     old = path.read_bytes().decode("utf-8-sig") if path.exists() else "\n"
     second_line = old.partition("\n")[2]
     indent = second_line[: len(second_line) - len(second_line.lstrip(" \t"))] or "  "
     text = json.dumps(document, indent=indent, ensure_ascii=False) + ("\n" if old.endswith("\n") else "")
     text = text.replace("\n", "\r\n") if "\r\n" in old else text
-    files.write_atomically(path, text.encode(errors="backslashreplace"))
+    return text.encode(errors="backslashreplace")
 
 
-def _table(path: Path, document: Json) -> dict[str, list[Json]]:
-    table = document.get("hooks", {})
+def table(path: Path, document: Json, key: str) -> Json:
+    if isinstance(found := document.get(key, {}), dict):
+        return found
+    raise SomtumError(f'"{key}" in {path} is not a table, so the file was left alone. Fix it.')
+
+
+def _hooks(path: Path, document: Json) -> dict[str, list[Json]]:
+    hooks = document.get("hooks", {})
     try:
-        for groups in table.values():
+        for groups in hooks.values():
             for group in [] + groups:  # noqa: RUF005 - raises unless it is a list
                 for handler in [] + group.get("hooks", []):  # noqa: RUF005
                     handler.get("type")
     except (AttributeError, TypeError):
         raise SomtumError(f'"hooks" in {path} has an unknown shape, so it was left alone. Mend it.') from None
-    return dict(table)
+    return dict(hooks)
 
 
-def handlers(path: Path, ours: IsOurs) -> Iterator[tuple[str, Json]]:
-    """Each of our handlers in the file, with its event."""
-    for event, groups in _table(path, load(path)).items():
-        yield from ((event, each) for group in groups for each in group.get("hooks", []) if ours(each))
+def handlers(path: Path, ours: IsOurs) -> list[Json]:
+    """Each of our hook handlers in the file."""
+    groups = (group for groups in _hooks(path, load(path)).values() for group in groups)
+    return [handler for group in groups for handler in group.get("hooks", []) if ours(handler)]
 
 
 def with_hooks(path: Path, document: Json, wanted: Mapping[str, list[Json]], ours: IsOurs) -> Json:
     """The document with `wanted` as our only hook groups; with none, it has no hook of ours.
 
-    Ours stay where they were, and new ones go last: Codex ties its trust in a hook to its position.
+    Ours stay where they were, and new ones go last: an agent may tie its trust in a hook to its position.
     """
-    before = _table(path, document)
-    table: dict[str, list[Json]] = {}
+    before = _hooks(path, document)
+    hooks: dict[str, list[Json]] = {}
     for event in {**before, **wanted}:
         pending = list(wanted.get(event, []))
         groups: list[Json] = []
@@ -75,7 +79,5 @@ def with_hooks(path: Path, document: Json, wanted: Mapping[str, list[Json]], our
             elif pending:
                 groups.append(pending.pop(0))
         if groups + pending or before.get(event) == []:
-            table[event] = groups + pending
-    if table or not before:
-        return {**document, "hooks": table} if table else document
-    return {key: value for key, value in document.items() if key != "hooks"}
+            hooks[event] = groups + pending
+    return document | {"hooks": hooks} if hooks or before else document

@@ -75,7 +75,8 @@ def describe(path: Path) -> Transcript | None:
     )
 
 
-def companions(folder: Path) -> list[Path]:
+def companions(path: Path) -> list[Path]:
+    folder = folder_of(path)
     return other_logs(folder) + ([folder / SAVINGS] if (folder / SAVINGS).exists() else [])
 
 

@@ -1,0 +1,126 @@
+"""Translate JSON hook payloads into events, and replies into hook output. The tables hold the most common shape."""
+
+import os
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from somtum.kit.fields import string
+from somtum.kit.harness import PackageHarness
+from somtum.kit.transcripts import ToolCall
+from somtum.model import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+
+Payload = Mapping[str, Any]
+Common = dict[str, Any]
+"""The fields that every event has."""
+
+
+class JsonHooks:
+    """Subclass it as `hooks.Hooks`. Give `tool`, change the tables, and override what else differs."""
+
+    events: Mapping[str, str] = {
+        "SessionStart": "start",
+        "SubagentStart": "subagent_start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before_tool",
+        "PostToolUse": "after_tool",
+        "PreCompact": "compacting",
+        "SessionEnd": "end",
+    }
+    """The method that translates each of the agent's events."""
+    unused: Collection[str] = ()
+    """The agent's other events. Any that is in neither table is an error."""
+    fields: Mapping[str, tuple[str, ...]] = {
+        "event": ("hook_event_name",),
+        "session": ("session_id",),
+        "directory": ("cwd",),
+        "tool_directory": ("cwd",),
+        "transcript": ("transcript_path",),
+        "subagent": ("agent_id",),
+        "call": ("tool_use_id", "prompt_id", "turn_id"),
+        "source": ("source",),
+        "prompt": ("prompt",),
+        "output": ("tool_response",),
+    }
+    """The payload's keys for each value. The first that holds text is taken."""
+    compacted_sources: Collection[str] = ("compact",)
+
+    def __init__(self, harness: PackageHarness) -> None:
+        self.harness = harness
+
+    def field(self, payload: Payload, name: str) -> str:
+        return next(filter(None, (string(payload.get(key)) for key in self.fields[name])), "")
+
+    def event(self, payload: Payload) -> Event | None:
+        if (name := self.field(payload, "event")) in self.unused:
+            return None
+        if name not in self.events:
+            raise SomtumError(f'unknown event "{name[:40]}"')
+        common = self.common(payload)
+        if not common["session"] or not common["directory"]:
+            raise SomtumError(f"the payload has no {self.fields['session'][0]} or no {self.fields['directory'][0]}")
+        event: Event | None = getattr(self, self.events[name])(payload, common)
+        return event
+
+    def common(self, payload: Payload) -> Common:
+        given = {name: self.field(payload, name) for name in ("session", "directory", "subagent", "call")}
+        return given | {"agent": self.harness.name, "transcript": self.field(payload, "transcript") or None}
+
+    def start(self, payload: Payload, common: Common) -> Event | None:
+        return SessionStart(**common, compacted=self.field(payload, "source") in self.compacted_sources)
+
+    def subagent_start(self, payload: Payload, common: Common) -> Event | None:
+        return SessionStart(**common)
+
+    def prompt(self, payload: Payload, common: Common) -> Event | None:
+        return PromptSubmit(**common, prompt=self.field(payload, "prompt"))
+
+    def before_tool(self, payload: Payload, common: Common) -> Event | None:
+        call = self.tool(payload)
+        if call.action != "read" or not call.paths:
+            return None
+        replaceable = call.whole and self.may_replace_read(payload, common, call)
+        return PreRead(**common, paths=self.absolute(call.paths, payload), replaceable=replaceable)
+
+    def after_tool(self, payload: Payload, common: Common) -> Event | None:
+        call = self.tool(payload)
+        common |= {"tool": call.tool, "action": call.action, "command": call.command}
+        return ToolResult(**common, paths=self.absolute(call.paths, payload), **self.result(payload, call))
+
+    def compacting(self, payload: Payload, common: Common) -> Event | None:
+        return None if common["subagent"] else SessionEnd(**common, compacting=True)
+
+    def end(self, payload: Payload, common: Common) -> Event | None:
+        return None if common["subagent"] else SessionEnd(**common)
+
+    def tool(self, payload: Payload) -> ToolCall:
+        raise NotImplementedError
+
+    def may_replace_read(self, payload: Payload, common: Common, call: ToolCall) -> bool:
+        """Whether other text can safely stand in for this read of a whole file."""
+        return False
+
+    def result(self, payload: Payload, call: ToolCall) -> dict[str, Any]:
+        """The other fields of a `ToolResult`."""
+        return {"output": self.field(payload, "output")}
+
+    def absolute(self, paths: tuple[str, ...], payload: Payload) -> tuple[str, ...]:
+        base = self.field(payload, "tool_directory") or self.common(payload)["directory"]
+        return tuple(os.path.normpath(os.path.join(base, os.path.expanduser(path))) for path in paths)  # noqa: PTH111, PTH118
+
+    def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
+        """It holds no other key, since an agent may void a reply that has one that it does not know."""
+        specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
+        if reply.replacement and isinstance(event, PreRead):
+            # A denial leaves the file unread in the agent's eyes. Somtum never answers "allow", which skips a prompt.
+            specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.replacement}
+        elif reply.replacement:
+            specific["updatedToolOutput"] = {"stdout": reply.replacement, "stderr": "", "interrupted": False}
+        output: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
+        return output | ({"hookSpecificOutput": {"hookEventName": self._name(event), **specific}} if specific else {})
+
+    def _name(self, event: Event) -> str:
+        if isinstance(event, SessionStart):
+            method = "subagent_start" if event.subagent and not event.compacted else "start"
+        else:
+            method = {PromptSubmit: "prompt", PreRead: "before_tool", ToolResult: "after_tool"}[type(event)]
+        return next(name for name, each in self.events.items() if each == method)

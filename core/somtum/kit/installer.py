@@ -1,0 +1,228 @@
+"""`init`, `uninstall` and `doctor` for an agent with a JSON table of hooks and an MCP server."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from somtum.kit import files, jsonfile, programs, tomlfile
+from somtum.kit.fields import mapping
+from somtum.kit.harness import PackageHarness
+from somtum.kit.jsonfile import Json
+from somtum.model import Finding, Setup
+
+SERVER = "somtum"
+TOOL_FIELDS = ("tool_name", "tool_use_id", "tool_input")
+_WHOLE_FILE = "file"
+
+
+class Hook(Struct, frozen=True):
+    """One row of the agent's table of hooks."""
+
+    event: str
+    fields: tuple[str, ...] | None = None
+    """What the MCP server needs of the payload, besides the common fields. None: it is always a process."""
+    matcher: str = ""
+    timeout: int = 15
+    """Seconds. Somtum gives up after two, but this includes the wait for a server that is starting."""
+
+
+class HookInstaller:
+    """Subclass it as `install.Installer`. Both files are read and checked before either is written."""
+
+    resident_since: tuple[int, ...]
+    """The first version of the agent whose hooks can call an MCP tool."""
+    common_fields: tuple[str, ...]
+    server_table = "mcpServers"
+    other_tables: tuple[str, ...] = ()
+    """Those that `adjusted` may create."""
+    uses_sh = True
+    """The agent runs hook commands through a POSIX shell."""
+    ignored_payload: Json = {"hook_event_name": "Stop"}
+    healthy = "Its hooks are in place, and their commands run."
+
+    def __init__(self, harness: PackageHarness) -> None:
+        self.harness, self.init = harness, f"somtum init --agent {harness.name}"
+        self._server_arguments = ["mcp", "--agent", harness.name]
+        # Exit 2 blocks the prompt, and a Python that has been replaced by an older one exits 2.
+        self._command_end = f" hook {harness.name}" + (" || exit 1" if self.uses_sh else "")
+
+    # --- What a plugin gives
+
+    def paths(self) -> tuple[Path, Path]:
+        """The file with the hooks, and the one with the MCP servers, which may be TOML or the same file."""
+        raise NotImplementedError
+
+    def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
+        raise NotImplementedError
+
+    def server(self, setup: Setup, present: Json) -> Json:
+        """The MCP entry. `present` is the one that is there now."""
+        program, *arguments = setup.command
+        return {"command": program, "args": [*arguments, *self._server_arguments], "env": self.variables(setup)}
+
+    def server_environ(self, entry: Json) -> Mapping[str, str]:
+        """What the agent passes on to the server."""
+        return os.environ
+
+    def adjusted(self, settings: Json, setup: Setup, *, wanted: bool) -> Json:
+        """The hooks' file with any other change that Somtum needs. Without `wanted`, with that undone."""
+        return settings
+
+    def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
+        """What else to tell the user after a change."""
+        return []
+
+    def problems(self, setup: Setup) -> Iterator[Finding]:
+        """The checks that are particular to this agent."""
+        return iter(())
+
+    # --- The harness's methods
+
+    def installed(self) -> bool:
+        return bool(self.installed_hooks()) or self._is_our_server(self._installed_server())
+
+    def install(self, setup: Setup) -> list[str]:
+        if not (changed := self._save(setup, self._planned(setup, wanted=True))):
+            return []
+        said = [f"Changed {' and '.join(map(str, changed))}.", *self.notes(setup, changed)]
+        server = self._installed_server()
+        if setup.resident and not self._is_our_server(server):
+            said.append(f'Your own MCP server "{SERVER}" was left alone, so each hook is a process.')
+        elif setup.resident and server.get("enabled", True) and all("command" in h for h in self.installed_hooks()):
+            needed = f"{self.harness.program} {'.'.join(map(str, self.resident_since))}"
+            said.append(f"Each hook is a process. For quicker ones, put {needed} or later on the PATH and repeat this.")
+        return said
+
+    def uninstall(self, setup: Setup) -> list[str]:
+        changed = self._save(setup, self._planned(setup, wanted=False))
+        self._receipt(setup).unlink(missing_ok=True)
+        return [f"Removed Somtum from {' and '.join(map(str, changed))}."] if changed else []
+
+    def check(self, setup: Setup) -> list[Finding]:
+        faults: list[str] = []
+        shell = [shutil.which("sh") or shutil.which("bash") or "/bin/sh", "-c"]
+        for command in {hook["command"] for hook in self.installed_hooks() if "command" in hook}:
+            if why := programs.failure(
+                [*shell, command] if self.uses_sh else command, os.environ, self.ignored_payload
+            ):
+                faults.append(f"Its hook command fails: {why}")
+        if self._is_our_server(server := self._installed_server()):
+            environ = {**self.server_environ(server), **mapping(server, "env")}
+            if why := programs.server_failure([str(server.get("command")), *server["args"]], environ):
+                faults.append(f"Its MCP server fails: {why}")
+        if any(document != _load(path) for path, document in self._planned(setup, wanted=True).items()):
+            faults.append("Its hooks or MCP entry do not match this Somtum and its settings.")
+        found = [*(self.finding("fault", fault, self.init) for fault in faults), *self.problems(setup)]
+        return found or [self.finding("ok", self.healthy)]
+
+    # --- For plugins to use
+
+    def finding(self, level: Literal["ok", "advice", "fault"], message: str, fix: str = "") -> Finding:
+        return Finding(level, self.harness.title, message, fix)
+
+    def installed_hooks(self) -> list[Json]:
+        return jsonfile.handlers(self.paths()[0], self.is_our_hook)
+
+    def is_our_hook(self, handler: Json) -> bool:
+        ours = (handler.get("server"), handler.get("tool")) == (SERVER, "hook")
+        return ours or str(handler.get("command")).endswith(self._command_end)
+
+    def variables(self, setup: Setup) -> dict[str, str]:
+        """An editor starts an agent without the shell's variables, so an unusual home is written down."""
+        return {} if setup.home == Path("~/.somtum").expanduser() else {"SOMTUM_HOME": str(setup.home)}
+
+    def command(self, program: Sequence[str], variables: Mapping[str, str]) -> str:
+        if not self.uses_sh:
+            return subprocess.list2cmdline(program) + self._command_end
+        assignments = "".join(f"{name}={shlex.quote(value)} " for name, value in variables.items())
+        return assignments + shlex.join(program) + self._command_end
+
+    def entries(self, hooks: list[Hook], command: str, server: str | None) -> dict[str, list[Json]]:
+        """The table as the agent reads it. `server` names the MCP server that answers whatever it can."""
+        table: dict[str, list[Json]] = {}
+        for hook in hooks:
+            handler: Json = {"type": "command", "command": command}
+            if server and hook.fields is not None:
+                given = {name: f"${{{name}}}" for name in (*self.common_fields, *hook.fields)}
+                handler = {"type": "mcp_tool", "server": server, "tool": "hook", "input": given}
+            matcher: Json = {"matcher": hook.matcher} if hook.matcher else {}
+            table.setdefault(hook.event, []).append(matcher | {"hooks": [handler | {"timeout": hook.timeout}]})
+        return table
+
+    # --- The files
+
+    def _is_our_server(self, entry: object) -> bool:
+        arguments = mapping(entry).get("args")
+        return isinstance(arguments, list) and arguments[-len(self._server_arguments) :] == self._server_arguments
+
+    def _installed_server(self) -> Json:
+        return mapping(_load(self.paths()[1]), self.server_table, SERVER)
+
+    def _planned(self, setup: Setup, *, wanted: bool) -> dict[Path, Json]:
+        """Each file as it should be, with Somtum or without."""
+        hooks_file, server_file = self.paths()
+        documents = {path: _load(path) for path in (server_file, hooks_file)}
+        servers = jsonfile.table(server_file, documents[server_file], self.server_table)
+        entry = present = servers.get(SERVER)
+        if present is None or self._is_our_server(present):
+            entry = self.server(setup, present or {}) if wanted and setup.resident else None
+        if entry != present:
+            others = {name: each for name, each in servers.items() if name != SERVER}
+            documents[server_file][self.server_table] = servers | {SERVER: entry} if entry else others
+        serving = self._is_our_server(entry) and mapping(entry).get("enabled", True)
+        resident = serving and programs.version(self.harness.program) >= self.resident_since
+        hooks = self.hooks(setup, resident=resident) if wanted else []
+        entries = self.entries(hooks, self.command(setup.command, self.variables(setup)), SERVER if resident else None)
+        settings = jsonfile.with_hooks(hooks_file, documents[hooks_file], entries, self.is_our_hook)
+        return documents | {hooks_file: self.adjusted(settings, setup, wanted=wanted)}
+
+    def _receipt(self, setup: Setup) -> Path:
+        """Names the files and tables that Somtum created. They go again once they are empty, and the user's stay."""
+        return setup.home / f"{self.harness.name}.created.json"
+
+    def _save(self, setup: Setup, documents: dict[Path, Json]) -> list[Path]:
+        receipt, ours = jsonfile.load(self._receipt(setup)), {"hooks", self.server_table, *self.other_tables}
+        contents: dict[Path, bytes | None] = {}
+        for path, document in documents.items():
+            if document == (before := _load(path)):
+                continue
+            created = {*receipt.get(str(path), ()), *(_tables(document) & ours - _tables(before))}
+            created |= set() if path.exists() else {_WHOLE_FILE}
+            receipt[str(path)] = sorted(created)
+            if path.suffix == ".toml":
+                entry = mapping(document, self.server_table, SERVER)
+                content = tomlfile.with_entry(path, self.server_table, SERVER, entry).encode()
+            else:
+                content = jsonfile.dumps(path, _pruned(document, ours if _WHOLE_FILE in created else created))
+            empty = _WHOLE_FILE in created and content.strip() in (b"", b"{}") and not path.is_symlink()
+            contents[path] = None if empty else content
+        if contents:
+            setup.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            files.write_atomically(self._receipt(setup), jsonfile.dumps(self._receipt(setup), receipt))
+        for path, new in contents.items():
+            path.unlink() if new is None else files.write_atomically(path, new)
+        return list(contents)
+
+
+def _load(path: Path) -> Json:
+    return tomlfile.load(path) if path.suffix == ".toml" else jsonfile.load(path)
+
+
+def _tables(document: Json) -> set[str]:
+    """The keys of its first two levels."""
+    return set(document).union(*map(mapping, document.values()))
+
+
+def _pruned(document: Json, created: set[str], depth: int = 2) -> Json:
+    """Without those of these tables that are empty."""
+    parts = {
+        key: _pruned(part, created, depth - 1) if depth > 1 and isinstance(part, dict) else part
+        for key, part in document.items()
+    }
+    return {key: part for key, part in parts.items() if part or key not in created}

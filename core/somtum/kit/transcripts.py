@@ -1,0 +1,128 @@
+"""For readers of transcripts: tool calls as turns, and going on from where the last reading stopped."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from somtum.kit import jsonl, shell
+from somtum.model import Action, Bookmark, Turn, TurnKind
+
+S = TypeVar("S")
+_BUFFER_BYTES = 2**17
+_SAMPLE_BYTES = 4096
+
+
+class ToolCall(Struct, frozen=True, gc=False):
+    """One call of an agent's tool, in Somtum's terms."""
+
+    tool: str = ""
+    text: str = ""
+    """Its command, or else its arguments."""
+    action: Action = "other"
+    command: str = ""
+    paths: tuple[str, ...] = ()
+    whole: bool = False
+    id: str = ""
+
+    @classmethod
+    def shell(cls, tool: str, command: str) -> "ToolCall":
+        effect = shell.effect(command)
+        return cls(tool, command, effect.action, command, effect.paths, effect.whole)
+
+    def turn(self, key: str, at: float, kind: TurnKind, text: str, **more: Any) -> Turn:
+        """This call or its result as a turn. `NO_TOOL` gives any other kind."""
+        more |= {"tool": self.tool, "action": self.action, "command": self.command, "paths": self.paths}
+        return Turn(key=key, at=at, kind=kind, text=text, whole=self.whole, **more)
+
+
+NO_TOOL = ToolCall()
+
+
+class _Position(Struct, Generic[S], array_like=True):
+    offset: int
+    size: int
+    sample: bytes
+    state: S
+
+
+class Tail(Generic[S]):
+    """A file's lines: those after the bookmark if the file has only grown since, and otherwise all of them.
+
+    `state` is what the reader gave to `mark`, or None when reading from the start. A `.zst` file is always read whole.
+    """
+
+    def __init__(self, path: Path, bookmark: bytes | None = None, state_type: type[S] | Any = None) -> None:
+        self._path, self._torn = path, False
+        self._stream = path.open("rb", buffering=_BUFFER_BYTES)
+        self._marked: tuple[int, S] | None = None
+        self.state: S | None = None
+        if not bookmark:
+            return
+        try:
+            last = msgspec.msgpack.decode(bookmark, type=_Position[state_type])  # type: ignore[valid-type]
+        except msgspec.DecodeError:  # Another release wrote it.
+            return
+        if self._size() > last.size and self._sample(last.offset) == last.sample:
+            self._marked, self.state = (last.offset, last.state), last.state
+        else:
+            self._stream.seek(0)
+
+    def __enter__(self) -> "Tail[S]":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stream.close()
+
+    def __iter__(self) -> Iterator[bytes]:
+        if self._path.suffix == ".zst":
+            self._torn = True
+            yield from _decompressed(self._stream, self._path)
+            return
+        for line in jsonl.lines(self._stream):
+            self._torn = not line.endswith(b"\n")
+            yield line
+            if self._torn and line:  # The agent is still writing it, and the rest would pass for a line of its own.
+                return
+
+    def mark(self, state: S) -> None:
+        """The lines so far need not be read again, given this state. It must hold none of the session's text."""
+        if not self._torn:
+            self._marked = self._stream.tell(), state
+
+    def bookmarks(self) -> Iterator[Bookmark]:
+        """The last mark, if there is one."""
+        if self._marked:
+            offset, state = self._marked
+            yield Bookmark(msgspec.msgpack.encode(_Position(offset, self._size(), self._sample(offset), state)))
+
+    def _size(self) -> int:
+        return os.fstat(self._stream.fileno()).st_size
+
+    def _sample(self, offset: int) -> bytes:
+        """A hash of the start and the end of what was read. A rewrite that changes any length shifts the end."""
+        digest = hashlib.blake2b(digest_size=8)
+        for start in (0, max(offset - _SAMPLE_BYTES, 0)):
+            self._stream.seek(start)
+            digest.update(self._stream.read(min(offset, _SAMPLE_BYTES)))
+        return digest.digest()
+
+
+def lines(path: Path) -> Iterator[bytes]:
+    with Tail[None](path) as tail:
+        yield from tail
+
+
+def _decompressed(stream: IO[bytes], path: Path) -> Iterator[bytes]:
+    import zstandard
+
+    unpacked = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+    try:
+        yield from jsonl.lines(io.BufferedReader(unpacked, _BUFFER_BYTES))
+    except zstandard.ZstdError as error:
+        raise OSError(None, f"it is damaged ({error})", str(path)) from None

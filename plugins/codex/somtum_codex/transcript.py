@@ -1,0 +1,89 @@
+"""Streaming a rollout as turns and requests."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from somtum import Bookmark, Compaction, Record, Request, Turn
+from somtum.kit import jsonl
+from somtum.kit.transcripts import Tail
+from somtum.kit.transcripts import lines as all_lines
+from somtum_codex import calls, lines, rollouts
+from somtum_codex.conversation import Conversation
+from somtum_codex.counting import Meter
+from somtum_codex.lineage import Lineage
+from somtum_codex.lines import Line, Payload
+from somtum_codex.rollouts import describe, subagents, transcripts
+
+__all__ = ["describe", "read_from", "subagents", "transcripts"]
+
+# A line that does not begin as Codex writes them is decoded, so another layout is slower but never wrong.
+_HAS_NO_TOKENS = re.compile(
+    rb'\{"timestamp": ?"[^"]*+", ?(?:"ordinal": ?\d++, ?)?"type": ?"'
+    rb'(?:response_item|world_state|event_msg", ?"payload": ?\{"type": ?"(?!token_count|task_started))'
+)
+_State = tuple[Meter, str | None, bool]
+
+
+def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iterator[Record | Bookmark]:
+    with Tail[_State](path, bookmark, _State) as tail:
+        raws = iter(tail)
+        if not (thread := rollouts.thread(all_lines(path) if tail.state else raws)):
+            return
+        lineage = Lineage(thread)
+        meter, lineage.turn, has_events = tail.state or (Meter(lineage.continues), None, False)
+        lineage.copying &= not tail.state
+        conversation, order = Conversation(lineage, has_events), _ResultsAfterRequest()
+        held: Request | None = None  # Only the line after a request shows whether it was a compaction's.
+        line: Line | None = None
+        for raw in raws:
+            if not turns and _HAS_NO_TOKENS.match(raw) and not meter.awaits_answer:
+                if held:
+                    yield held
+                    held = None
+                continue
+            if (line := lines.decode(raw)) is None or (payload := line.payload) is None:
+                continue
+            lineage.take(line, payload)
+            request = meter.take(lineage, line, payload)
+            if held and (request or payload.type != "token_count"):
+                yield replace(held, compaction=True) if line.type == "compacted" else held
+                yield from order.release()
+                held = None
+            held = request or held
+            if line.type == "compacted":
+                yield from order.release()
+                yield Compaction(jsonl.seconds(line.timestamp))
+            if turns and not held:
+                yield from order.take(line, payload, conversation.take(line, payload))
+        rest: list[Record | None] = [held, *order.release(), meter.running_total()]
+        yield from filter(None, rest)
+        # Turns are numbered within Codex's own turn, so their reading can go on only from the end of one.
+        ended = lineage.turn and line and line.payload and line.payload.type == "task_complete" and conversation.idle
+        if (ended or not turns) and not lineage.copying:
+            tail.mark((meter, lineage.turn, conversation.has_events))
+        yield from tail.bookmarks()
+
+
+class _ResultsAfterRequest:
+    """Some versions count a request only once its tools have run, so their results have to wait for it."""
+
+    def __init__(self) -> None:
+        self._uncounted = False
+        self._waiting: list[Turn] = []
+
+    def take(self, line: Line, payload: Payload, turns: list[Turn]) -> list[Turn]:
+        calling = payload.type in calls.CALLS
+        if calling or line.type == "turn_context" or payload.type == "task_started":
+            turns = self.release() + turns
+            self._uncounted = calling
+        elif self._waiting or (self._uncounted and payload.type in calls.OUTPUTS):
+            self._waiting += turns
+            return []
+        return turns
+
+    def release(self) -> list[Turn]:
+        waiting, self._waiting, self._uncounted = self._waiting, [], False
+        return waiting
