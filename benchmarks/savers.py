@@ -24,7 +24,7 @@ from somtum import Compaction, PromptSubmit, SessionStart, ToolResult, Turn, pro
 from somtum.features.file_gating import sources
 from somtum.features.large_outputs import saving
 from somtum.features.lessons import plugin as lessons
-from somtum.features.prompt_cache import exchanges, questions
+from somtum.features.prompt_cache import questions, write
 from somtum.kit import fence
 from somtum.runtime import injection
 from somtum.store import database, ledger
@@ -173,7 +173,9 @@ def replay_lessons(sessions, project):
 def replay_cache(sessions):
     tally, cached = Counter(), set()
     for transcript, records in sessions:
-        for exchange in exchanges.of(each for each in records if isinstance(each, Turn) and not transcript.subagent):
+        for exchange in write._exchanges(
+            each for each in records if isinstance(each, Turn) and not transcript.subagent
+        ):
             key = (transcript.directory, exchange.prompt.text.strip())
             tally["prompts"] += 1
             tally["questions"] += questions.is_self_contained(exchange.prompt.text)

@@ -9,6 +9,7 @@ from rig.model_server import ModelServer
 from somtum import projects
 from somtum.store import database
 
+pytest.register_assert_rewrite("somtum.kit.conformance")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

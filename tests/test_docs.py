@@ -1,6 +1,7 @@
 """The references say what the code does."""
 
 import re
+import tomllib
 
 import click
 import msgspec
@@ -58,3 +59,9 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_picture_of_the_layers_is_the_import_contract():
+    contracts = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    picture = (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8").split("```")[1]
+    assert [line.partition("  ")[0] for line in picture.strip().splitlines()] == contracts[0]["layers"]

@@ -1,20 +1,22 @@
-"""Builds the package that docs/plugins.md describes, from the page itself, and uses it."""
+"""Builds the package that docs/plugins.md describes, from today's page and from each released one."""
 
 import json
 import re
 import tomllib
+
+import pytest
 
 from rig.doctor import troubles
 from rig.plugins import install_plugin
 from rig.programs import REPOSITORY
 
 
-def blocks(language):
-    page = (REPOSITORY / "docs/plugins.md").read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+@pytest.mark.parametrize("page", ["docs/plugins.md", "tests/store/released/0.1.0/tutorial.md"])
+def test_another_agent_needs_no_change_to_somtum(machine, page):
+    def blocks(language):
+        text = (REPOSITORY / page).read_text(encoding="utf-8")
+        return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
-
-def test_a_fourth_agent_needs_no_change_to_somtum(machine):
     assert tomllib.loads(blocks("toml")[0])["project"]["entry-points"]["somtum"] == {"quill": "somtum_quill"}
     install_plugin(machine, "quill", "\n".join(blocks("python")))
     prompt, log = (block.replace("/src/shop", str(machine.project)) for block in blocks("json"))

@@ -1,73 +1,37 @@
 """Somtum: one lasting memory for coding agents. These names, and `somtum.kit`, are the plugin API."""
 
-from somtum.hookspecs import Backend, Harness, Project, hookimpl
-from somtum.model import (
-    Action,
-    Addition,
-    BackendError,
-    Bookmark,
-    Call,
-    Command,
-    Compaction,
-    Completion,
-    Event,
-    Finding,
-    Memory,
-    PreRead,
-    PromptSubmit,
-    Record,
-    Reply,
-    Request,
-    RunningTotal,
-    Saving,
-    Section,
-    SessionEnd,
-    SessionStart,
-    Setup,
-    SomtumError,
-    ToolResult,
-    Transcript,
-    Turn,
-    TurnKind,
-    Usage,
-    Version,
-)
-from somtum.settings import Payer, Settings
-
-__all__ = [
-    "Action",
-    "Addition",
-    "Backend",
-    "BackendError",
-    "Bookmark",
-    "Call",
-    "Command",
-    "Compaction",
-    "Completion",
-    "Event",
-    "Finding",
-    "Harness",
-    "Memory",
-    "Payer",
-    "PreRead",
-    "Project",
-    "PromptSubmit",
-    "Record",
-    "Reply",
-    "Request",
-    "RunningTotal",
-    "Saving",
-    "Section",
-    "SessionEnd",
-    "SessionStart",
-    "Settings",
-    "Setup",
-    "SomtumError",
-    "ToolResult",
-    "Transcript",
-    "Turn",
-    "TurnKind",
-    "Usage",
-    "Version",
-    "hookimpl",
-]
+from somtum.hookspecs import Backend as Backend
+from somtum.hookspecs import Harness as Harness
+from somtum.hookspecs import Project as Project
+from somtum.hookspecs import hookimpl as hookimpl
+from somtum.model import Action as Action
+from somtum.model import Addition as Addition
+from somtum.model import BackendError as BackendError
+from somtum.model import Bookmark as Bookmark
+from somtum.model import Call as Call
+from somtum.model import Command as Command
+from somtum.model import Compaction as Compaction
+from somtum.model import Completion as Completion
+from somtum.model import Event as Event
+from somtum.model import Finding as Finding
+from somtum.model import Memory as Memory
+from somtum.model import PreRead as PreRead
+from somtum.model import PromptSubmit as PromptSubmit
+from somtum.model import Record as Record
+from somtum.model import Reply as Reply
+from somtum.model import Request as Request
+from somtum.model import RunningTotal as RunningTotal
+from somtum.model import Saving as Saving
+from somtum.model import Section as Section
+from somtum.model import SessionEnd as SessionEnd
+from somtum.model import SessionStart as SessionStart
+from somtum.model import Setup as Setup
+from somtum.model import SomtumError as SomtumError
+from somtum.model import ToolResult as ToolResult
+from somtum.model import Transcript as Transcript
+from somtum.model import Turn as Turn
+from somtum.model import TurnKind as TurnKind
+from somtum.model import Usage as Usage
+from somtum.model import Version as Version
+from somtum.settings import Payer as Payer
+from somtum.settings import Settings as Settings

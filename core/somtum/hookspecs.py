@@ -1,5 +1,6 @@
 """The whole plugin contract. A plugin that raises is logged and skipped."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -86,15 +87,10 @@ class Harness(Protocol):
         its own, such as `DATABASE/ID`, and overrides this.
         """
         stamps: list[tuple[int, int, int]] = []
-        for file in (path, *self.companions(path)):
-            try:
-                status = file.stat()
-            except OSError:
-                if not stamps:
-                    return None
-            else:
+        with contextlib.suppress(OSError):
+            for status in map(Path.stat, (path, *self.companions(path))):
                 stamps.append((status.st_mtime_ns, status.st_size, status.st_ino))
-        return Version("\0".join(map(str, stamps)), stamps[0][0] / 1e9)
+        return Version("\0".join(map(str, stamps)), stamps[0][0] / 1e9) if stamps else None
 
     def versions(self) -> Iterator[tuple[Path, Version]]:
         """Every transcript with its version. Override it if one query is quicker than many."""

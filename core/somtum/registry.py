@@ -14,7 +14,7 @@ from somtum.hookspecs import Backend, Harness
 from somtum.model import Command, SomtumError
 
 BUILT_IN = (
-    "somtum.llm.backends.plugin",
+    "somtum.llm.backends",
     "somtum.features.capture.plugin",
     "somtum.features.recall.plugin",
     "somtum.memory.plugin",

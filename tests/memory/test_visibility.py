@@ -6,7 +6,7 @@ import pytest
 
 from rig.sessions import Session
 from somtum import projects
-from somtum.git import checkout
+from somtum.git import checkout, repository
 from somtum.memory import write
 from somtum.memory.visibility import View, Visibility
 from somtum.store import database, memories
@@ -232,3 +232,26 @@ def test_an_empty_repository_and_a_detached_head_hide_nothing(machine, project):
     machine.git("init", "-q", "-b", "production", machine.folder / "empty")
     empty = projects.at(machine.folder / "empty")
     assert learn(project).branch is learn(empty).branch is None
+
+
+@pytest.fixture
+def slow_git(machine, monkeypatch):
+    def begin():
+        monkeypatch.setattr(repository, "_QUICK_SECONDS", 0.05)
+        monkeypatch.setattr(repository, "_PATIENT_SECONDS", 0.05)
+        (slow := machine.folder / "slow").mkdir()
+        (slow / "git").write_text("#!/bin/sh\nsleep 5\n")
+        (slow / "git").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{slow}:{machine.bin}")
+
+    return begin
+
+
+def test_with_a_slow_git_a_memory_stays_on_its_branch(machine, project, slow_git):
+    machine.git("switch", "-qc", "feature")
+    slow_git()
+    memory = learn(project, "The parser is being rewritten")
+    assert memory.branch == "feature" and visibility(project, memory).injectable
+    machine.git("switch", "-q", "main")
+    assert visibility(project, memory).status == "other_branch"
+    assert learn(project, "The lexer is done").branch is None

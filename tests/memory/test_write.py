@@ -1,11 +1,13 @@
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 
-from somtum.memory import editing, lookup, maintenance, write
+from somtum import registry
+from somtum.memory import editing, lookup, maintenance, transaction, write
 from somtum.model import Addition, Event, Evidence, Section, SomtumError
 from somtum.runtime import injection
-from somtum.store import answers, memories
+from somtum.store import answers, database, memories
 
 
 def typed(project, title, **fields):
@@ -187,3 +189,12 @@ def test_a_purge_also_erases_cached_answers_and_a_failed_edit(machine, project):
 def test_what_an_old_session_gave_today_is_not_yet_unused(project):
     captured(project, "Deploy with Heroku", at=datetime.now(UTC) - timedelta(days=200))
     assert maintenance.unused(project) == []
+
+
+def test_plugins_hear_of_a_change_once_and_after_its_transaction(project):
+    heard = []
+    with mock.patch.object(registry, "call", lambda *_, project: heard.append((project, database.db.in_transaction()))):
+        with transaction.begin():
+            stored = [write.remember(project, write.Statement(title=t, origin="typed", by_user=True)) for t in "ab"]
+        editing.forget(project, [stored[0].memory])
+    assert heard == [(project, False)] * 2

@@ -4,29 +4,40 @@ import pytest
 
 from rig import claude, codex, gptme
 from rig.model_server import Say
+from somtum import registry
+from somtum.runtime import installation
 
 
 class Driver:
     def __init__(self, name, machine, server):
-        self.name, self.server = name, server
+        self.name, self.server, self.directory = name, server, machine.project
         self.agent = {"claude-code": claude.Claude, "codex": codex.Codex, "gptme": gptme.Gptme}[name](machine, server)
+        self.harness, self.setup = registry.harness(name), installation.setup()
+
+    def say(self, prompt):
+        earlier = [self.harness.describe(path).session for path in self.harness.transcripts()]
+        return [seen.answer.total for seen in self.ask(prompt, resume=next(iter(earlier), None))]
+
+    def payload(self, moment):
+        name = {"start": "SessionStart", "prompt": "UserPromptSubmit", "end": "SessionEnd"}[moment]
+        return {"hook_event_name": name, "session_id": "s", "cwd": str(self.directory), "prompt": "hello"}
 
     def approve_hooks(self):
         if self.name == "codex":
             self.agent.trust()
 
-    def ask(self, prompt, *, running=None):
+    def ask(self, prompt, *, running=None, resume=None):
         """One session, in which the model may run one command. Returns the requests that it made."""
         first = len(self.server.requests)
         if self.name == "claude-code":
             self.server.queue = [Say(tools=[("Bash", {"command": running})])] * bool(running) + ["All done."]
-            self.agent.ask(prompt, "--allowedTools", "Bash")
+            self.agent.ask(prompt, "--allowedTools", "Bash", *(["--resume", resume] if resume else []))
         elif self.name == "codex":
             self.server.queue = [codex.shell(running)] * bool(running) + ["All done."]
-            self.agent.ask(prompt)
+            self.agent.ask(prompt, *(["resume", resume] if resume else []))
         else:
             self.server.queue = [gptme.block("shell", running)] * bool(running) + [f"All done.\n{gptme.COMPLETE}"]
-            self.agent.ask(prompt)
+            self.agent.ask(prompt, name=resume)
         return self.server.requests[first:]
 
 

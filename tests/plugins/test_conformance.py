@@ -7,16 +7,16 @@ import pytest
 
 from rig.programs import REPOSITORY
 from somtum import PromptSubmit, Reply, Request, SessionEnd, SessionStart, SomtumError, Turn, registry
-from somtum.runtime import installation
+from somtum.kit.conformance import HarnessTests
 
 NAMES = ["claude-code", "codex", "gptme"]
 RECORDINGS = REPOSITORY.parent / "shared/harnesses"
 
 
-def agent_files(machine):
-    """Not Somtum's own, nor the scratch folder in which Codex links to itself."""
-    names = {path.relative_to(machine.home) for path in machine.home.rglob("*") if path.is_file()}
-    return {name: (machine.home / name).read_text() for name in names if not {".somtum", "tmp"} & set(name.parts)}
+class TestRealAgents(HarnessTests):
+    @pytest.fixture
+    def agent(self, driver):
+        return driver
 
 
 def test_a_real_session_is_found_described_and_read(machine, driver):
@@ -43,16 +43,8 @@ def test_a_real_session_is_found_described_and_read(machine, driver):
     assert list(harness.read(path)) == records
 
 
-def test_install_is_repeatable_healthy_and_undone_whole(machine, driver):
-    harness, setup = registry.harness(driver.name), installation.setup()
-    assert harness.present() and not harness.installed()
-    before = agent_files(machine)
-    harness.install(setup)
-    once = agent_files(machine)
-    harness.install(setup)
-    assert harness.installed() and agent_files(machine) == once != before
-    harness.uninstall(setup)
-    assert not harness.installed() and agent_files(machine) == before
+def test_an_installation_is_healthy(driver):
+    harness, setup = driver.harness, driver.setup
     harness.install(setup)
     driver.approve_hooks()
     assert {finding.level for finding in harness.check(setup)} == {"ok"}
@@ -77,13 +69,6 @@ def test_the_lifecycle_is_translated(machine, name):
     assert output == {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": "text"}}
     with pytest.raises(SomtumError):
         event("Teleport")
-
-
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("content", [b"", b"\0\xff" * 99, b'{"title": "a memory"}\n'], ids=range(3))
-def test_another_file_is_not_claimed(machine, name, content):
-    (path := machine.folder / "other.jsonl").write_bytes(content)
-    assert registry.harness(name).describe(path) is None
 
 
 @pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the full set of recordings is kept outside the repository")

@@ -13,6 +13,7 @@ import somtum
 from rig.machine import SOMTUM
 from rig.plugins import install_plugin
 from rig.stream import Stream
+from somtum.config import home
 
 FACT, PROMPT = "Invoices are rounded with bankers rounding", "how are invoices rounded?"
 
@@ -119,9 +120,7 @@ def test_other_scripts_pass_in_the_c_locale(machine):
 def test_a_projects_own_modules_are_not_imported(machine):
     machine.commit({"somtum.py": "raise SystemExit(2)", "msgspec.py": "raise SystemExit(2)"})
     machine.somtum("remember", FACT)
-    assert (
-        FACT in machine.run(*somtum.home.command(), "hook", "claude-code", stdin=payload(machine, prompt=PROMPT)).stdout
-    )
+    assert FACT in machine.run(*home.command(), "hook", "claude-code", stdin=payload(machine, prompt=PROMPT)).stdout
 
 
 @pytest.mark.parametrize(
@@ -164,7 +163,7 @@ def test_a_warm_process_forwards_events_after_an_upgrade(machine, upgrade):
         module = package / "runtime/injection.py"
         module.write_text(module.read_text().replace("[somtum] added", "[upgraded] added"))
         if upgrade == "package":
-            os.utime(package / "engine.py")
+            os.utime(package / "runtime/engine.py")
         else:
             (package / "store/migrations/999_later.sql").write_text("CREATE TABLE later (x);\n")
             machine.somtum("list")

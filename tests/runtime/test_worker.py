@@ -3,7 +3,7 @@ import sqlite3
 import pytest
 
 from rig.sessions import Session
-from somtum.features.capture import intake
+from somtum.features.capture import runner
 from somtum.runtime import worker
 from somtum.sessions import queue
 
@@ -13,7 +13,7 @@ def fail_ten_times(monkeypatch, error):
         raise error
 
     with monkeypatch.context() as broken:
-        broken.setattr(intake, "session_ended", session_ended)
+        broken.setattr(runner, "session_ended", session_ended)
         return [bool(worker.run(wait=True)) for _ in range(10)]
 
 

@@ -3,7 +3,7 @@
 import click
 
 from somtum.cli import options, output
-from somtum.features.prompt_cache import reports
+from somtum.features.prompt_cache import lookup
 from somtum.kit.wording import plural
 from somtum.memory import render
 from somtum.store import answers
@@ -18,7 +18,7 @@ def cache_command() -> None:
 @options.as_json
 def list_answers(as_json: bool) -> None:
     """List this project's cached answers, newest first."""
-    cached = reports.listed(options.project())
+    cached = lookup.listed(options.project())
     if as_json:
         output.json(cached)
     elif cached:

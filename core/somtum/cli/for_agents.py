@@ -3,10 +3,8 @@
 import gc
 import sys
 from importlib.metadata import version
-from typing import Any
 
 import click
-import msgspec
 
 from somtum.cli import options
 from somtum.kit import jsonl
@@ -45,7 +43,7 @@ def tool_command(name: str, agent: str, session: str) -> None:
     """Call one of the MCP server's tools, with its arguments as a JSON object on stdin."""
     from somtum.mcp import tools
 
-    arguments = jsonl.decode(sys.stdin.buffer.read().strip() or b"{}", msgspec.json.Decoder(dict[str, Any]))
+    arguments = jsonl.decode(sys.stdin.buffer.read().strip() or b"{}", jsonl.OBJECT)
     if arguments is None:
         raise SomtumError("The arguments are not a JSON object. Mend them.")
     click.echo(

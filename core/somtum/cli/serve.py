@@ -3,6 +3,7 @@
 import click
 
 from somtum.cli import options
+from somtum.dashboard import server
 
 
 @click.command("serve")
@@ -10,6 +11,4 @@ from somtum.cli import options
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 def serve_command(port: int, no_open: bool) -> None:
     """Open a local page that shows what the agents remember and where their tokens went."""
-    from somtum.dashboard import server
-
     server.serve(options.project(), port, open_browser=not no_open)

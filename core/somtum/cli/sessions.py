@@ -4,16 +4,14 @@ import os
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
 from somtum.cli import options, output
+from somtum.features.capture import receipts
+from somtum.features.capture.receipts import Receipt, Summary
 from somtum.kit.wording import plural
-
-if TYPE_CHECKING:
-    from somtum.features.capture.receipts import Receipt, Summary
 
 _SHOWN = 30
 _SHORT_ID = 8
@@ -28,8 +26,6 @@ def sessions_command(id: str | None, everything: bool, as_json: bool) -> None:
 
     With an ID: what was added at each prompt, what was captured, and through whom.
     """
-    from somtum.features.capture import receipts
-
     project = options.project()
     if id is None:
         sessions = receipts.sessions(project)
@@ -57,7 +53,7 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
     return short
 
 
-def _show_list(sessions: "list[Summary]", everything: bool) -> None:
+def _show_list(sessions: list[Summary], everything: bool) -> None:
     if not sessions:
         output.line("This project has no sessions yet.")
         return
@@ -73,7 +69,7 @@ def _show_list(sessions: "list[Summary]", everything: bool) -> None:
         output.line("To extract past sessions: somtum backfill", dim=True)
 
 
-def show_unfinished(sessions: "list[Summary]") -> None:
+def show_unfinished(sessions: list[Summary]) -> None:
     """Reasons that differ only in their figures are one reason."""
     kinds = [(each.state, "".join(filter(str.isalpha, each.reason))) for each in sessions]
     examples = dict(zip(kinds, sessions, strict=True))
@@ -83,7 +79,7 @@ def show_unfinished(sessions: "list[Summary]") -> None:
         output.paragraph(f"{plural(count, 'session')} {state}. {reason}{retry}", colour="yellow")
 
 
-def _show_receipt(receipt: "Receipt") -> None:
+def _show_receipt(receipt: Receipt) -> None:
     session = receipt.session
     output.line(f"{session.id} ({session.agent})", bold=True)
     output.paragraph(f"{session.state.replace('_', ' ').capitalize()}. {session.reason}")

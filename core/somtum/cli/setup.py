@@ -1,13 +1,18 @@
-"""`init` and `uninstall`."""
+"""`init`, `uninstall`, `doctor` and `completion`."""
+
+import sys
 
 import click
+from click.shell_completion import get_completion_class
 
 from somtum import config, registry
 from somtum.cli import options, output
 from somtum.hookspecs import Harness
 from somtum.llm import payers
 from somtum.model import SomtumError
+from somtum.reports import doctor
 from somtum.runtime import installation
+from somtum.search import embeddings
 from somtum.text import tokens
 
 _agents = click.option(
@@ -18,6 +23,7 @@ _agents = click.option(
     shell_complete=options.completing(registry.harnesses),
     help="Only this agent. Repeatable.",
 )
+_COLOURS = {"ok": None, "advice": "yellow", "fault": "red"}
 
 
 def _section(title: str, sentences: list[str]) -> None:
@@ -67,8 +73,6 @@ def init_command(
     if dry_run:
         return
     options.confirm("Set this up?", yes)
-
-    from somtum.search import embeddings
 
     project = options.project()
     with config.rolled_back_on_error():
@@ -123,3 +127,37 @@ def uninstall_command(agents: tuple[str, ...], dry_run: bool) -> None:
         output.line(f"Would remove Somtum from {', '.join(harness.title for harness in harnesses)}.")
     else:
         _each(harnesses, "uninstall")
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(context: click.Context, shell: str) -> None:
+    """Print a completion script. Load it in your shell's start-up file:
+
+    \b
+      bash  eval "$(somtum completion bash)"
+      zsh   eval "$(somtum completion zsh)"    # after compinit
+      fish  somtum completion fish | source
+    """
+    completer = get_completion_class(shell)
+    assert completer
+    click.echo(completer(context.find_root().command, {}, "somtum", "_SOMTUM_COMPLETE").source())
+
+
+@click.command()
+@options.as_json
+def doctor_command(as_json: bool) -> None:
+    """Check everything without spending a token. Exits 1 on a fault, and 0 on advice."""
+    findings = doctor.examine(options.directory())
+    if as_json:
+        output.json(findings)
+    for finding in () if as_json else sorted(findings, key=lambda each: list(_COLOURS).index(each.level)):
+        output.paragraph(
+            f"{finding.subject}: {finding.message}", label=f"{finding.level:<8}", colour=_COLOURS[finding.level]
+        )
+        if finding.fix.endswith("."):  # A sentence. A command stays on one line, to be copied.
+            output.paragraph(finding.fix, label=f"{'':<8}fix: ")
+        elif finding.fix:
+            output.line(f"{'':<8}fix: {finding.fix}", bold=True)
+    sys.exit(any(finding.level == "fault" for finding in findings))

@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from somtum.cli import options, output
-from somtum.features.sync import exchange, links, remote, spaces, status
+from somtum.features.sync import exchange, links, remote, status
 from somtum.features.sync.exchange import Outcome
 from somtum.features.sync.links import Link
 from somtum.kit.wording import plural
@@ -88,7 +88,7 @@ def _preview(link: Link, limit: int | None) -> list[str]:
 
 
 def _show_plan(found: list[Link], as_json: bool) -> None:
-    found = [link for link in found if not spaces.is_nameless(link)]
+    found = [link for link in found if not links.is_nameless(link)]
     if as_json:
         return output.json([msgspec.structs.asdict(status.of(link)) | {"memories": _leaving(link)} for link in found])
     return output.line("\n".join(line for link in found for line in _preview(link, None)) or "Nothing would be sent.")
@@ -104,7 +104,7 @@ def _ask(link: Link, yes: bool) -> None:
 
 
 def _sync(link: Link, action: str | None, yes: bool) -> Outcome:
-    if spaces.is_nameless(link) or (link.state.declined and not yes):
+    if links.is_nameless(link) or (link.state.declined and not yes):
         return Outcome()
     try:
         if action != "pull" and not (link.state.agreed or link.address.problem):
@@ -139,7 +139,7 @@ def _run(found: list[Link], action: str | None, yes: bool, as_json: bool) -> Non
 
 
 def _said(link: Link, outcome: Outcome, action: str | None) -> str:
-    if spaces.is_nameless(link) or link.state.declined or not (action == "pull" or link.state.agreed):
+    if links.is_nameless(link) or link.state.declined or not (action == "pull" or link.state.agreed):
         return _standing(status.of(link))
     refused = f" Passed over {outcome.refused:,} as invalid or too large: see hook.log." if outcome.refused else ""
     return f"Sent {outcome.sent:,}, received {outcome.received:,}.{refused}"

@@ -1,22 +1,25 @@
-"""`somtum usage`: all agents' token use over time."""
+"""`usage` and `stats`: the agents' token use over time, and Somtum's own."""
 
 import csv
 import io
 import shutil
 import sys
+import time
 from collections import Counter
 from datetime import date
-from typing import TYPE_CHECKING
 
 import click
 
 from somtum.cli import options, output
+from somtum.features.usage import summary, totals
+from somtum.features.usage.outlines import cut
+from somtum.features.usage.summary import Grouping, History, Row, SessionRow
+from somtum.features.usage.totals import Totals, short
 from somtum.kit import fence
 from somtum.kit.wording import plural
-
-if TYPE_CHECKING:
-    from somtum.features.usage.summary import Grouping, History, Row
-    from somtum.features.usage.totals import Totals
+from somtum.llm import prices
+from somtum.reports import stats, stats_text
+from somtum.sessions import counting
 
 _GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")
 _SHOWN = 40
@@ -33,11 +36,9 @@ _CSV = ("key", "requests", "input", "output", "cache_read", "cache_write", "tota
 @click.option("--csv", "as_csv", is_flag=True, help="Print only CSV.")
 @options.as_json
 def usage_command(
-    by: "Grouping", since: float | None, until: float | None, here: bool, everything: bool, as_csv: bool, as_json: bool
+    by: Grouping, since: float | None, until: float | None, here: bool, everything: bool, as_csv: bool, as_json: bool
 ) -> None:
     """Show all agents' token use over time, in all projects, subagents included."""
-    from somtum.features.usage import summary
-
     if as_csv and as_json:
         raise click.UsageError("Choose either --csv or --json.")
     if since is not None and until is not None and since >= until:
@@ -57,24 +58,19 @@ def usage_command(
 
 
 def scan() -> None:
-    from somtum.sessions import counting
-
     if unread := counting.scan():
         more = f" and {len(unread) - 1:,} more" if unread[1:] else ""
         output.progress(f"Could not read {unread[0]}{more}, so totals may be short. See hook.log.")
 
 
 def cost_notes(unpriced_models: list[str]) -> None:
-    from somtum.features.usage import totals
-    from somtum.llm import prices
-
     output.line()
     if unpriced_models:
         output.paragraph(totals.unpriced_note(unpriced_models), colour="yellow")
     output.line(prices.NOTE, dim=True)
 
 
-def _csv(report: "History") -> None:
+def _csv(report: History) -> None:
     def cell(value: object) -> object:
         text = fence.printable(value) if isinstance(value, str) else ""
         # A spreadsheet would run it as a formula.
@@ -88,10 +84,7 @@ def _csv(report: "History") -> None:
     click.echo(text.getvalue(), nl=False)
 
 
-def _table(report: "History", everything: bool) -> None:
-    from somtum.features.usage import summary, totals
-    from somtum.features.usage.outlines import cut
-
+def _table(report: History, everything: bool) -> None:
     rows = (
         report.rows if everything else report.rows[-_SHOWN:] if report.by in summary.PERIODS else report.rows[:_SHOWN]
     )
@@ -106,7 +99,7 @@ def _table(report: "History", everything: bool) -> None:
         columns = {"Requests": "requests", "Input": "input", "Output": "output"}
         columns |= {"CacheR": "cache_read", "CacheW": "cache_write"}
 
-    def figures(row: "Totals") -> list[object]:
+    def figures(row: Totals) -> list[object]:
         return [*(getattr(row, name) for name in columns.values()), totals.cost_text(row)]
 
     body = [[*name, *figures(row)] for name, row in zip(names, rows, strict=True)]
@@ -120,8 +113,6 @@ def _table(report: "History", everything: bool) -> None:
 
 def _fitted(headings: list[str], rows: list[list[object]]) -> list[list[object]]:
     """In a terminal that is too narrow for them, large numbers are rounded."""
-    from somtum.features.usage.totals import short
-
     cells = [[heading.lstrip("*>") for heading in headings]]
     cells += [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
     width = sum(max(map(len, column)) + 2 for column in zip(*cells, strict=True)) - 2
@@ -130,9 +121,7 @@ def _fitted(headings: list[str], rows: list[list[object]]) -> list[list[object]]
     return [[short(cell) if isinstance(cell, int) and cell >= 100_000 else cell for cell in row] for row in rows]
 
 
-def _session_names(report: "History", rows: "list[Row]") -> list[list[str]]:
-    from somtum.features.usage.summary import SessionRow
-
+def _session_names(report: History, rows: list[Row]) -> list[list[str]]:
     # Codex's ids begin with the time, so the first eight characters often repeat.
     starts = Counter(row.key[:13] for row in report.rows)
     return [
@@ -143,3 +132,18 @@ def _session_names(report: "History", rows: "list[Row]") -> list[list[str]]:
         for row in rows
         if isinstance(row, SessionRow)
     ]
+
+
+@click.command()
+@click.option("--since", type=options.Moment(), help="A duration such as 7d, or a date.")
+@click.option("--all-projects", is_flag=True, help="Not only this project.")
+@options.as_json
+def stats_command(since: float | None, all_projects: bool, as_json: bool) -> None:
+    """Show what Somtum itself cost and saved."""
+    project = options.project()
+    counting.scan()
+    report = stats.report(None if all_projects else project.id, since or 0)
+    if as_json:
+        return output.json(report)
+    period = f"since {time.strftime('%Y-%m-%d %H:%M', time.localtime(since))}" if since else "all time"
+    return output.line("\n".join(stats_text.lines(report, period)))

@@ -1,4 +1,4 @@
-"""Somtum's own folder, and the log in it."""
+"""Somtum's own folder: its paths, its log, and the expiry of files kept in it."""
 
 import contextlib
 import os
@@ -7,7 +7,10 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
+from somtum.kit import files
+
 LOG_BYTES = 1_000_000
+KEPT_DAYS = 7
 
 
 def path(*parts: str) -> Path:
@@ -55,3 +58,13 @@ def log_failure(doing: str, error: BaseException) -> None:
     else:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         log(f"error {doing}: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")
+
+
+def expired(folder: str) -> list[Path]:
+    limit = (time.time() - KEPT_DAYS * 86_400) * 1e9
+    return [path for path in path(folder).glob("*/*") if (stamp := files.stamp(path)) and stamp[0] < limit]
+
+
+def expire(folder: str) -> None:
+    for path in expired(folder):
+        path.unlink(missing_ok=True)

@@ -16,6 +16,7 @@ from somtum.features.usage import summary
 from somtum.features.usage.summary import SessionRow
 from somtum.model import SomtumError
 from somtum.reports import doctor, stats
+from somtum.store import usage
 
 _PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "all": "All time"}
 _COLOURS = 5
@@ -53,7 +54,7 @@ def sessions(request: PageRequest) -> Response:
     captured = (
         {} if request.everywhere else {(each.agent, each.id): each for each in receipts.sessions(request.project)}
     )
-    times = {key: each.at for key, each in captured.items()} | summary.last_active(request.project_id)
+    times = {key: each.at for key, each in captured.items()} | usage.last_active(request.project_id)
     state = request.query.get("state")
     keys = [key for key in times if not state or (key in captured and captured[key].state == state)]
     shown = sorted(keys, key=times.__getitem__, reverse=True)[request.offset : request.offset + PAGE]

@@ -28,3 +28,16 @@ def blocks(content: Any) -> list[dict[str, Any]]:
 
 def text(content: Any) -> str:
     return "\n".join(filter(None, (string(block.get("text")) for block in blocks(content))))
+
+
+def messages_usage(reported: Any) -> dict[str, int]:
+    """The fields of a `Usage`, from the `usage` object of Anthropic's Messages API."""
+    usage = mapping(reported)
+    written = count(usage.get("cache_creation_input_tokens"))
+    return {
+        "input": count(usage.get("input_tokens")),
+        "output": count(usage.get("output_tokens")),
+        "cache_read": count(usage.get("cache_read_input_tokens")),
+        "cache_write": written,
+        "cache_write_1h": min(count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")), written),
+    }

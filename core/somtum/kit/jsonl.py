@@ -4,12 +4,14 @@ import hashlib
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 import msgspec
 
 T = TypeVar("T")
 MAX_LINE_BYTES = 128 * 2**20
+ANYTHING = msgspec.json.Decoder()
+OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 # A pair is matched first, and so is an escaped backslash, so that only a true half is left for the group.
 _HALF_EMOJI = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)

@@ -1,8 +1,11 @@
 """Child processes that end on time, and ones that outlive us."""
 
 import contextlib
+import os
+import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -58,9 +61,6 @@ def kill_tree(pid: int) -> None:
             with contextlib.suppress(psutil.Error):
                 process.kill()
     if sys.platform != "win32":
-        import os
-        import signal
-
         with contextlib.suppress(OSError):
             os.killpg(pid, signal.SIGKILL)  # Orphans have left the family, but not its group.
 
@@ -81,6 +81,4 @@ def detach(command: Sequence[str], directory: Path, environ: Mapping[str, str]) 
         start_new_session=True,
         creationflags=flags,
     )
-    import threading
-
     threading.Thread(target=child.wait, daemon=True).start()  # A resident parent must not collect zombies.

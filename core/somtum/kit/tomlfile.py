@@ -12,9 +12,12 @@ Table = dict[str, Any]
 _BOM = "\ufeff"
 
 
-def load(path: Path) -> Table:
+def load(path: Path, *, any_line_ends: bool = False) -> Table:
     try:
-        return tomllib.loads(path.read_bytes().decode("utf-8-sig")) if path.exists() else {}
+        with path.open(encoding="utf-8-sig", newline=None if any_line_ends else "") as stream:
+            return tomllib.loads(stream.read())
+    except FileNotFoundError:
+        return {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise SomtumError(
             f"{path} is not valid UTF-8 TOML: {error}. It was left alone. Mend it and try again."

@@ -46,7 +46,6 @@ NO_TOOL = ToolCall()
 
 class _Position(Struct, Generic[S], array_like=True):
     offset: int
-    size: int
     sample: bytes
     state: S
 
@@ -54,13 +53,13 @@ class _Position(Struct, Generic[S], array_like=True):
 class Tail(Generic[S]):
     """A file's lines: those after the bookmark if the file has only grown since, and otherwise all of them.
 
-    `state` is what the reader gave to `mark`, or None when reading from the start. A `.zst` file is always read whole.
+    `state` is what the reader gave to `bookmarks`, or None when reading from the start. A `.zst` file is read whole.
     """
 
     def __init__(self, path: Path, bookmark: bytes | None = None, state_type: type[S] | Any = None) -> None:
         self._path, self._torn = path, False
         self._stream = path.open("rb", buffering=_BUFFER_BYTES)
-        self._marked: tuple[int, S] | None = None
+        self._start: list[Bookmark] = []
         self.state: S | None = None
         if not bookmark:
             return
@@ -68,8 +67,8 @@ class Tail(Generic[S]):
             last = msgspec.msgpack.decode(bookmark, type=_Position[state_type])  # type: ignore[valid-type]
         except msgspec.DecodeError:  # Another release wrote it.
             return
-        if self._size() > last.size and self._sample(last.offset) == last.sample:
-            self._marked, self.state = (last.offset, last.state), last.state
+        if os.fstat(self._stream.fileno()).st_size > last.offset and self._sample(last.offset) == last.sample:
+            self._start, self.state = [Bookmark(bookmark)], last.state
         else:
             self._stream.seek(0)
 
@@ -90,19 +89,12 @@ class Tail(Generic[S]):
             if self._torn and line:  # The agent is still writing it, and the rest would pass for a line of its own.
                 return
 
-    def mark(self, state: S) -> None:
-        """The lines so far need not be read again, given this state. It must hold none of the session's text."""
-        if not self._torn:
-            self._marked = self._stream.tell(), state
-
-    def bookmarks(self) -> Iterator[Bookmark]:
-        """The last mark, if there is one."""
-        if self._marked:
-            offset, state = self._marked
-            yield Bookmark(msgspec.msgpack.encode(_Position(offset, self._size(), self._sample(offset), state)))
-
-    def _size(self) -> int:
-        return os.fstat(self._stream.fileno()).st_size
+    def bookmarks(self, state: S | None) -> list[Bookmark]:
+        """Call it after the last line, with a state that holds no text. With None, the old bookmark stays."""
+        if state is None or self._torn:
+            return self._start
+        offset = self._stream.tell()
+        return [Bookmark(msgspec.msgpack.encode(_Position(offset, self._sample(offset), state)))]
 
     def _sample(self, offset: int) -> bytes:
         """A hash of the start and the end of what was read. A rewrite that changes any length shifts the end."""

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 
 from genai_prices import data_snapshot, types
 
-from somtum.llm.tariffs import Band, Tariff, filled_in
+from somtum.llm.prices import Band, Tariff, filled_in
 
 _RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 

@@ -12,7 +12,7 @@ from somtum.hookspecs import Project
 from somtum.memory import file_refs, transaction, write
 from somtum.memory.validation import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
-from somtum.store import database, ledger, memories, word_index
+from somtum.store import database, ledger, memories, search_index
 from somtum.text import fingerprints
 
 
@@ -106,6 +106,6 @@ def scrub() -> None:
     """Deleted text lingers in a failed edit, the ledger's uncounted entries, the word index, free pages and the WAL."""
     home.path("edit.yaml").unlink(missing_ok=True)
     ledger.count_pending()
-    word_index.rebuild()
+    search_index.rebuild()
     if not database.scrub():
         raise SomtumError("Another process is reading the database, so the text is still in its WAL. Run this again.")

@@ -1,4 +1,4 @@
-"""Find memories that need the user's attention: repeated rules, unused memories and outdated promotions."""
+"""Upkeep of memories: record merged branches, and find repeated rules, unused memories and outdated promotions."""
 
 import shlex
 import time
@@ -6,13 +6,30 @@ import time
 from msgspec import Struct
 
 from somtum import registry
+from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import promotion
+from somtum.memory import promotion, transaction, write
 from somtum.memory.visibility import View
 from somtum.model import Finding
 from somtum.store import ledger, memories
 
 UNUSED_DAYS = 90
+
+
+def clear_merged(project: Project) -> None:
+    """Git prunes the proof of a squash, and people reuse branch names, so a merge is recorded while it shows."""
+    tied = memories.own_on_branches(project.id)
+    if not tied or (state := repository.state(project.root, patient=True)) is None:
+        return
+    merged = {
+        memory.id
+        for memory in tied
+        if state.merge_status(memory.branch or "", memory.commit, memory.created_at.timestamp(), here=False) == "merged"
+    }
+    if merged:
+        with transaction.begin():
+            latest = [memory for memory in memories.own_on_branches(project.id) if memory.id in merged]
+            transaction.save(project, (write.revised(memory, branch=None, commit=None) for memory in latest))
 
 
 class RepeatedRule(Struct, frozen=True):

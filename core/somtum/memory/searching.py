@@ -9,7 +9,7 @@ from somtum.memory.visibility import View, Visibility
 from somtum.model import Memory, SomtumError
 from somtum.search import passages, strategies
 from somtum.settings import Strategy
-from somtum.store import vectors, word_index
+from somtum.store import search_index
 from somtum.text import words
 
 if TYPE_CHECKING:
@@ -49,14 +49,18 @@ def search(
         switch_on = "somtum config set retrieval.embeddings.enabled true"
         raise SomtumError(f"{strategy} needs embeddings, which are off. Use --strategy bm25, or: {switch_on}")
     method = strategies.choose(project.settings, strategy)
-    if word_index.is_empty(project.id) or not query.strip():
+    if search_index.is_empty(project.id) or not query.strip():
         return Results([], method.notes)
     from somtum.search.ranking import Ranker
 
     ranker, by_index = Ranker(project, method, view.is_findable), (strategy or retrieval.strategy) == "index"
     found = _ranked(ranker, query.strip(), max(k, _SHORTLIST))
     notes = ranker.method.notes
-    if (model := ranker.method.model) and ranker.lacks_vectors and (waiting := vectors.lacking(project.id, model.id)):
+    if (
+        (model := ranker.method.model)
+        and ranker.lacks_vectors
+        and (waiting := search_index.without_vectors(project.id, model.id))
+    ):
         notes.append(f"Memories with no vector yet, found by words alone: {len(waiting):,}. Run: somtum reindex")
     if not local and (by_index or (retrieval.rerank and found[1:])):
         from somtum.memory import model_search
@@ -88,7 +92,7 @@ def _ranked(ranker: "Ranker", query: str, k: int) -> list[tuple[Memory, float]]:
 
 def nearest(project: Project, text: str, k: int) -> list[Memory]:
     """The memories most like a text, which may be a whole digest: by all its words, and by parts of its meaning."""
-    if word_index.is_empty(project.id):
+    if search_index.is_empty(project.id):
         return []
     import numpy as np
 

@@ -96,7 +96,7 @@ def _register(names: _Names, name: str, root: str, found: Checkout | None) -> st
         if here and here != id:
             stored.merge(here, into=id)
             memories.fix_project(id)
-        stored.register(stored.Known(id, name, root), list(names), first_commit)
+        stored.register(id, name, root, list(names), first_commit)
     if here and here != id and (carried := config.written(here)):
         with config.editing(id) as settings:
             payers = carried.get("payers", {}) | settings.get("payers", {})  # A record is whole.

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, Any, NoReturn
+from typing import IO, NoReturn
 
 import msgspec
 
@@ -22,7 +22,6 @@ TIME_LIMIT = 1.7
 MAX_PAYLOAD = 32 * 2**20
 _WRITE_TIME = 0.05
 
-_PAYLOAD = msgspec.json.Decoder(dict[str, Any])
 _PACKAGE = Path(__file__)
 Job = Callable[[float], bytes]
 
@@ -46,7 +45,7 @@ class Engine:
         return self._in_time(lambda deadline: self._answer(agent, read(), deadline), f"in {agent} hook")
 
     def _answer(self, agent: str, line: bytes, deadline: float) -> bytes:
-        payload = jsonl.decode(line, _PAYLOAD) if len(line) < MAX_PAYLOAD else None
+        payload = jsonl.decode(line, jsonl.OBJECT) if len(line) < MAX_PAYLOAD else None
         if payload is None:
             raise SomtumError(f"the payload is not a JSON object of under {MAX_PAYLOAD >> 20} MB")
         if not self.outdated():

@@ -9,7 +9,7 @@ from somtum.hookspecs import Project
 from somtum.model import SomtumError
 from somtum.search import model_files
 from somtum.search.model_files import Model
-from somtum.store import memories, vectors, word_index
+from somtum.store import memories, search_index
 
 WORDS_ALONE = "so recall goes by words alone"
 _BATCH = 200
@@ -51,8 +51,8 @@ def _try_out(model: Model) -> None:
 
 def rebuild(project: Project) -> str:
     """Make the word index and this project's vectors anew, and say how recall will work."""
-    word_index.rebuild()
-    vectors.erase(project.id)
+    search_index.rebuild()
+    search_index.erase_vectors(project.id)
     return prepare(project)
 
 
@@ -60,7 +60,7 @@ def fill(project: Project) -> None:
     """Make the vectors that this project lacks, if its model is here. What is done is kept if it is cut short."""
     settings = project.settings
     model = model_files.find(settings.retrieval.embeddings.model) if model_files.wanted(settings) else None
-    numbers = vectors.lacking(project.id, model.id) if model else []
+    numbers = search_index.without_vectors(project.id, model.id) if model else []
     if not model or not numbers:
         return
     from somtum.search import encoder
@@ -75,4 +75,6 @@ def fill(project: Project) -> None:
         for start in starts:
             batch = memories.numbered(numbers[start : start + _BATCH])
             forms = list(pool.map(stored_form, batch.values()))
-            vectors.save(model.id, ((*each, *form) for each, form in zip(batch.items(), forms, strict=True)))
+            search_index.save_vectors(
+                model.id, ((*each, *form) for each, form in zip(batch.items(), forms, strict=True))
+            )

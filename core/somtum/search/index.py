@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from somtum.store import word_index
+from somtum.store import search_index
 from somtum.text import words
 
 Floats = NDArray[np.float32]
@@ -61,7 +61,7 @@ class Index:
         self._vectors: list[_Block] = []
         """In blocks, so that one new memory does not copy all the others."""
 
-    def with_changes(self, changes: list[word_index.Change]) -> "Index":
+    def with_changes(self, changes: list[search_index.Change]) -> "Index":
         numbers, lengths, terms, vectors = zip(*changes, strict=True)
         rows = np.arange(len(self.numbers), len(self.numbers) + len(numbers))
         embedded = np.array([bool(vector) for vector in vectors])
@@ -100,7 +100,7 @@ class Index:
         found = np.concatenate([self._postings[:0], *(self._postings[a:b] for a, b in zip(starts, ends, strict=True))])
         rows = (found >> 8 & _ROW_BITS).astype(np.intp)
         kept = among[rows]
-        rows, counts = rows[kept], (found[kept] & word_index.MAX_COUNT).astype(np.float32)
+        rows, counts = rows[kept], (found[kept] & search_index.MAX_COUNT).astype(np.float32)
         which = np.repeat(np.arange(len(terms)), ends - starts)[kept]
         size, holders = int(np.count_nonzero(among)), np.bincount(which, minlength=len(terms))
         weights = _weights(terms, holders, size)
@@ -149,13 +149,13 @@ def _loaded(project: str, model: str | None, epoch: int) -> _Loaded:
 
 def current(project: str, model: str | None) -> Index:
     """The index as the store now has it. Only what changed since the last call is read."""
-    epoch, serial = word_index.clock()
+    epoch, serial = search_index.clock()
     loaded = _loaded(project, model, epoch)
     with loaded.lock:
         if loaded.serial != serial:
             if np.count_nonzero(loaded.index.live) * 2 < len(loaded.index.live):  # Mostly outdated rows.
                 loaded.index, loaded.serial = Index(), 0
-            if changes := word_index.changes(project, model, loaded.serial):
+            if changes := search_index.changes(project, model, loaded.serial):
                 loaded.index = loaded.index.with_changes(changes)
             loaded.serial = serial
         return loaded.index

@@ -18,7 +18,7 @@ from somtum.model import Memory, SomtumError
 from somtum.search import index, strategies
 from somtum.search.index import Floats, Mask, Rows, WordScores
 from somtum.search.strategies import Basis, Method
-from somtum.store import memories, vectors
+from somtum.store import memories, search_index
 from somtum.text import words
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ class Ranker:
 
         assert self.encoder
         numbers = self.index.numbers[rows].tolist()
-        signs = vectors.token_signs(self.encoder.model.id, numbers)
+        signs = search_index.token_signs(self.encoder.model.id, numbers)
         weights, met = _token_weights(encoded.pieces, term_weights), np.zeros((2, len(rows)), np.float32)
         for n, (number, memory) in enumerate(zip(numbers, self.memories(rows), strict=True)):
             if signs.get(number):

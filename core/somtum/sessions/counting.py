@@ -5,7 +5,7 @@ with or after its requests.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -19,8 +19,8 @@ from somtum.git import checkout
 from somtum.hookspecs import Harness
 from somtum.kit.jsonl import identity
 from somtum.llm import prices
-from somtum.model import Request, Transcript
-from somtum.sessions import reader, requests
+from somtum.model import Record, Request, Transcript
+from somtum.sessions import reader
 from somtum.settings import Settings
 from somtum.store import database
 from somtum.store import projects as stored_projects
@@ -29,6 +29,9 @@ from somtum.store.usage import Charge
 
 _BATCH = 2000
 """Requests in one transaction: few enough that a hook never waits long for the database."""
+MOST_TOKENS = 10**10
+"""In one request. Anything larger is damage, and would overflow the sums."""
+_YEAR_3000 = 32_503_680_000
 
 
 class File(Struct, frozen=True):
@@ -110,12 +113,12 @@ def _read(harness: Harness, file: File) -> Iterator[Part]:
     start = stored.bookmark(harness.name, file.path) if file.counted_before else None
     reading = reader.Reading(harness.name, path, start, turns=False)
     for record in reading if transcript else ():
-        if request := requests.counted(record, file.written_at):
+        if request := counted(record, file.written_at):
             found.append(request)
             if len(found) == _BATCH:
-                yield Part(transcript, requests.distinct(found))
+                yield Part(transcript, distinct(found))
                 found = []
-    yield Part(transcript, requests.distinct(found), replace(file, bookmark=reading.bookmark))
+    yield Part(transcript, distinct(found), replace(file, bookmark=reading.bookmark))
 
 
 def _store(agent: str, parts: list[Part], project_of: Callable[[str], str | None], settings: Settings) -> None:
@@ -147,7 +150,7 @@ def _with(known: Charge | None, seen: Charge) -> Charge:
         return seen
     # A subagent's file may repeat requests of its parent's.
     subagent = known.subagent and (seen.subagent or seen.session != known.session)
-    return replace(known, subagent=subagent, request=requests.merged(known.request, seen.request))
+    return replace(known, subagent=subagent, request=merged(known.request, seen.request))
 
 
 def _add(charges: list[Charge], settings: Settings) -> None:
@@ -192,3 +195,40 @@ def _project_of(directory: str) -> str | None:
         return projects.at(path).id if checkout.find(path) else None
     except (OSError, ValueError):
         return None
+
+
+def counted(record: Record, written_at: float) -> Request | None:
+    """The record, if it is a request that its own session paid for. One with no time takes its file's."""
+    if not isinstance(record, Request) or record.inherited or record.total > MOST_TOKENS:
+        return None
+    if min(record.input, record.output, record.cache_read, record.cache_write) < 0:
+        return None
+    if record.model and 0 < record.at < _YEAR_3000 and 0 <= record.cache_write_1h <= record.cache_write:
+        return record
+    return replace(
+        record,
+        model=record.model or "unknown",
+        at=record.at if 0 < record.at < _YEAR_3000 else written_at,
+        cache_write_1h=min(max(record.cache_write_1h, 0), record.cache_write),
+    )
+
+
+def merged(one: Request, other: Request) -> Request:
+    """Two sights of one request, with the same result in either order."""
+    return replace(
+        one,
+        at=min(one.at, other.at),
+        model=max(one.model, other.model, key=lambda model: (model != "unknown", model)),
+        input=max(one.input, other.input),
+        output=max(one.output, other.output),
+        cache_read=max(one.cache_read, other.cache_read),
+        cache_write=max(one.cache_write, other.cache_write),
+        cache_write_1h=max(one.cache_write_1h, other.cache_write_1h),
+    )
+
+
+def distinct(requests: Iterable[Request]) -> dict[str, Request]:
+    found: dict[str, Request] = {}
+    for request in requests:
+        found[request.key] = merged(found[request.key], request) if request.key in found else request
+    return found

@@ -39,6 +39,13 @@ class Table(peewee.Model):
         legacy_table_names = False
 
 
+def table_of(value: type[msgspec.Struct], name: str, *key: str) -> Any:
+    """A peewee model with a column for each field of a value, so that they are listed once."""
+    columns = {field: peewee.BareField(primary_key=(field,) == key) for field in value.__struct_fields__}
+    options = {"table_name": name} | ({"primary_key": peewee.CompositeKey(*key)} if key[1:] else {})
+    return type(value.__name__, (Table,), {**columns, "Meta": type("Meta", (), options)})
+
+
 def tuples(query: Any) -> list[Any]:
     return list(query.tuples())
 

@@ -8,11 +8,10 @@ import json
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from peewee import BooleanField, FloatField, IntegerField, TextField
 
 from somtum.model import Memory
-from somtum.store import word_index
-from somtum.store.database import Table, execute, execute_many, rows, writing
+from somtum.store import search_index
+from somtum.store.database import execute, execute_many, rows, writing
 from somtum.text import fingerprints
 
 GLOBAL = ""
@@ -21,24 +20,6 @@ SHORT_ID = 8
 
 _decode = msgspec.json.Decoder(Memory).decode
 _SCOPE = "project IN (?, '')"
-
-
-class Row(Table):
-    number = IntegerField(primary_key=True)
-    project = TextField()
-    id = TextField()
-    kind = TextField()
-    session = TextField(null=True)
-    created_at = FloatField()
-    pinned = BooleanField()
-    confirmed = BooleanField()
-    superseded = BooleanField()
-    deleted = BooleanField()
-    version = IntegerField()
-    data = TextField()
-
-    class Meta:
-        table_name = "memory"
 
 
 def _where(condition: str, *parameters: object) -> list[Memory]:
@@ -69,7 +50,7 @@ def save(memories: Iterable[Memory]) -> None:
                 for key in (*fingerprints.of(memory), *(f"/{file}" for file in memory.files))
             ),
         )
-        word_index.update(saved)
+        search_index.update(saved)
 
 
 def _save_row(memory: Memory, now: int) -> int:
@@ -96,8 +77,8 @@ def erase(project: str) -> int:
     """Remove a project's memories without a trace. Global ones stay."""
     with writing():
         _tick()
-        word_index.remove([number for (number,) in rows("SELECT number FROM memory WHERE project = ?", project)])
-        return int(Row.delete().where(Row.project == project).execute())
+        search_index.remove([number for (number,) in rows("SELECT number FROM memory WHERE project = ?", project)])
+        return execute("DELETE FROM memory WHERE project = ?", project).rowcount
 
 
 def get(project: str, id: str) -> Memory | None:

@@ -1,15 +1,14 @@
 """Projects, and the paths and remotes that lead to each."""
 
-from msgspec import Struct
 from peewee import TextField
 
-from somtum.store.database import Table, execute, rows, values, writing
+from somtum.store.database import Table, execute, rows, writing
 
 
 class Project(Table):
     id = TextField(primary_key=True)
     name = TextField()
-    root = TextField()
+    root = TextField()  # Where it was last found.
 
 
 class Alias(Table):
@@ -18,15 +17,8 @@ class Alias(Table):
     first_commit = TextField(null=True)
 
 
-class Known(Struct, frozen=True):
-    id: str
-    name: str
-    root: str
-    """Where it was last found."""
-
-
-def known() -> list[Known]:
-    return values(Project.select().order_by(Project.name), Known)
+def known() -> list[Project]:
+    return list(Project.select().order_by(Project.name))
 
 
 def lookup(alias: str) -> tuple[str, str | None] | None:
@@ -39,13 +31,13 @@ def aliases(project: str) -> list[str]:
     return [row.name for row in Alias.select().where(Alias.project == project)]
 
 
-def register(project: Known, names: list[str], first_commit: str | None) -> None:
+def register(id: str, name: str, root: str, names: list[str], first_commit: str | None) -> None:
     with writing():
         # What a folder was before it had a clone says nothing of what it is after that clone has gone.
-        execute("DELETE FROM alias WHERE name = ?", f"clone:{project.root}")
-        Project.replace(id=project.id, name=project.name, root=project.root).execute()
-        for name in names:
-            Alias.replace(name=name, project=project.id, first_commit=first_commit).execute()
+        execute("DELETE FROM alias WHERE name = ?", f"clone:{root}")
+        Project.replace(id=id, name=name, root=root).execute()
+        for alias in names:
+            Alias.replace(name=alias, project=id, first_commit=first_commit).execute()
 
 
 def merge(project: str, into: str) -> None:

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
-from peewee import AutoField, BlobField, BooleanField, FloatField, IntegerField, TextField, fn
+from peewee import fn
 
-from somtum.store.database import Table, values
+from somtum.store.database import table_of, values
 
 State = Literal["captured", "too_small", "waiting", "failed"]
 
@@ -44,29 +44,7 @@ class Session(Struct, frozen=True, kw_only=True):
         return self if self.state == "waiting" else replace(self, state="waiting", reason="", retry_at=0, needs=0)
 
 
-class Row(Table):
-    number = AutoField()
-    project = TextField()
-    agent = TextField()
-    id = TextField()
-    path = TextField()
-    root = TextField()
-    version = TextField()
-    bookmark = BlobField(null=True)
-    at = FloatField()
-    live = BooleanField()
-    ended = BooleanField()
-    state = TextField()
-    reason = TextField()
-    backend = TextField(null=True)
-    extracted_at = FloatField()
-    taken = IntegerField(null=True)
-    failures = IntegerField()
-    retry_at = FloatField()
-    needs = IntegerField()
-
-    class Meta:
-        table_name = "capture_session"
+Row = table_of(Session, "capture_session", "number")
 
 
 def get(project: str, agent: str, id: str) -> Session | None:

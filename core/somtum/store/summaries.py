@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
-from peewee import SQL, CompositeKey, FloatField, IntegerField, TextField
+from peewee import SQL
 
-from somtum.store.database import Table, execute, rows, values, writing
+from somtum.store.database import execute, rows, table_of, values, writing
 
 _VERSIONS = 3
 """Summaries kept of one file, for the branches and work trees that it differs in."""
@@ -35,19 +35,7 @@ class Wanted(Struct, frozen=True):
     """Why it still waits."""
 
 
-class WantedSummary(Table):
-    project = TextField()
-    root = TextField()
-    name = TextField()
-    agent = TextField()
-    session = TextField()
-    at = FloatField()
-    tried_at = FloatField()
-    failures = IntegerField()
-    reason = TextField()
-
-    class Meta:
-        primary_key = CompositeKey("project", "root", "name")
+WantedRow = table_of(Wanted, "wanted_summary", "project", "root", "name")
 
 
 def of_file(project: str, name: str) -> list[Summary]:
@@ -67,26 +55,24 @@ def put(summary: Summary) -> None:
 
 
 def want(wanted: Wanted) -> None:
-    WantedSummary.replace(asdict(wanted)).execute()
+    WantedRow.replace(asdict(wanted)).execute()
 
 
 def waiting() -> list[Wanted]:
     """In all projects, those of the latest session first."""
-    return values(
-        WantedSummary.select().order_by(WantedSummary.failures, WantedSummary.at.desc(), SQL("rowid")), Wanted
-    )
+    return values(WantedRow.select().order_by(WantedRow.failures, WantedRow.at.desc(), SQL("rowid")), Wanted)
 
 
 def settle(wanted: Wanted) -> None:
-    WantedSummary.delete_by_id((wanted.project, wanted.root, wanted.name))
+    WantedRow.delete_by_id((wanted.project, wanted.root, wanted.name))
 
 
 def expire(summaries_before: float, wanted_before: float) -> None:
     execute("DELETE FROM file_summary WHERE at < ?", summaries_before)
-    WantedSummary.delete().where(WantedSummary.at < wanted_before).execute()
+    WantedRow.delete().where(WantedRow.at < wanted_before).execute()
 
 
 def erase(project: str) -> None:
     with writing():
         execute("DELETE FROM file_summary WHERE project = ?", project)
-        WantedSummary.delete().where(WantedSummary.project == project).execute()
+        WantedRow.delete().where(WantedRow.project == project).execute()

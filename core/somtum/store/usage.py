@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
-from peewee import AutoField, BlobField, BooleanField, CompositeKey, IntegerField, TextField
+from peewee import BlobField, BooleanField, CompositeKey, IntegerField, TextField
 
 from somtum.model import Request
-from somtum.store.database import Table, execute, execute_many, rows, tuples
+from somtum.store.database import Table, execute, execute_many, rows, table_of, tuples
 
 Key = Literal["day", "session", "project", "model", "agent"]
 
@@ -28,15 +28,6 @@ _KEYS: dict[Key, str] = {
     "model": "model",
     "agent": "agent",
 }
-
-
-class UsageSession(Table):
-    number = AutoField()
-    agent = TextField()
-    id = TextField()
-    directory = TextField(null=True)
-    project = TextField(null=True)
-    outdated = IntegerField()
 
 
 class UsageFile(Table):
@@ -70,6 +61,9 @@ class Session(Struct, frozen=True):
     outdated: int
     last_at: float | None
     """The time of its latest request."""
+
+
+_Row = table_of(Session, "usage_session", "number")
 
 
 class Charge(Struct, frozen=True, gc=False):
@@ -178,8 +172,7 @@ def save_outline(session: Session, data: bytes | None) -> None:
     """With None, the one that it has is as good as it will get."""
     if data is not None:
         UsageOutline.replace(session=session.number, data=data).execute()
-    unchanged = UsageSession.outdated == session.outdated
-    UsageSession.update(outdated=0).where(UsageSession.number == session.number, unchanged).execute()
+    _Row.update(outdated=0).where(_Row.number == session.number, _Row.outdated == session.outdated).execute()
 
 
 def in_project(project: str) -> list[Session]:

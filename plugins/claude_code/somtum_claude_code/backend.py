@@ -4,8 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-
 from somtum import BackendError, Completion, Payer, Settings, SomtumError
 from somtum.kit import jsonfile, jsonl, programs
 from somtum.kit.backend import CommandBackend, Done, Job, complaint, events, selected
@@ -29,7 +27,6 @@ _VARIABLES = {
     "MAX_THINKING_TOKENS": "0",
 }
 _HEADER = "Input:\n"  # Text that starts with a slash would run as a command.
-_EVENT = msgspec.json.Decoder(dict[str, Any])
 
 _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _TOKENS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
@@ -92,7 +89,7 @@ def _logged_in(environ: Mapping[str, str]) -> bool:
 
 
 def _completion(done: Done) -> Completion:
-    printed = events(done, _EVENT)
+    printed = events(done, jsonl.OBJECT)
     result = next((event for event in printed if event.get("type") == "result"), None)
     if result is None:
         if "unknown option" in done.stderr:

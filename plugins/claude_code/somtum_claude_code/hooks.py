@@ -3,8 +3,6 @@
 import os
 from typing import Any
 
-import msgspec
-
 from somtum import Event
 from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string
@@ -12,7 +10,6 @@ from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
 from somtum_claude_code import tools
 
-_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _PREVIEW_CHARS = 2000
 _NOT_PLAIN_OUTPUT = ("persistedOutputPath", "isImage", "interrupted", "backgroundTaskId")
 
@@ -70,4 +67,4 @@ def _received(tool: str, response: dict[str, Any]) -> str:
 
 def _object(value: Any) -> dict[str, Any]:
     """An `mcp_tool` hook passes an object as a string."""
-    return mapping(jsonl.decode(value.encode(), _OBJECT) if isinstance(value, str) else value)
+    return mapping(jsonl.decode(value.encode(), jsonl.OBJECT) if isinstance(value, str) else value)

@@ -10,7 +10,6 @@ from somtum.kit import jsonl
 from somtum.kit.fields import count, mapping, string
 
 _NULL = Raw(b"null")
-_ANYTHING = msgspec.json.Decoder()
 
 
 class Message(Struct, gc=False):
@@ -71,7 +70,7 @@ DECODER = msgspec.json.Decoder(Line)
 
 
 def value(raw: Raw) -> Any:
-    return jsonl.decode(bytes(raw), _ANYTHING)
+    return jsonl.decode(bytes(raw), jsonl.ANYTHING)
 
 
 def total_usage(model_usage: Any) -> Usage:

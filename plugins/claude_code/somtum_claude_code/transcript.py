@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from somtum import Bookmark, Compaction, Record, Request, RunningTotal, Transcript
 from somtum.kit import jsonl
-from somtum.kit.fields import count, mapping, string
+from somtum.kit.fields import mapping, messages_usage, string
 from somtum.kit.transcripts import Tail, lines
 from somtum_claude_code import paths
 from somtum_claude_code.conversation import Conversation
@@ -88,9 +88,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 yield RunningTotal(**asdict(total_usage(line.model_usage)), with_subagents=True)
             yield from conversation.turns(line)
         yield from logged
-        if conversation.idle:
-            tail.mark((conversation.headless, conversation.branch, forked, compacted))
-        yield from tail.bookmarks()
+        state = conversation.headless, conversation.branch, forked, compacted
+        yield from tail.bookmarks(state if conversation.idle else None)
 
 
 def _decoded(raws: Iterable[bytes], holding: bytes = b"") -> Iterator[Line]:
@@ -114,18 +113,12 @@ def _logged_requests(log: Path) -> Iterator[Request]:
 def _request(
     line: Line, key: str, model: str, usage: dict[str, Any], owner: str, *, compaction: bool = False
 ) -> Request:
-    cache_write = count(usage.get("cache_creation_input_tokens"))
-    one_hour = count(mapping(usage, "cache_creation").get("ephemeral_1h_input_tokens"))
     return Request(
         key=key,
         at=line.at,
         model=model or "unknown",
-        input=count(usage.get("input_tokens")),
-        output=count(usage.get("output_tokens")),
-        cache_read=count(usage.get("cache_read_input_tokens")),
-        cache_write=cache_write,
-        cache_write_1h=min(one_hour, cache_write),
         inherited=bool(line.forked_from) or line.request_session_id not in (None, line.session_id),
         compaction=compaction or owner.startswith("acompact"),
         subagent=line.inline_subagent(owner),
+        **messages_usage(usage),
     )

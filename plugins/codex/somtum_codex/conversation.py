@@ -13,8 +13,8 @@ from somtum import Turn, TurnKind
 from somtum.kit import fence, jsonl
 from somtum.kit.transcripts import NO_TOOL, ToolCall
 from somtum_codex import calls, tools
-from somtum_codex.lineage import Lineage
 from somtum_codex.lines import Line, Payload, texts
+from somtum_codex.rollouts import Lineage
 
 _INSTRUCTIONS = re.compile(r"\s*(?:# AGENTS\.md instructions|</?[a-z_]+[ >])")
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"

@@ -9,8 +9,8 @@ from msgspec.structs import asdict
 
 from somtum import Request, RunningTotal
 from somtum.kit import jsonl
-from somtum_codex.lineage import Lineage
 from somtum_codex.lines import Counters, Line, Payload, Tokens
+from somtum_codex.rollouts import Lineage
 
 _NOTHING = Tokens()
 

@@ -1,4 +1,4 @@
-"""Finding Codex's transcripts, which it calls rollouts, and saying whose each one is."""
+"""Find Codex's transcripts, which it calls rollouts, and say whose each one is and which of its lines it copied."""
 
 import re
 from collections.abc import Iterator
@@ -13,11 +13,14 @@ from somtum import Transcript
 from somtum.kit import jsonl
 from somtum.kit.transcripts import lines
 from somtum_codex import paths
+from somtum_codex.lines import Line, Payload, birth
 
 _FOLDERS = ("sessions", "archived_sessions")
 _ENDINGS = (".jsonl", ".jsonl.zst")
 _DATED = re.compile(r"rollout-\d{4}-\d\d-\d\d")
 _DIRECTORY = re.compile(rb"(?:<cwd>|Current working directory: )((?:[^<\\\"]|\\[^n])+)")
+_COPY_SECONDS = 1.0
+"""A copy is written in one burst, and a model takes longer than this to be asked and to answer."""
 
 
 class Git(Struct, frozen=True):
@@ -114,3 +117,34 @@ def subagents(transcript: Transcript) -> list[Path]:
         family |= {child.subagent for child in born}
         found += [child.path for child in born]
     return found
+
+
+class Lineage:
+    def __init__(self, thread: Thread) -> None:
+        self.thread = thread
+        self.turn: str | None = None
+        """The current turn's id, if it is one that no other thread has."""
+        self.continues = bool(thread.forked_from_id or thread.history_base)
+        """Codex's counters did not start from zero in this file."""
+        self.copying = bool(thread.forked_from_id and not thread.history_base)
+        self._copied_at = jsonl.seconds(thread.written_at or thread.timestamp)
+        self._born = birth(thread.id)
+
+    def take(self, line: Line, payload: Payload) -> None:
+        if payload.type == "task_started" or (line.type == "turn_context" and payload.turn_id):
+            began = birth(payload.turn_id)
+            self.turn = payload.turn_id if began else None
+            if began and self._born and began >= self._born:
+                self.copying = False
+
+    def is_copy(self, at: float) -> bool:
+        return self.copying and bool((self.turn and self._born) or at - self._copied_at < _COPY_SECONDS)
+
+    def is_copied_request(self, at: float) -> bool:
+        """Only requests move the boundary, so that it is the same whether or not the turns are read."""
+        self.copying = self.is_copy(at)
+        self._copied_at = max(self._copied_at, at)
+        return self.copying
+
+    def owner(self, copied: bool) -> str:
+        return (copied and self.thread.forked_from_id) or self.thread.id

@@ -13,9 +13,8 @@ from somtum.kit.transcripts import lines as all_lines
 from somtum_codex import calls, lines, rollouts
 from somtum_codex.conversation import Conversation
 from somtum_codex.counting import Meter
-from somtum_codex.lineage import Lineage
 from somtum_codex.lines import Line, Payload
-from somtum_codex.rollouts import describe, subagents, transcripts
+from somtum_codex.rollouts import Lineage, describe, subagents, transcripts
 
 __all__ = ["describe", "read_from", "subagents", "transcripts"]
 
@@ -62,9 +61,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
         yield from filter(None, rest)
         # Turns are numbered within Codex's own turn, so their reading can go on only from the end of one.
         ended = lineage.turn and line and line.payload and line.payload.type == "task_complete" and conversation.idle
-        if (ended or not turns) and not lineage.copying:
-            tail.mark((meter, lineage.turn, conversation.has_events))
-        yield from tail.bookmarks()
+        resumable = (ended or not turns) and not lineage.copying
+        yield from tail.bookmarks((meter, lineage.turn, conversation.has_events) if resumable else None)
 
 
 class _ResultsAfterRequest:

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+import tomllib
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,16 +14,20 @@ from typing import Any
 
 import click
 
-from somtum import Transcript
-from somtum.kit import files, foreground, processes, programs, switch
+from somtum import SomtumError, Transcript
+from somtum.kit import files, foreground, processes, programs, switch, tomlfile
+from somtum.kit.fields import mapping
 from somtum.kit.wording import plural
-from somtum_codex import app_server, hooks, rollouts, starting
+from somtum_codex import app_server, hooks, paths, rollouts
 from somtum_codex.arguments import Launch
+from somtum_codex.harness import Codex
+from somtum_codex.install import Installer, is_trusted
 from somtum_codex.lines import birth
 
 _SOMTUM = (sys.executable, "-P", "-m", "somtum")
 _PATIENCE = 30
 """Seconds to wait for a Somtum command. A capture that takes longer goes on in the background."""
+_KEY = "developer_instructions"
 
 
 class _AllArguments(click.Command):
@@ -66,11 +71,11 @@ def _somtum(*arguments: str, environ: Mapping[str, str], payload: object = None)
 
 
 def _with_start_up_context(launch: Launch, directory: Path, environ: dict[str, str]) -> list[str]:
-    own = starting.own_instructions(launch, directory)
+    own = own_instructions(launch, directory)
     start = {"hook_event_name": "SessionStart", "session_id": environ[hooks.OPENED_AS], "cwd": str(directory)}
     reply = {} if own is None else _somtum("hook", "codex", environ=os.environ, payload=start)
     if added := reply.get("hookSpecificOutput", {}).get("additionalContext"):
-        return starting.with_instructions(launch, f"{own}\n\n{added}" if own else added)
+        return with_instructions(launch, f"{own}\n\n{added}" if own else added)
     del environ[hooks.OPENED_AS]
     return launch.arguments
 
@@ -111,3 +116,41 @@ def _cost_line(report: dict[str, Any]) -> str:
     costs = [each["cost_usd"] for each in both]
     price = "unpriced" if None in costs else f"${sum(costs):,.{2 if sum(costs) >= 0.01 else 4}f} at API prices"
     return f"somtum: {plural(requests, 'request')}, {tokens:,} tokens ({cached:,} cached), {price}"
+
+
+def own_instructions(launch: Launch, directory: Path) -> str | None:
+    """The user's developer instructions, which ours must follow and not replace.
+
+    None if ours are not wanted, because a hook will give them, or if the user's cannot be known.
+    """
+    try:
+        listing, read = app_server.ask(
+            {"hooks/list": {"cwds": [str(directory)]}, "config/read": {"cwd": str(directory)}}
+        )
+        ours = filter(Installer(Codex()).is_our_hook, listing["data"][0]["hooks"])
+        trusted = any(hook["eventName"] == "sessionStart" and is_trusted(hook) for hook in ours)
+        return None if trusted and not launch.options("--ignore-user-config") else _instructions(launch, read)
+    except SomtumError:
+        return None
+
+
+def _instructions(launch: Launch, read: dict[str, Any]) -> str:
+    for option in reversed(launch.options("--config")):
+        key, _, value = option.value.partition("=")
+        if key.strip() == _KEY:
+            try:
+                return str(tomllib.loads(f"value = {value}")["value"])
+            except tomllib.TOMLDecodeError:
+                return value.strip().strip("\"'")
+    written = str(read["config"].get(_KEY) or "")
+    if mapping(read, "origins", _KEY, "name").get("type") == "project":
+        return written
+    if profile := launch.value("--profile"):
+        return str(tomlfile.load(paths.home() / f"{profile}.config.toml").get(_KEY, written))
+    return "" if launch.options("--ignore-user-config") else written
+
+
+def with_instructions(launch: Launch, text: str) -> list[str]:
+    """After the user's last -c, since Codex drops those before a subcommand if there are any after it."""
+    place = max((option.end for option in launch.options("--config")), default=0)
+    return [*launch.arguments[:place], "-c", f"{_KEY}={tomlfile.inline(text)}", *launch.arguments[place:]]

@@ -1,15 +1,16 @@
 """gptme's own settings files: reading them as gptme does, and naming our plugin in them."""
 
 import tomllib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from somtum import SomtumError
-from somtum.kit import files
-from somtum.kit.tomlfile import load
+from somtum.kit import files, tomlfile
 
+load = partial(tomlfile.load, any_line_ends=True)
 _MARK = "added by somtum init"
 _BOM = "\ufeff"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, PreRead, PromptSubmit, Reply
+from somtum import Event, PreRead, PromptSubmit, Reply, SomtumError
 from somtum.kit.fields import mapping, string
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
@@ -19,6 +19,11 @@ class Hooks(JsonHooks):
     # `tool_cwd` is where the shell is, after any `cd`.
     fields = {**JsonHooks.fields, "tool_directory": ("tool_cwd", "cwd"), "said": ("last_assistant_message",)}
     compacted_sources = ("compact", "clear")
+
+    def field(self, payload: Payload, name: str) -> str:
+        if not all(isinstance(payload.get(key) or "", str) for key in self.fields[name]):
+            raise SomtumError(f"the payload's {name} is not text")
+        return super().field(payload, name)
 
     def common(self, payload: Payload) -> Common:
         common = super().common(payload)

@@ -4,11 +4,10 @@ import contextlib
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 from somtum import Finding, Setup, SomtumError
-from somtum.kit import files, processes
+from somtum.kit import files, programs
 from somtum_gptme import config, folders, hooks
 
 PLUGIN = "somtum_gptme"
@@ -103,16 +102,11 @@ def _check_copy(setup: Setup) -> list[Finding]:
         return [_fault(f"The plugin in {_copy()} is not this version's.")]
     try:
         launch = json.loads((_copy() / _LAUNCH).read_bytes())
-        done = processes.run(
-            [*launch["command"], "hook", folders.NAME, "--stream"],
-            stdin=json.dumps({"hook_event_name": hooks.PING}) + "\n",
-            environ={"SOMTUM_HOME": launch["home"], **os.environ},
-            timeout=30,
-        )
-    except (OSError, ValueError, KeyError, TypeError, subprocess.TimeoutExpired) as error:
+        command, environ = [*launch["command"], "hook", folders.NAME, "--stream"], {"SOMTUM_HOME": launch["home"]}
+    except (OSError, ValueError, KeyError, TypeError) as error:
         return [_fault(f"The plugin cannot run Somtum: {error}")]
-    if done.stdout.strip() != "{}":
-        return [_fault(f"The plugin's command gives no answer: {done.stderr.strip()[-200:] or done.returncode}")]
+    if why := programs.failure(command, {**environ, **os.environ}, {"hook_event_name": hooks.PING}, "{}"):
+        return [_fault(f"The plugin cannot run Somtum: {why}")]
     if launch["home"] != str(setup.home):
         return [Finding("advice", folders.NAME, f"The plugin uses another home: {launch['home']}", _INIT)]
     return []

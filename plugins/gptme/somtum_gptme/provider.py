@@ -8,7 +8,6 @@ from typing import Literal
 from msgspec import Struct
 
 from somtum import SomtumError
-from somtum.kit import tomlfile
 from somtum_gptme import config
 
 # In the order in which gptme tries them when no model is set.
@@ -40,7 +39,7 @@ class Provider(Struct, frozen=True, kw_only=True):
 def chosen(environ: Mapping[str, str]) -> Provider:
     stored = {name: str(value) for name, value in config.table("env").items() if value}
     home = Path(environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "gptme"
-    credentials = tomlfile.load(home / "credentials.toml").get("providers", {})
+    credentials = config.load(home / "credentials.toml").get("providers", {})
 
     def exported(name: str) -> str | None:
         return next((each for each in (f"GPTME_{name}", name) if environ.get(each)), None)
@@ -86,6 +85,6 @@ def _key_variable(name: str) -> str:
 
 
 def _custom(name: str) -> dict[str, str]:
-    entries = (entry for path in reversed(config.layers()) for entry in tomlfile.load(path).get("providers", []))
+    entries = (entry for path in reversed(config.layers()) for entry in config.load(path).get("providers", []))
     ours = (entry for entry in entries if isinstance(entry, dict) and entry.get("name") == name)
     return {key: value for entry in ours for key, value in entry.items()}

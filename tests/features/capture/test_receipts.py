@@ -67,7 +67,7 @@ def test_capture_says_what_it_did(machine, cli):
 def test_capture_fails_when_a_plugin_does_and_the_session_is_not_lost(machine, cli, monkeypatch):
     Session(machine).user("Always use pnpm").enqueue()
     with monkeypatch.context() as patch:
-        patch.setattr("somtum.features.capture.intake.take", lambda *arguments, **options: 1 / 0)
+        patch.setattr("somtum.features.capture.runner.take", lambda *arguments, **options: 1 / 0)
         with pytest.raises(SomtumError, match=r"capture\.plugin failed"):
             cli("capture")
     assert cli("capture", "--json")["memories"] == 1

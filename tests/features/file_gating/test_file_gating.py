@@ -9,7 +9,7 @@ from rig.doctor import assert_found_and_fixed, troubles
 from rig.model_server import Say
 from rig.sessions import Session, answer, use_server
 from somtum import registry
-from somtum.features.file_gating import outlines, summarise
+from somtum.features.file_gating import sources, summarise
 from somtum.runtime import worker
 from somtum.store import calls, ledger, summaries
 from somtum.text import tokens
@@ -211,4 +211,4 @@ def test_reset_and_age_remove_summaries(machine, project, outlined):
     ],
 )
 def test_an_outline_lists_definitions(name, text, numbers):
-    assert [int(line.partition(":")[0]) for line in outlines.of(name, text, text).splitlines()] == numbers
+    assert [int(line.partition(":")[0]) for line in sources.outline(name, text, text).splitlines()] == numbers

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from somtum.features.lessons import library, patterns
+from somtum.features.lessons import library, parsing
 from somtum.features.lessons.matching import Matcher
 from somtum.features.lessons.parsing import parse
 
@@ -100,5 +100,5 @@ _PATTERNS = st.recursive(
 @settings(max_examples=500)
 @given(_PATTERNS, st.text("abc ", max_size=8))
 def test_a_pattern_never_matches_without_what_it_needs(pattern, text):
-    present = all(any(string in text for string in group) for group in patterns.needs(pattern))
+    present = all(any(string in text for string in group) for group in parsing.needs(pattern))
     assert present or not re.search(pattern, text, re.IGNORECASE)

@@ -88,7 +88,7 @@ def test_gptmes_own_tools_keep_their_meaning():
     assert selection.tools_of(event) == ["patch"]
 
 
-@pytest.mark.parametrize("variable", selection.BUDGET_VARIABLES)
+@pytest.mark.parametrize("variable", ["GPTME_LESSON_BUDGET_TOKENS", "GPTME_LESSONS_TOKEN_BUDGET"])
 def test_the_budget_holds_for_the_context_and_drops_the_lowest_scored(machine, project, hooks, lesson, variable):
     machine.configure("lessons: {budget_tokens: 9000}")
     os.environ[variable] = "1000"

@@ -13,7 +13,7 @@ from rig.embedding import models_folder
 from somtum.memory import editing, searching
 from somtum.search import embeddings, model_files
 from somtum.settings import Embeddings
-from somtum.store import database, vectors
+from somtum.store import database, search_index
 
 NAME = Embeddings().model
 VITEST = "Migrated from Jest to Vitest"
@@ -48,7 +48,7 @@ def hub(machine):
 
 
 def lacking(project, name=NAME):
-    return vectors.lacking(project.id, model_files.find(name).id)
+    return search_index.without_vectors(project.id, model_files.find(name).id)
 
 
 def test_doctor_reports_a_missing_model_and_reindex_fetches_it(machine, hub, project, store):
@@ -101,7 +101,7 @@ def test_a_vector_goes_with_the_wording_that_it_was_made_from(model, project, st
     assert lacking(project) == []
     store({"id": "a", "title": "Something else"}, embed=False)
     [number] = lacking(project)
-    vectors.save(model_files.find(NAME).id, [(number, memory, b"made too late", b"")])
+    search_index.save_vectors(model_files.find(NAME).id, [(number, memory, b"made too late", b"")])
     assert lacking(project) == [number]
 
 

@@ -5,9 +5,10 @@ from itertools import chain, islice, tee
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum import projects
-from somtum.features.capture import batches, intake, runner, schedule
+from somtum.features.capture import batches, runner, schedule
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers
 from somtum.model import Transcript
@@ -69,41 +70,30 @@ def _own_project(transcript: Transcript) -> projects.Project | None:
 def _planned(
     transcript: Transcript, project: projects.Project | None, met: set[tuple[str, int]], again: bool
 ) -> Planned:
-    def planned(backend: str | None = None, sizes: Sequence[int] = (), skipped: str = "") -> Planned:
-        return Planned(
-            id=transcript.session,
-            agent=transcript.agent,
-            path=transcript.path,
-            directory=transcript.directory,
-            at=_modified(transcript),
-            project=project,
-            backend=backend,
-            requests=len(sizes),
-            input_tokens=sum(sizes),
-            tokens=sum(sizes) + OUTPUT_TOKENS * len(sizes),
-            skipped=skipped,
-        )
-
+    agent, id, path, directory = transcript.agent, transcript.session, transcript.path, transcript.directory
+    plan = Planned(id=id, agent=agent, path=path, directory=directory, at=_modified(transcript), project=project)
     if queue.is_disabled(transcript.agent, transcript.session):
-        return planned(skipped="disabled")
+        return replace(plan, skipped="disabled")
     if project is None:
-        return planned(skipped="its folder is gone; add --here")
+        return replace(plan, skipped="its folder is gone; add --here")
     settings = project.settings
     if not schedule.capturing(settings):
-        return planned(skipped="capture is off in its project")
+        return replace(plan, skipped="capture is off in its project")
     session = turns.session_for(project, transcript)
     new = _unmet(turns.NewTurns(project, session, transcript.directory, again=again), project, met)
     lines: Iterator[Line] = chain(turns.waiting(session), new)
-    if not (first := list(islice(lines, 1))):
-        return planned(skipped="nothing new") if session.number else planned(payers.LOCAL)  # To note it as read.
+    if not (first := list(islice(lines, 1))):  # A new one is still run, to record it as read.
+        return replace(plan, skipped="nothing new") if session.number else replace(plan, backend=payers.LOCAL)
     start, lines = tee(chain(first, lines))
     backend = payers.backend_for(settings, transcript.agent)
     if backend == payers.LOCAL or (session.taken is None and batches.too_small(start, settings)):
-        return planned(payers.LOCAL)
+        return replace(plan, backend=payers.LOCAL)
     del start  # Or it would hold every line that the other reads.
     most = settings.extraction.max_observations_per_session
     calls = (batches.call(batch, project, backend, most) for batch in batches.batches(lines, settings, backend))
-    return planned(backend, [budget.input_tokens(call) for call in calls])
+    sizes = list(map(budget.input_tokens, calls))
+    tokens = sum(sizes) + OUTPUT_TOKENS * len(sizes)
+    return replace(plan, backend=backend, requests=len(sizes), input_tokens=sum(sizes), tokens=tokens)
 
 
 def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, int]]) -> Iterator[Line]:
@@ -120,6 +110,6 @@ def run(planned: Sequence[Planned], *, again: bool) -> Iterator[Session]:
     for each in planned:
         if each.project and not each.skipped:
             session = turns.session_for(each.project, each.transcript)
-            session = intake.take(turns.NewTurns(each.project, session, each.directory, again=again))
+            session = runner.take(turns.NewTurns(each.project, session, each.directory, again=again))
             stored_sessions.retry_now(failed_too=True, only=session)
     yield from runner.Run().sessions()

@@ -1,14 +1,15 @@
 """Capture's hooks. Every hook process imports this, so the rest is imported where it is used."""
 
+from somtum import config
 from somtum.hookspecs import Project, hookimpl
 from somtum.model import Finding, SessionEnd
 
 
 @hookimpl
 def somtum_session_end(event: SessionEnd, project: Project) -> None:
-    from somtum.features.capture import intake
+    from somtum.features.capture import runner
 
-    intake.session_ended(event, project)
+    runner.session_ended(event, project)
 
 
 @hookimpl(tryfirst=True)  # Sessions have the first claim on the day's budget.
@@ -20,7 +21,6 @@ def somtum_work() -> None:
 
 @hookimpl
 def somtum_work_due() -> bool:
-    from somtum import config
     from somtum.features.capture import schedule
 
     return any(schedule.capturing(config.load(session.project)) for session in schedule.due())

@@ -1,9 +1,11 @@
-"""Session status, and what Somtum added and captured in one session, as plain values."""
+"""Session status, what Somtum added and captured in one session, and the outcome of a run, as plain values."""
 
+import time
 from collections import defaultdict
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum import registry
 from somtum.features.capture import schedule
@@ -80,17 +82,9 @@ def sessions(project: Project) -> list[Summary]:
     }
 
     def note(agent: str, id: str, path: str | None, state: State, reason: str) -> None:
-        before = found.get((agent, id))
-        found[agent, id] = Summary(
-            id=id,
-            agent=agent,
-            path=path,
-            state=state,
-            reason=reason,
-            memories=counts.get(id, 0),
-            at=catalog.modified(agent, path) or (before.at if before else 0),
-            backend=before.backend if before else None,
-        )
+        empty = Summary(id=id, agent=agent, path=path, state=state, reason=reason, memories=counts.get(id, 0), at=0)
+        before = found.get((agent, id), empty)
+        found[agent, id] = replace(empty, at=catalog.modified(agent, path) or before.at, backend=before.backend)
 
     read = set(found)
     for each in catalog.of_project(project):
@@ -157,3 +151,27 @@ def _added(project: Project, session: Summary) -> list[Occasion]:
         )
         for at in sorted(items.keys() | entries.keys())
     ]
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    sessions: int
+    memories: int
+    tokens: int
+    unfinished: list[Summary]
+    """Those that still wait or have failed, in all projects."""
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._start = time.time()
+        self._counts = memories.counts_by_session()
+
+    def since(self) -> Outcome:
+        counts = memories.counts_by_session()
+        read = {session.id for session in stored_sessions.extracted_since(self._start)}
+        return Outcome(
+            sessions=len(read),
+            memories=sum(max(counts.get(id, 0) - self._counts.get(id, 0), 0) for id in read),
+            tokens=sum(call.total for call in calls.listed(since=self._start) if call.purpose == "extraction"),
+            unfinished=[summary(each, counts.get(each.id, 0)) for each in stored_sessions.unfinished()],
+        )

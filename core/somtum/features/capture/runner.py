@@ -1,4 +1,4 @@
-"""Run the extractions that are due, and retry or hold those that cannot be done."""
+"""Queue sessions for extraction, run those that are due, and retry or hold the rest. It needs the worker's lock."""
 
 import time
 from collections import Counter
@@ -8,14 +8,14 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from somtum import projects
+from somtum import projects, registry
 from somtum.config import home
 from somtum.features.capture import extraction, jobs, schedule
+from somtum.hookspecs import Project
 from somtum.llm import payers
 from somtum.llm.budget import NotNowError
-from somtum.model import BackendError
-from somtum.projects import Project
-from somtum.sessions import queue, turns
+from somtum.model import BackendError, SessionEnd, Transcript
+from somtum.sessions import catalog, queue, turns
 from somtum.store import database, notices, stored_sessions, stored_turns
 from somtum.store.stored_sessions import Session
 
@@ -23,6 +23,29 @@ MAX_FAILURES = 5
 _FIRST_PAUSE = 300
 _OUTAGE = 2
 """After so many failures in a row, the backend is at fault, and the other sessions are spared."""
+
+
+def session_ended(event: SessionEnd, project: Project) -> None:
+    if event.subagent or not project.settings.extraction.enabled:
+        return
+    path = catalog.transcript_of(event)
+    if path is None:  # Nothing was said, or the agent was told to keep no transcript.
+        return
+    described = registry.harness(event.agent).describe(path)
+    if described and described.subagent:
+        return
+    turns.exclude_disabled()
+    transcript = Transcript(agent=event.agent, session=event.session, path=path, directory=event.directory)
+    session = replace(turns.session_for(project, transcript), live=True, ended=not event.compacting)
+    take(turns.NewTurns(project, session, event.directory, event.branch))
+
+
+def take(new: turns.NewTurns) -> Session:
+    """Turns that were too few to extract at a compaction become due when their session ends."""
+    session = new.store()
+    if session.state == "too_small" and session.ended and stored_turns.count_waiting(session):
+        return stored_sessions.save(session.made_due())
+    return session
 
 
 def work() -> None:
@@ -34,7 +57,7 @@ def work() -> None:
             return
 
 
-def project_of(session: Session) -> Project:
+def _project_of(session: Session) -> Project:
     """Seen from the session's own work tree, while that exists."""
     project = projects.by_id(session.project) or projects.at(session.root)
     return replace(project, root=Path(session.root)) if Path(session.root).is_dir() else project
@@ -52,7 +75,7 @@ class Run:
         _tell()
 
     def _extracted(self, session: Session) -> Session:
-        project = project_of(session)
+        project = _project_of(session)
         settings = project.settings
         backend = payers.backend_for(settings, session.agent)
         if queue.is_disabled(session.agent, session.id):  # It was resumed with SOMTUM_DISABLE while it waited.

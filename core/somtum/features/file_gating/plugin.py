@@ -1,6 +1,13 @@
 """Summarises the files that sessions touch, and answers a first whole read with the summary."""
 
+import time
+
 from somtum import Addition, Finding, PreRead, Project, SessionEnd, ToolResult, hookimpl
+from somtum.store import summaries
+
+_PAUSE = 3600
+_KEPT_DAYS = 90
+_WANTED_DAYS = 7
 
 
 @hookimpl
@@ -32,10 +39,8 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
 
 @hookimpl(trylast=True)
 def somtum_work() -> None:
-    from somtum.features.file_gating import schedule
-    from somtum.store import summaries
 
-    schedule.expire()
+    expire()
     if summaries.waiting():
         from somtum.features.file_gating import summarise
 
@@ -44,20 +49,25 @@ def somtum_work() -> None:
 
 @hookimpl
 def somtum_work_due() -> bool:
-    from somtum.features.file_gating import schedule
-
-    return schedule.is_due()
+    return is_due()
 
 
 @hookimpl
 def somtum_project_reset(project: Project) -> None:
-    from somtum.store import summaries
-
     summaries.erase(project.id)
 
 
 @hookimpl
 def somtum_doctor(project: Project) -> list[Finding]:
-    from somtum.features.file_gating import doctor
+    from somtum.features.file_gating import gate
 
-    return doctor.findings(project) if project.settings.file_gating.enabled else []
+    return gate.findings(project) if project.settings.file_gating.enabled else []
+
+
+def is_due() -> bool:
+    """Whether to wake a worker just for this. A file that was tried in vain is not worth that at every session."""
+    return any(each.tried_at + _PAUSE <= time.time() for each in summaries.waiting())
+
+
+def expire() -> None:
+    summaries.expire(time.time() - _KEPT_DAYS * 86_400, time.time() - _WANTED_DAYS * 86_400)

@@ -1,6 +1,7 @@
-"""Which files may be summarised, and their text."""
+"""Which files may be summarised, their text, and an outline of their definitions."""
 
 import posixpath
+import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,6 +14,20 @@ from somtum.kit.jsonl import identity
 MAX_BYTES = 80_000
 MAX_LINES = 2000
 """Agents do not read a larger file whole, so there would be less to save than it seems."""
+_MODIFIERS = "abstract|async|declare|default|export|final|internal|private|protected|pub(?:\\(\\w+\\))?|public|static"
+_KEYWORDS = "class|def|defmodule|defp|enum|fn|fun|func|function|impl|interface|module|namespace|struct|trait|type"
+_DEFINITION = re.compile(
+    rf"(?: {{0,4}}|\t)(?:(?:{_MODIFIERS}) ){{0,4}}(?:{_KEYWORDS})[ <][\w(*]"
+    r"|(?:export )?(?:const|let|var) \w|[A-Z][A-Z\d_]+(?::.{1,60})? = |CREATE [A-Z]"
+    r"|(?: {1,4}|\t)(?:public|protected|private) .*\(|[A-Za-z_][\w *&:<>,]*\(.*\) ?\{$"
+)
+_HEADING = re.compile(r"#{1,3} \S")
+_PROSE = (".md", ".markdown", ".mdx")
+_CODE = (
+    *(".c", ".cc", ".cjs", ".cpp", ".cs", ".ex", ".exs", ".go", ".h", ".hpp", ".java", ".js", ".jsx", ".kt", ".lua"),
+    *(".mjs", ".php", ".py", ".pyi", ".rb", ".rs", ".scala", ".sh", ".sql", ".swift", ".ts", ".tsx", ".vue"),
+)
+_LINE_CHARS = 100
 
 
 class Source(Struct, frozen=True):
@@ -47,3 +62,19 @@ def is_ignored(name: str, root: Path) -> bool:
         return not found.git(*listing, "--others", "--", name) or found.git(*listing, "--ignored", "--", name) != ""
     except GitTimeoutError:
         return True
+
+
+def outline(name: str, text: str, redacted: str) -> str:
+    """Empty if it shows too little. Lines are numbered as in the file, and one that was redacted is left out."""
+    suffix = posixpath.splitext(name)[1].lower()
+    if suffix not in (*_PROSE, *_CODE):
+        return ""
+    rule, safe = _HEADING if suffix in _PROSE else _DEFINITION, set(redacted.split("\n"))
+    found: list[str] = []
+    fenced = False
+    for number, line in enumerate(text.split("\n"), 1):
+        fenced ^= suffix in _PROSE and line.startswith("```")
+        if not fenced and line in safe and rule.match(line[: 2 * _LINE_CHARS]):
+            shown = line.rstrip(" {:")
+            found.append(f"{number}: {shown if len(shown) <= _LINE_CHARS else shown[:_LINE_CHARS] + '…'}")
+    return "\n".join(found) if len(found) > 1 else ""

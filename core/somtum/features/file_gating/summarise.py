@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from somtum import projects
-from somtum.features.file_gating import gate, outlines, sources
+from somtum.features.file_gating import gate, sources
 from somtum.hookspecs import Project
 from somtum.kit import fence
 from somtum.llm import budget, json_answers, payers
@@ -93,7 +93,7 @@ def _summarise(wanted: Wanted, project: Project, seconds: float, down: dict[str,
     size = tokens.count(text)
     if size < settings.file_gating.min_file_size_tokens or sources.is_ignored(name, project.root):
         return
-    outline = outlines.of(name, source.text, text)
+    outline = sources.outline(name, source.text, text)
     if by_rule:
         choices = [outline]
     elif backend in down:

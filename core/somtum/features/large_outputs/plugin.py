@@ -1,7 +1,7 @@
 """Saves a large tool result, and gives the agent an excerpt and the path."""
 
 from somtum import Addition, Project, ToolResult, hookimpl
-from somtum.config import expiry
+from somtum.config import home
 
 
 @hookimpl
@@ -18,12 +18,12 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
 
 @hookimpl
 def somtum_work() -> None:
-    expiry.expire("outputs")
+    home.expire("outputs")
 
 
 @hookimpl
 def somtum_work_due() -> bool:
-    return bool(expiry.expired("outputs"))
+    return bool(home.expired("outputs"))
 
 
 @hookimpl

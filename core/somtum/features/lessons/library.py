@@ -18,9 +18,7 @@ from msgspec.structs import replace
 
 from somtum.config import home
 from somtum.features.lessons import folders
-from somtum.features.lessons.file_changes import Watch
-from somtum.features.lessons.lesson import Lesson
-from somtum.features.lessons.matching import Matcher
+from somtum.features.lessons.matching import Lesson, Matcher
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.kit.jsonl import identity
@@ -36,6 +34,40 @@ HOOK_SECONDS = 0.6
 
 _MAX_LOADED = 16
 _SECRET = "A keyword or pattern looks like a secret, and is ignored. Use only a part of it."
+
+
+class Watch(Struct, array_like=True):
+    """A folder and some of its files, as they were."""
+
+    folder: bytes
+    stamp: files.Stamp
+    names: list[bytes] = []
+    marks: list[int] = []
+
+    def add(self, path: bytes) -> int:
+        """Watch a file of this folder, and return a number that changes when it does."""
+        self.names.append(os.path.basename(path))  # noqa: PTH119
+        self.marks.append(_mark(path, None))
+        return self.marks[-1]
+
+    def is_current(self) -> bool:
+        if files.stamp(os.fsdecode(self.folder)) != self.stamp:
+            return False
+        if not self.names or os.stat not in os.supports_dir_fd:
+            return [_mark(self.folder + os.sep.encode() + name, None) for name in self.names] == self.marks
+        opened = os.open(self.folder, os.O_RDONLY)  # Following each whole path takes nearly twice as long.
+        try:
+            return [_mark(name, opened) for name in self.names] == self.marks
+        finally:
+            os.close(opened)
+
+
+def _mark(name: bytes, folder: int | None) -> int:
+    try:
+        status = os.stat(name, dir_fd=folder)
+    except OSError:
+        return 0
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):

@@ -1,13 +1,11 @@
-"""Scoring lessons against a text and the tools just used, as gptme does."""
+"""A lesson's triggers, and scoring lessons against a text and the tools just used."""
 
 import time
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
-
-from somtum.features.lessons.lesson import Lesson, Trigger
 
 if TYPE_CHECKING:
     import regex
@@ -20,6 +18,33 @@ TOTAL_SECONDS = 0.2
 _POINTS = {"keyword": 1.0, "pattern": 1.0, "name": 1.5, "tool": 2.0}
 _GRAM = 4
 _BATCH = 100
+
+
+class Trigger(Struct, frozen=True, array_like=True, gc=False):
+    """One way for a lesson to match a text."""
+
+    kind: Literal["keyword", "pattern", "name"]
+    written: str
+    needs: tuple[tuple[str, ...], ...]
+    """Only a text that holds a string of each group can match. In lower case, the most telling group first."""
+    pattern: str = ""
+    """If set, it must match too."""
+
+
+class Lesson(Struct, frozen=True, array_like=True, gc=False):
+    """A Markdown file in a lesson folder. With no triggers and no tools, it never matches."""
+
+    title: str = ""
+    body: str = ""
+    status: str = "active"
+    triggers: tuple[Trigger, ...] = ()
+    tools: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Each is one line: the cause, then the next step."""
+
+    @property
+    def active(self) -> bool:
+        return self.status == "active" and bool(self.triggers or self.tools)
 
 
 class Match(Struct, frozen=True, gc=False):

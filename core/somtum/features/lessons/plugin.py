@@ -3,15 +3,14 @@
 import os
 
 from somtum import Addition, Finding, Project, PromptSubmit, SessionStart, ToolResult, hookimpl, registry
-from somtum.config import expiry
+from somtum.config import home
+from somtum.features.lessons import library, selection
 
 
 @hookimpl
 def somtum_session_start(event: SessionStart, project: Project) -> None:
     """Parse new lessons now, while nobody is waiting for an answer."""
     if project.settings.lessons.enabled:
-        from somtum.features.lessons import library
-
         library.load(project, event.lesson_dirs, library.HOOK_SECONDS)
 
 
@@ -19,7 +18,6 @@ def somtum_session_start(event: SessionStart, project: Project) -> None:
 def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition]:
     if not project.settings.lessons.enabled:
         return []
-    from somtum.features.lessons import selection
 
     return selection.for_event(event, project, f"{event.said}\n{event.prompt}".strip())
 
@@ -29,7 +27,6 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
     """Match what the agent said and did. A tool's output is anyone's text, and calls up nothing."""
     if not project.settings.lessons.enabled:
         return []
-    from somtum.features.lessons import selection
 
     names = (path.removeprefix(f"{project.root}{os.sep}") for path in event.paths)
     text = "\n".join((event.said, event.command, *names)).strip()
@@ -39,13 +36,11 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
 @hookimpl
 def somtum_work() -> None:
     """An index for other folders or settings would otherwise keep its lessons' text. One in use is made again."""
-    expiry.expire("lesson-index")
+    home.expire("lesson-index")
 
 
 @hookimpl
 def somtum_project_reset(project: Project) -> None:
-    from somtum.features.lessons import library
-
     library.erase(project)
 
 
@@ -53,7 +48,7 @@ def somtum_project_reset(project: Project) -> None:
 def somtum_doctor(project: Project) -> list[Finding]:
     if not project.settings.lessons.enabled:
         return []
-    from somtum.features.lessons import library, reports
+    from somtum.features.lessons import reports
 
     if problems := reports.problems(project):
         more = f" There are {len(problems) - 1:,} more." if problems[1:] else ""

@@ -1,6 +1,10 @@
-"""Look up the cached answer to a prompt."""
+"""Look up the cached answer to a prompt, and list a project's cached answers."""
 
-from somtum.features.prompt_cache import questions
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from somtum.features.prompt_cache import freshness, questions
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.model import Addition, PromptSubmit, Section
@@ -48,3 +52,34 @@ def _text(answer: Answer, project: Project) -> str:
     read = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
     # Redacted again, for the patterns that the user has added since.
     return redact(f"Answered {render.age(answer.at)}. Unchanged since: {read}.\n{answer.text}", project.settings)
+
+
+class Listed(Struct, frozen=True):
+    question: str
+    answer: str
+    answered_at: datetime
+    agent: str
+    root: str
+    branch: str | None
+    files: list[str]
+    hits: int
+    stale: str | None
+    """Why it would not be given now."""
+
+
+def listed(project: Project) -> list[Listed]:
+    uses = ledger.uses(project.id)
+    return [
+        Listed(
+            each.question,
+            each.text,
+            datetime.fromtimestamp(each.at, UTC),
+            each.agent,
+            each.root,
+            each.branch,
+            sorted(each.files),
+            uses.get(item_key(each), 0),
+            freshness.stale_reason(each, project),
+        )
+        for each in answers.listed(project.id)
+    ]

@@ -1,12 +1,12 @@
 """Keeps the answers to read-only questions, and offers one when its question is asked again."""
 
-from somtum import Addition, Project, PromptSubmit, SessionEnd, hookimpl
+from somtum import Addition, Project, PromptSubmit, SessionEnd, config, hookimpl
+from somtum.features.prompt_cache import questions
+from somtum.store import answers, seen_events
 
 
 @hookimpl
 def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition]:
-    from somtum.features.prompt_cache import questions
-
     if not (project.settings.cache.enabled and questions.is_self_contained(event.prompt)):
         return []
     from somtum.features.prompt_cache import lookup
@@ -25,9 +25,7 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
 
 @hookimpl
 def somtum_work() -> None:
-    from somtum import config
     from somtum.features.prompt_cache import freshness
-    from somtum.store import answers, seen_events
 
     seen_events.expire()
     for project in answers.projects():
@@ -37,6 +35,4 @@ def somtum_work() -> None:
 
 @hookimpl
 def somtum_project_reset(project: Project) -> None:
-    from somtum.store import answers
-
     answers.clear(project.id)

@@ -9,14 +9,14 @@ from somtum.memory.visibility import View, Visibility
 from somtum.model import Addition, Memory, Section
 from somtum.projects import file_paths
 from somtum.search import passages, strategies
-from somtum.store import memories, word_index
+from somtum.store import memories, search_index
 
 if TYPE_CHECKING:
     from somtum.features.recall.selection import Judged
 
 
 def for_prompt(view: View, prompt: str) -> list[Addition]:
-    if not passages.sentences(prompt) or word_index.is_empty(view.project.id):
+    if not passages.sentences(prompt) or search_index.is_empty(view.project.id):
         return []
     from somtum.features.recall import selection
     from somtum.search import ranking  # Only now is numpy worth its import.

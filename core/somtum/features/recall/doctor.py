@@ -5,7 +5,7 @@ from somtum.llm import payers
 from somtum.memory import model_search
 from somtum.model import Finding, SomtumError
 from somtum.search import strategies
-from somtum.store import vectors
+from somtum.store import search_index
 
 _SUBJECT = "Recall"
 
@@ -27,7 +27,7 @@ def _model(project: Project) -> Finding:
         encoder.load(method.model)
     except SomtumError as error:
         return Finding("fault", _SUBJECT, str(error), strategies.fix_for(name))
-    if waiting := len(vectors.lacking(project.id, method.model.id)):
+    if waiting := len(search_index.without_vectors(project.id, method.model.id)):
         message = f"Memories with no vector yet, found by words alone: {waiting:,}."
         return Finding("advice", _SUBJECT, message, "somtum reindex")
     return Finding("ok", _SUBJECT, f"The strategy is {retrieval.strategy}, with the embedding model {name}.")

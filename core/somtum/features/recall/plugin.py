@@ -1,33 +1,24 @@
-"""Recall's hooks. Each imports what it needs, since every hook and most commands load this module."""
+"""Recall's hooks. Every hook loads this module, so what only the worker or `doctor` needs is imported there."""
 
-from typing import TYPE_CHECKING
-
-from somtum import registry
+from somtum import projects, registry
+from somtum.features.recall import additions
 from somtum.hookspecs import Project, hookimpl
+from somtum.memory.visibility import View
 from somtum.model import Addition, Event, Finding, PreRead, PromptSubmit, SessionStart, ToolResult
 
-if TYPE_CHECKING:
-    from somtum.memory.visibility import View
 
-
-def _view(event: Event, project: Project) -> "View":
-    from somtum.memory.visibility import View
-
+def _view(event: Event, project: Project) -> View:
     return View(project, registry.harness(event.agent))
 
 
 @hookimpl
 def somtum_session_start(event: SessionStart, project: Project) -> list[Addition]:
-    from somtum.features.recall import additions
-
     return additions.pins(_view(event, project))
 
 
 @hookimpl
 def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition]:
     """Offer the memories that are relevant to this prompt, and any pins that the context lacks."""
-    from somtum.features.recall import additions
-
     view = _view(event, project)
     return (
         additions.pins(view) + additions.for_prompt(view, event.prompt.strip())
@@ -38,8 +29,6 @@ def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition
 
 @hookimpl
 def somtum_pre_read(event: PreRead, project: Project) -> list[Addition]:
-    from somtum.features.recall import additions
-
     return additions.for_files(_view(event, project), event.paths)
 
 
@@ -47,7 +36,6 @@ def somtum_pre_read(event: PreRead, project: Project) -> list[Addition]:
 def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition] | None:
     if event.action not in ("read", "edit"):
         return None
-    from somtum.features.recall import additions
 
     return additions.for_files(_view(event, project), event.paths)
 
@@ -62,11 +50,8 @@ def somtum_memories_stored(project: Project) -> None:
 @hookimpl
 def somtum_work() -> None:
     """Make any vectors that are still lacking, such as those of projects that are older than the model."""
-    from somtum import projects
-    from somtum.search import embeddings
-
     for project in projects.known():
-        embeddings.fill(project)
+        somtum_memories_stored(project)
 
 
 @hookimpl

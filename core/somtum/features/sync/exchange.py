@@ -8,13 +8,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from somtum.features.sync import branches, copies, git, spaces
+from somtum.features.sync import copies, git, links
 from somtum.features.sync.links import Link
 from somtum.features.sync.merging import Merging, is_shareable
 from somtum.features.sync.remote import MovedError, Remote
 from somtum.features.sync.validation import Validator
 from somtum.git import checkout
-from somtum.memory import editing
+from somtum.kit.jsonl import identity
+from somtum.memory import editing, maintenance
 from somtum.model import Memory, SomtumError
 from somtum.store import memories
 from somtum.store import projects as stored_projects
@@ -41,7 +42,7 @@ def sync(link: Link, deadline: float, *, pull: bool = True, push: bool = True) -
     push = push and link.state.agreed
     try:
         if push:
-            branches.clear_merged(link)
+            _clear_merged(link)
         with connected(link, deadline) as remote:
             _Exchange(link, remote, outcome, pull=pull, push=push).run()
     except (SomtumError, OSError) as error:
@@ -103,7 +104,7 @@ class _Exchange:
         try:
             after = {
                 space: self._space(space, tokens.get(space, ""), before.get(space, Progress()))
-                for space in spaces.chosen(link, tokens)
+                for space in links.spaces(link, tokens)
             }
         finally:
             if self._erased:
@@ -160,3 +161,13 @@ class _Exchange:
         teammates = self._pull and not self._link.personal
         wanted = (shard for shard in changed if shard.author == me or teammates)
         return sorted(wanted, key=lambda shard: (shard.author != me, shard))
+
+
+def _clear_merged(link: Link) -> None:
+    tied = memories.own_on_branches(link.scope) if link.project else []
+    if not (tied and link.project and (found := checkout.find(link.project.root))):
+        return
+    judged = identity(found.git("show-ref"), *(memory.id for memory in tied))
+    if judged != link.state.branches_judged:  # Each branch takes several git commands.
+        maintenance.clear_merged(link.project)
+        link.note(branches_judged=judged)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from somtum.config import home
 from somtum.hookspecs import Project, hookimpl
 from somtum.model import Finding
+from somtum.store import sync as stored
 
 WORK_SECONDS = 60
 
@@ -22,8 +23,6 @@ def somtum_session_end(project: Project) -> None:
 
 @hookimpl
 def somtum_work_due() -> bool:
-    from somtum.store import sync as stored
-
     if not stored.linked_projects():
         return False
     from somtum.features.sync import links
@@ -65,7 +64,6 @@ def somtum_memories_stored() -> None:
 def somtum_project_reset(project: Project) -> None:
     """The agreement goes too, or the next worker would pull everything back."""
     from somtum.features.sync import remote
-    from somtum.store import sync as stored
 
     with remote.alone(wait=True):
         stored.erase(project.id)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from somtum.features.sync import links, spaces
+from somtum.features.sync import links
 from somtum.features.sync.links import Link
 from somtum.features.sync.merging import is_shareable
 from somtum.hookspecs import Project
@@ -63,7 +63,7 @@ def _stage(link: Link, waiting: int) -> Stage:
     if link.address.problem or state.failure:
         return "failed"
     if not state.agreed:
-        return "nameless" if spaces.is_nameless(link) else "not_agreed"
+        return "nameless" if links.is_nameless(link) else "not_agreed"
     return "waiting" if waiting or not state.synced_at else "synced"
 
 

@@ -90,11 +90,6 @@ def timeline(project: str | None, since: float) -> Timeline:
     )
 
 
-def last_active(project: str | None) -> dict[tuple[str, str], float]:
-    """By agent and session."""
-    return stored.last_active(project)
-
-
 def of_sessions(ids: Iterable[str]) -> dict[tuple[str, str], SessionRow]:
     """By agent and session, in whatever project."""
     sums = stored.sums(("session",), among=[session.number for session in stored.named(ids)])

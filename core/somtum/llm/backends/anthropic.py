@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from somtum.kit.fields import messages_usage
 from somtum.llm.backends import http
 from somtum.model import BackendError, Call, Completion, Usage
 from somtum.settings import Payer, Settings
-
-if TYPE_CHECKING:
-    import anthropic
 
 _KEY, _TOKEN = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
 
@@ -55,7 +53,9 @@ class Anthropic:
                 )
             if not isinstance(message, anthropic.types.Message) or message.content is None:
                 raise BackendError(f"{payer.endpoint} did not answer as the Messages API does")
-            usage = _usage(message.usage)
+            # The SDK checks nothing, and a gateway may leave any of it out.
+            reported = message.usage.to_dict(warnings=False) if message.usage else {}
+            usage = None if reported.get("input_tokens") is None else Usage(**messages_usage(reported))
             if message.stop_reason not in (None, "end_turn", "stop_sequence"):
                 raise http.unfinished(str(message.stop_reason), usage)
             text = "".join(block.text for block in message.content if block.type == "text")
@@ -67,15 +67,3 @@ class Anthropic:
             raise http.refusal(error.status_code, error.body) from None
         except anthropic.APIConnectionError as error:
             raise http.connection_failure(payer.endpoint, error.__cause__ or error) from None
-
-
-def _usage(reported: "anthropic.types.Usage | None") -> Usage | None:
-    """The SDK checks nothing, and a gateway may leave any of it out."""
-    if reported is None or reported.input_tokens is None:
-        return None
-    return Usage(
-        input=reported.input_tokens,
-        output=reported.output_tokens or 0,
-        cache_read=reported.cache_read_input_tokens or 0,
-        cache_write=reported.cache_creation_input_tokens or 0,
-    )

@@ -4,9 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-from msgspec import Struct
-
+from somtum.kit import jsonl
+from somtum.kit.fields import count, mapping, string
 from somtum.llm.backends import http
 from somtum.model import BackendError, Call, Completion, Usage
 from somtum.settings import Payer, Settings
@@ -14,32 +13,6 @@ from somtum.settings import Payer, Settings
 _OPENAI = "https://api.openai.com/v1"
 _KEY = "OPENAI_API_KEY"
 _MAX_BYTES = 8_000_000
-
-
-class _Details(Struct):
-    cached_tokens: int | None = None
-
-
-class _Usage(Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    prompt_tokens_details: _Details | None = None
-
-
-class _Message(Struct):
-    content: str | None = None
-
-
-class _Choice(Struct):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Answer(Struct):
-    choices: list[_Choice] = []
-    usage: _Usage | None = None
-    model: str | None = None
-    error: Any = None
 
 
 class OpenAI:
@@ -70,11 +43,11 @@ class OpenAI:
         def request() -> Completion:
             while True:
                 status, reply = _post(f"{url}/chat/completions", key, body, call.timeout)
+                answer, text = jsonl.decode(reply, jsonl.ANYTHING), reply.decode(errors="replace")
                 if status == 200:
-                    return _completion(reply)
-                text = reply.decode(errors="replace")
+                    return _completion(answer)
                 if status not in (400, 422, 500, 501) or not _adapt(body, text):
-                    raise http.refusal(status, _json_or_text(text))
+                    raise http.refusal(status, answer or text)
 
         return http.within(call.timeout, request)
 
@@ -103,25 +76,17 @@ def _post(url: str, key: str | None, body: dict[str, Any], timeout: float) -> tu
         raise http.connection_failure(url, error) from None
 
 
-def _json_or_text(text: str) -> object:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
-
-
-def _completion(reply: bytes) -> Completion:
-    try:
-        answer = msgspec.json.decode(reply, type=_Answer)
-    except msgspec.DecodeError:
-        raise BackendError("the server did not answer as Chat Completions does") from None
-    usage = None
-    if (reported := answer.usage) and reported.prompt_tokens:  # Some servers report zeros, which is no report.
-        cached = (reported.prompt_tokens_details and reported.prompt_tokens_details.cached_tokens) or 0
-        usage = Usage(input=reported.prompt_tokens - cached, cache_read=cached, output=reported.completion_tokens or 0)
-    if not answer.choices:
-        raise BackendError(f"the server gave no answer: {answer.error or 'no reason'}", usage)
-    choice = answer.choices[0]
-    if choice.finish_reason in ("length", "content_filter", "error"):
-        raise http.unfinished(choice.finish_reason, usage)
-    return Completion(text=choice.message.content or "", usage=usage, model=answer.model)
+def _completion(answer: object) -> Completion:
+    if not isinstance(answer, dict):
+        raise BackendError("the server did not answer as Chat Completions does")
+    reported, usage = mapping(answer, "usage"), None
+    if sent := count(reported.get("prompt_tokens")):  # Some servers report zeros, which is no report.
+        cached = count(mapping(reported, "prompt_tokens_details").get("cached_tokens"))
+        usage = Usage(input=sent - cached, cache_read=cached, output=count(reported.get("completion_tokens")))
+    match answer.get("choices"):
+        case [{"finish_reason": "length" | "content_filter" | "error" as reason}, *_]:
+            raise http.unfinished(reason, usage)
+        case [{"message": dict(message)}, *_]:
+            model = string(answer.get("model")) or None
+            return Completion(text=string(message.get("content")), usage=usage, model=model)
+    raise BackendError(f"the server gave no answer: {answer.get('error') or 'no reason'}", usage)

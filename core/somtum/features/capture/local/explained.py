@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from somtum.features.capture import speech
-from somtum.features.capture.local import sentences
-from somtum.features.capture.local.sentences import any_of
 from somtum.features.capture.prompt import Fact
+from somtum.features.capture.speech import any_of
 from somtum.sessions.digest import Line
 
 _LEAD_IN = re.compile(
@@ -96,22 +95,22 @@ def _paths(title: str) -> set[str]:
 
 
 def _explanations(text: str, edited: tuple[str, ...]) -> Iterator[Fact]:
-    said = sentences.split(speech.unquoted(text))
+    said = speech.sentences(speech.unquoted(text))
     for sentence, following in zip(said, [*said[1:], ""], strict=False):
-        if len(sentence) <= 2 * sentences.LONGEST and (found := _explanation(sentences.plain(sentence))):
+        if len(sentence) <= 2 * speech.LONGEST and (found := _explanation(speech.plain(sentence))):
             kind, claim = found
             yield Fact(
                 quote=sentence,
                 kind=kind,
-                title=sentences.title(claim),
-                body=sentences.plain(following) if _REMEDY.match(following) and not following.endswith(":") else "",
+                title=speech.title(claim),
+                body=speech.plain(following) if _REMEDY.match(following) and not following.endswith(":") else "",
                 files=edited if kind == "bugfix" else (),
             )
 
 
 def _explanation(sentence: str) -> tuple[str, str] | None:
     """Its kind, and the part of it that stands alone."""
-    claim = sentences.after(_LEAD_IN, sentence)
+    claim = speech.after(_LEAD_IN, sentence)
     if chose := _CHOSE.match(claim):
         return ("decision", f"Chose {chose[1]}") if _stands_alone(chose[1]) else None
     if _HARD_FAULT.match(claim):
@@ -133,5 +132,5 @@ def _explanation(sentence: str) -> tuple[str, str] | None:
 
 
 def _stands_alone(claim: str) -> bool:
-    sized = len(claim.split()) >= _SHORTEST and len(claim) <= sentences.LONGEST
+    sized = len(claim.split()) >= _SHORTEST and len(claim) <= speech.LONGEST
     return sized and not (claim.endswith(":") or _UNSURE.search(claim) or _POINTS_ELSEWHERE.match(claim))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from somtum.features.capture import speech
-from somtum.features.capture.local import reversals, sentences, statements
-from somtum.features.capture.local.sentences import any_of
+from somtum.features.capture.local import reversals, statements
 from somtum.features.capture.prompt import Fact
+from somtum.features.capture.speech import any_of
 from somtum.sessions.digest import Line
 from somtum.text import excerpts
 
@@ -35,11 +35,11 @@ def facts(lines: Sequence[Line]) -> list[Fact]:
         if index and (chosen := _chosen(lines[index - 1], line)):
             found.append(chosen)
             continue
-        said = sentences.split(_typed(line.text))
+        said = speech.sentences(_typed(line.text))
         for earlier, sentence, following in zip(["", *said], said, [*said[1:], ""], strict=False):
             if just_stated and _TAKES_IT_BACK.search(sentence):
                 found.pop()
-            plain = sentences.plain(sentence)
+            plain = speech.plain(sentence)
             statement = None if statements.limits_a_task(plain, earlier) else statements.recognised(plain)
             just_stated = statement is not None
             if statement:
@@ -50,7 +50,7 @@ def facts(lines: Sequence[Line]) -> list[Fact]:
 def _fact(kind: str, title: str, sentence: str, following: str, before: Sequence[Line]) -> Fact:
     reason = following if _GIVES_A_REASON.match(following) and not statements.PASSING.search(following) else ""
     title, context = _completed(title, before)
-    return Fact(quote=sentence, kind=kind, title=title, body=reason[: sentences.LONGEST] or context)
+    return Fact(quote=sentence, kind=kind, title=title, body=reason[: speech.LONGEST] or context)
 
 
 _OFFERS_A_CHOICE = re.compile(r"(?i)(?=.*\bshould\b)(?!.*\b(?:i|next|proceed|first|now|this|it)\b)[^\n.?]{15,170}\?")
@@ -65,7 +65,7 @@ def _chosen(question: Line, answer: Line) -> Fact | None:
     if question.role != "agent" or answer.role != "user" or len(answer.text) > 100 or _NO_CHOICE.search(answer.text):
         return None
     asked = _OFFERS_A_CHOICE.fullmatch(question.text)
-    return asked and Fact(quote=answer.text, kind="decision", title=sentences.title(f"{question.text} {answer.text}"))
+    return asked and Fact(quote=answer.text, kind="decision", title=speech.title(f"{question.text} {answer.text}"))
 
 
 def _typed(text: str) -> str:
@@ -93,8 +93,8 @@ def _completed(title: str, before: Sequence[Line]) -> tuple[str, str]:
         return title, ""
     rivals = reversals.rivals(bare[1].strip("`"))
     named = [word for line in answered for word in re.findall(r"\w+", line.text) if word in rivals]
-    last = (sentences.split(answered[-1].text) or [""])[-1]
+    last = (speech.sentences(answered[-1].text) or [""])[-1]
     proposed = _PROPOSED.findall(last) if answered[-1].role == "agent" else []
     if other := named[-1:] or (proposed if len(proposed) == 1 else []):
         title = f"{bare[0]} of {other[0]}{title[bare.end() :]}"
-    return title, f"In answer to: {excerpts.start(sentences.plain(last), 160)}"
+    return title, f"In answer to: {excerpts.start(speech.plain(last), 160)}"

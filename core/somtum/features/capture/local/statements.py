@@ -3,8 +3,8 @@
 import re
 
 from somtum.features.capture import speech
-from somtum.features.capture.local import languages, sentences
-from somtum.features.capture.local.sentences import any_of
+from somtum.features.capture.local import languages
+from somtum.features.capture.speech import any_of
 from somtum.text.redaction import MARK
 
 _LEAD_IN = re.compile(
@@ -116,9 +116,9 @@ def limits_a_task(sentence: str, before: str) -> bool:
 
 def recognised(sentence: str) -> tuple[str, str] | None:
     """Its kind and title, if it is one."""
-    if len(sentence) > sentences.LONGEST:
+    if len(sentence) > speech.LONGEST:
         return None
-    text = sentences.after(_LEAD_IN, sentence)
+    text = speech.after(_LEAD_IN, sentence)
     text = polite[1] if (polite := _ASKED_POLITELY.fullmatch(text)) else text
     announced = _ANNOUNCED.match(text)
     text = text[announced.end() :] if announced else text
@@ -137,4 +137,4 @@ def recognised(sentence: str) -> tuple[str, str] | None:
             return None
         kind = "learning" if announced.lastgroup == "fact" and not kind else kind or announced.lastgroup
     kind = kind or ("learning" if _HOW_IT_IS_HERE.search(text) else None) or languages.kind(sentence)
-    return (kind, sentences.title(text)) if kind else None
+    return (kind, speech.title(text)) if kind else None

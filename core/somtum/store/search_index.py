@@ -1,12 +1,15 @@
-"""The word index, which is derived from the memories.
+"""The search index, which is derived from the memories: their terms and their vectors.
 
 Each memory has one entry: its terms, packed. A process loads one project's entries and inverts them in
 memory. FTS5 would weigh a word by all projects together, and takes several times as long to rank.
+A vector is tied to the model that made it, and goes when its memory's wording changes.
 """
 
+import json
 import zlib
 from array import array
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -20,6 +23,8 @@ Change = tuple[int, int, bytes, bytes | None]
 MAX_COUNT = 255
 """A term is packed as `key << 32 | count`, which leaves 24 bits between them for a reader's own use."""
 _TITLE_WEIGHT = 2
+_ENTRIES = "search_entry AS entry WHERE project IN (?, '') AND length"
+_HAS_VECTOR = "EXISTS (SELECT 1 FROM search_vector WHERE memory = entry.memory AND model = ?)"
 
 
 def update(saved: dict[int, Memory]) -> None:
@@ -95,3 +100,35 @@ def changes(project: str, model: str | None, after: int) -> list[Change]:
         "WHERE project IN (?, '') AND serial > ?",
         *(model, project, after),
     )
+
+
+def without_vectors(project: str, model: str) -> list[int]:
+    """The numbers of the memories that have no vector from this model, newest first."""
+    found = rows(f"SELECT memory FROM {_ENTRIES} AND NOT {_HAS_VECTOR}", project, model)
+    return sorted((number for (number,) in found), reverse=True)
+
+
+def save_vectors(model: str, made: Iterable[tuple[int, Memory, bytes, bytes]]) -> None:
+    """Store each memory's vector and token signs, unless the memory changed while they were being made."""
+    with writing():
+        serial = tick()
+        for number, memory, vector, signs in made:
+            unchanged = "UPDATE search_entry SET serial = ? WHERE memory = ? AND wording = ?"
+            if execute(unchanged, serial, number, wording(memory)).rowcount:
+                new = execute("INSERT OR REPLACE INTO search_vector VALUES (NULL, ?, ?, ?)", number, model, vector)
+                execute("INSERT OR REPLACE INTO search_tokens VALUES (?, ?)", new.lastrowid, signs)
+
+
+def token_signs(model: str, numbers: Sequence[int]) -> dict[int, bytes]:
+    sql = (
+        "SELECT memory, signs FROM search_vector JOIN search_tokens ON search_tokens.vector = id "
+        "WHERE memory IN (SELECT value FROM json_each(?)) AND model = ?"
+    )
+    return dict(rows(sql, json.dumps(list(numbers)), model))
+
+
+def erase_vectors(project: str) -> None:
+    """Drop the vectors of a project's own memories, from every model."""
+    with writing():
+        execute("DELETE FROM search_vector WHERE memory IN (SELECT number FROM memory WHERE project = ?)", project)
+        new_epoch()
