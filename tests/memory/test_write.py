@@ -7,7 +7,7 @@ from somtum import registry
 from somtum.memory import editing, lookup, maintenance, transaction, write
 from somtum.model import Addition, Event, Evidence, Section, SomtumError
 from somtum.runtime import injection
-from somtum.store import answers, database, memories
+from somtum.store import cached_answers, database, memories
 
 
 def typed(project, title, **fields):
@@ -179,8 +179,10 @@ def test_a_plain_export_keeps_what_a_forgotten_replacement_gave_back(machine, pr
 def test_a_purge_also_erases_cached_answers_and_a_failed_edit(machine, project):
     memory = typed(project, "The host is Zanzibar").memory
     where = {"agent": "a", "root": str(project.root), "branch": None, "files": {}, "since": 0}
-    answers.put(project.id, answers.Answer(key="k", at=1, question="Which host?", text="Zanzibar.", **where), 1)
-    assert answers.listed(project.id)
+    cached_answers.put(
+        project.id, cached_answers.Answer(key="k", at=1, question="Which host?", text="Zanzibar.", **where), 1
+    )
+    assert cached_answers.listed(project.id)
     (machine.somtum_home / "edit.yaml").write_text("title: The host is Zanzibar\nkind: mistyped\n")
     editing.purge(project, editing.forget(project, [memory]))
     assert b"zanzibar" not in machine.stored_bytes().lower()

@@ -6,7 +6,7 @@ from somtum.cli import options, output
 from somtum.features.prompt_cache import lookup
 from somtum.kit.wording import plural
 from somtum.memory import render
-from somtum.store import answers
+from somtum.store import cached_answers
 
 
 @click.group()
@@ -45,11 +45,11 @@ def list_answers(as_json: bool) -> None:
 def clear(yes: bool, dry_run: bool, as_json: bool) -> None:
     """Erase this project's cached answers."""
     project = options.project()
-    count = len(answers.listed(project.id))
+    count = len(cached_answers.listed(project.id))
     what = plural(count, "cached answer")
     if not dry_run:
         options.confirm(f"Erase {what}?", yes or not count)
-        answers.clear(project.id)
+        cached_answers.clear(project.id)
     if as_json:
         output.json({"erased": count})
     else:

@@ -9,7 +9,7 @@ import msgspec
 from somtum import projects, registry
 from somtum.git import checkout
 from somtum.hookspecs import Project
-from somtum.kit import switch
+from somtum.kit import off_switch
 from somtum.mcp import schemas
 from somtum.memory import editing, render, write
 from somtum.memory.visibility import View
@@ -34,7 +34,11 @@ def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
         raise SomtumError(f"{error}. Mend the arguments. It takes: {names}.") from None
     database.connect(wait=_LOCK_WAIT)
     project = projects.at(caller.directory)
-    if switch.says_off(os.environ) or queue.is_disabled(caller.agent, caller.session) or not project.settings.enabled:
+    if (
+        off_switch.says_off(os.environ)
+        or queue.is_disabled(caller.agent, caller.session)
+        or not project.settings.enabled
+    ):
         raise SomtumError("Somtum is switched off here. Go on without it.")
     if not isinstance(request, schemas.Stats) and not project.settings.privacy.allows(caller.agent):
         raise SomtumError("The user keeps this project's memories from this agent. Go on without them.")

@@ -2,11 +2,9 @@
 
 import time
 
-from somtum.kit import fence
 from somtum.memory.visibility import View, Visibility
 from somtum.model import Memory
 
-NOTE = fence.NOTES
 _UNITS = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("m", 60))
 
 

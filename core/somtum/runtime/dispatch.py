@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from somtum import registry
 from somtum.hookspecs import Harness
-from somtum.kit import switch
+from somtum.kit import off_switch
 from somtum.model import Addition, Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
 from somtum.sessions import queue
 
@@ -29,7 +29,7 @@ def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[s
     event = harness.event(payload)
     if event is None:
         return None
-    if switch.says_off(os.environ) or event.disabled:
+    if off_switch.says_off(os.environ) or event.disabled:
         queue.mark_disabled(event)
         return None
     if queue.is_disabled(event.agent, event.session):

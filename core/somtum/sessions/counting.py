@@ -22,7 +22,7 @@ from somtum.llm import prices
 from somtum.model import Record, Request, Transcript
 from somtum.sessions import reader
 from somtum.settings import Settings
-from somtum.store import database
+from somtum.store import calls, database
 from somtum.store import projects as stored_projects
 from somtum.store import usage as stored
 from somtum.store.usage import Charge
@@ -67,7 +67,7 @@ def scan() -> list[str]:
                 batch, size = [], 0
         if batch:
             _store(harness.name, batch, project_of, settings)
-    prices.keep([*stored.tariffs(), *stored.own_models()])
+    prices.keep([*stored.tariffs(), *calls.models()])
     return unread
 
 

@@ -89,3 +89,7 @@ def listed(*, project: str | None = None, since: float = 0, session: str | None 
     if session:
         query = query.where(ModelCall.session == session)
     return values(query.order_by(ModelCall.id), Spent)
+
+
+def models() -> list[str]:
+    return list(ModelCall.select(ModelCall.model).distinct().where(ModelCall.model.is_null(False)).scalars())

@@ -224,11 +224,6 @@ def tariffs() -> dict[str, bytes]:
     return dict(tuples(UsageModel.select()))
 
 
-def own_models() -> list[str]:
-    """Those that Somtum itself has called."""
-    return [model for (model,) in rows("SELECT DISTINCT model FROM model_call WHERE model IS NOT NULL")]
-
-
 def save_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
     UsageModel.insert(name=model, tariff=tariff).on_conflict("REPLACE" if replace else "IGNORE").execute()
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from somtum.kit import switch
+from somtum.kit import off_switch
 from somtum_codex import paths
 from somtum_codex.arguments import Launch
 
@@ -38,5 +38,5 @@ def launched_disabled(directory: str) -> bool:
                 environ = process.environ()
                 if (environ.get("HOME"), paths.home(environ)) == (os.environ.get("HOME"), paths.home()):
                     same = Path(process.cwd(), launch.value("--cd")).resolve() == Path(directory).resolve()
-                    (here if same else elsewhere).append(switch.says_off(environ))
+                    (here if same else elsewhere).append(off_switch.says_off(environ))
     return any(here or elsewhere)

@@ -36,9 +36,9 @@ class Hooks(JsonHooks):
         return tools.shell_call(tool, command, None) if tool == "Bash" else tools.call(tool, command)
 
     def may_replace_read(self, payload: Payload, common: Common, call: ToolCall) -> bool:
-        from somtum_codex import scripts
+        from somtum_codex import read_denial
 
-        return scripts.may_deny(common["transcript"], common["call"], call.command)
+        return read_denial.may_deny(common["transcript"], common["call"], call.command)
 
 
 def _disabled_in_terminal(name: str, directory: str) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from somtum import SomtumError, Transcript
-from somtum.kit import files, foreground, processes, programs, switch, tomlfile
+from somtum.kit import files, foreground, off_switch, processes, programs, tomlfile
 from somtum.kit.fields import mapping
 from somtum.kit.wording import plural
 from somtum_codex import app_server, hooks, paths, rollouts
@@ -44,7 +44,7 @@ def codex_command(context: click.Context, arguments: list[str]) -> None:
     codex, launch, environ = programs.find("codex", app_server.INSTALL), Launch(arguments), dict(os.environ)
     working = Path(context.find_root().obj or ".").resolve()
     directory = (working / launch.value("--cd")).resolve()
-    disabled = switch.says_off(environ)
+    disabled = off_switch.says_off(environ)
     if launch.is_new_session and not disabled and directory.is_dir():
         environ[hooks.OPENED_AS] = f"launch-{uuid.uuid4()}"
         arguments = _with_start_up_context(launch, directory, environ)

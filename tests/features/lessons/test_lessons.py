@@ -85,7 +85,7 @@ def test_tools_answer_to_gptmes_names_and_output_calls_up_nothing(hooks, lesson)
 
 def test_gptmes_own_tools_keep_their_meaning():
     event = ToolResult(agent="a", session="s", directory="", tool="patch", action="edit")
-    assert selection.tools_of(event) == ["patch"]
+    assert registry.harness("gptme").lesson_tools(event) == ["patch"]
 
 
 @pytest.mark.parametrize("variable", ["GPTME_LESSON_BUDGET_TOKENS", "GPTME_LESSONS_TOKEN_BUDGET"])

@@ -8,7 +8,7 @@ from rig.sessions import Session
 from somtum import registry
 from somtum.features.prompt_cache import questions
 from somtum.runtime import worker
-from somtum.store import answers, ledger
+from somtum.store import cached_answers, ledger
 
 QUESTION = "What does parse_date in dates.py return?"
 ANSWER = "It returns a naive datetime."
@@ -104,12 +104,12 @@ UNSAFE = {
 @pytest.mark.parametrize("how", UNSAFE)
 def test_nothing_is_cached_from_a_turn_that(machine, project, how):
     UNSAFE[how](machine).end()
-    assert answers.listed(project.id) == []
+    assert cached_answers.listed(project.id) == []
 
 
 def test_a_turn_under_way_at_a_compaction_is_not_cached(machine, project):
     asked(machine).agent("So far it seems naive.").end(compacting=True)
-    assert answers.listed(project.id) == []
+    assert cached_answers.listed(project.id) == []
 
 
 def test_a_file_that_changed_before_the_caching_bars_it_even_with_its_old_date(machine, project):
@@ -119,7 +119,7 @@ def test_a_file_that_changed_before_the_caching_bars_it_even_with_its_old_date(m
     machine.commit({"dates.py": SOURCE.title()})
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     session.end()
-    assert answers.listed(project.id) == []
+    assert cached_answers.listed(project.id) == []
 
 
 def test_a_later_answer_also_rests_on_what_was_read_before_it(machine, hooks):
@@ -183,13 +183,13 @@ def test_a_memory_forgotten_between_the_start_and_the_question_bars_the_answer(m
     assert "naive" in str(session.hook("SessionStart", source="startup"))
     machine.somtum("forget", id)
     session.user(QUESTION).read("dates.py", SOURCE).agent(ANSWER).end()
-    assert answers.listed(project.id) == []
+    assert cached_answers.listed(project.id) == []
 
 
 def test_a_purge_leaves_none_of_a_memorys_text_in_the_cache(machine, project):
     id = machine.json("remember", "The code name is Quokka")["id"]
     asked(machine).agent("It returns the launch date of Quokka.").end()
-    assert answers.listed(project.id)
+    assert cached_answers.listed(project.id)
     machine.somtum("forget", id)
     machine.somtum("purge", "--older-than", "0d", "-y")
     assert b"Quokka" not in machine.stored_bytes()
@@ -208,11 +208,11 @@ def test_it_is_bounded_in_entries_and_age(machine, project, hooks):
     machine.configure("cache: {max_entries: 2, max_age_days: 1}")
     for number in range(3):
         asked(machine, f"What is line {number} of dates.py?").agent(ANSWER).end()
-    assert [each.question[13] for each in answers.listed(project.id)] == ["2", "1"]
+    assert [each.question[13] for each in cached_answers.listed(project.id)] == ["2", "1"]
     with mock.patch("time.time", return_value=time.time() + 86_401):
         assert hooks.prompt("What is line 2 of dates.py?") == ""
         worker.run(wait=True)
-    assert answers.listed(project.id) == []
+    assert cached_answers.listed(project.id) == []
 
 
 @pytest.mark.parametrize("setting", ["cache: {enabled: false}", "privacy: {agents: [codex]}"])
@@ -230,8 +230,8 @@ def test_clear_asks_first_and_a_resumed_session_does_not_bring_it_back(machine, 
     assert machine.somtum("cache", "clear", "--dry-run").stdout == "Would erase 1 cached answer.\n"
     assert machine.somtum("cache", "clear", "-y").stdout == "Erased 1 cached answer.\n"
     session.end()
-    assert answers.listed(project.id) == []
+    assert cached_answers.listed(project.id) == []
     asked(machine).agent(ANSWER).end()
-    assert answers.listed(project.id)
+    assert cached_answers.listed(project.id)
     registry.call("somtum_project_reset", project=project)
-    assert answers.listed(project.id) == []
+    assert cached_answers.listed(project.id) == []

@@ -65,7 +65,6 @@ def max_output(settings: Settings, failures: int) -> int:
 
 
 def call(batch: Sequence[Line], project: Project, backend: str, most: int) -> Call:
-    """The first request for these lines."""
     return prompt.extraction(batch, known(batch, project, backend), most, max_output(project.settings, 0))
 
 

@@ -40,7 +40,7 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
 @hookimpl(trylast=True)
 def somtum_work() -> None:
 
-    expire()
+    summaries.expire(time.time() - _KEPT_DAYS * 86_400, time.time() - _WANTED_DAYS * 86_400)
     if summaries.waiting():
         from somtum.features.file_gating import summarise
 
@@ -49,7 +49,8 @@ def somtum_work() -> None:
 
 @hookimpl
 def somtum_work_due() -> bool:
-    return is_due()
+    """Whether to wake a worker just for this. A file that was tried in vain is not worth that at every session."""
+    return any(each.tried_at + _PAUSE <= time.time() for each in summaries.waiting())
 
 
 @hookimpl
@@ -62,12 +63,3 @@ def somtum_doctor(project: Project) -> list[Finding]:
     from somtum.features.file_gating import gate
 
     return gate.findings(project) if project.settings.file_gating.enabled else []
-
-
-def is_due() -> bool:
-    """Whether to wake a worker just for this. A file that was tried in vain is not worth that at every session."""
-    return any(each.tried_at + _PAUSE <= time.time() for each in summaries.waiting())
-
-
-def expire() -> None:
-    summaries.expire(time.time() - _KEPT_DAYS * 86_400, time.time() - _WANTED_DAYS * 86_400)

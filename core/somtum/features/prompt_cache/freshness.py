@@ -11,7 +11,7 @@ from somtum.hookspecs import Project
 from somtum.kit.jsonl import identity
 from somtum.memory import file_refs
 from somtum.settings import Settings
-from somtum.store.answers import Answer
+from somtum.store.cached_answers import Answer
 
 MAX_TREE_FILES = 20_000
 _GIT_SECONDS = 0.3

@@ -8,8 +8,8 @@ from somtum.features.prompt_cache import freshness, questions
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.model import Addition, PromptSubmit, Section
-from somtum.store import answers, database, ledger, seen_events
-from somtum.store.answers import Answer
+from somtum.store import cached_answers, database, ledger, seen_events
+from somtum.store.cached_answers import Answer
 
 MAX_CHARS = 6000
 _HEADER_CHARS = 50
@@ -29,7 +29,7 @@ def offer(event: PromptSubmit, project: Project) -> list[Addition]:
     if not (settings.injection.enabled and settings.privacy.allows(event.agent)):
         return []
     key = questions.key(event.prompt, event.directory, checkout.branch_at(event.directory))
-    if answer := answers.get(project.id, key):
+    if answer := cached_answers.get(project.id, key):
         from somtum.features.prompt_cache import freshness
 
         if not freshness.stale_reason(answer, project):
@@ -81,5 +81,5 @@ def listed(project: Project) -> list[Listed]:
             uses.get(item_key(each), 0),
             freshness.stale_reason(each, project),
         )
-        for each in answers.listed(project.id)
+        for each in cached_answers.listed(project.id)
     ]

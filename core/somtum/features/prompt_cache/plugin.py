@@ -2,7 +2,7 @@
 
 from somtum import Addition, Project, PromptSubmit, SessionEnd, config, hookimpl
 from somtum.features.prompt_cache import questions
-from somtum.store import answers, seen_events
+from somtum.store import cached_answers, seen_events
 
 
 @hookimpl
@@ -28,11 +28,11 @@ def somtum_work() -> None:
     from somtum.features.prompt_cache import freshness
 
     seen_events.expire()
-    for project in answers.projects():
+    for project in cached_answers.projects():
         settings = config.load(project)
-        answers.trim(project, settings.cache.max_entries, freshness.oldest(settings))
+        cached_answers.trim(project, settings.cache.max_entries, freshness.oldest(settings))
 
 
 @hookimpl
 def somtum_project_reset(project: Project) -> None:
-    answers.clear(project.id)
+    cached_answers.clear(project.id)

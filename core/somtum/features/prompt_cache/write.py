@@ -13,8 +13,8 @@ from somtum.kit import fence
 from somtum.memory import file_refs
 from somtum.model import SessionEnd, Turn
 from somtum.projects import file_paths
-from somtum.store import answers, ledger
-from somtum.store.answers import Answer
+from somtum.store import cached_answers, ledger
+from somtum.store.cached_answers import Answer
 from somtum.text.redaction import redact
 
 _CUT_SHORT = re.compile(r"interrupted|aborted|cancell?ed|api error|limit reached", re.IGNORECASE)
@@ -107,12 +107,12 @@ def keep(event: SessionEnd, project: Project, turns: Iterable[Turn]) -> None:
         branch = exchange.prompt.branch or event.branch
         key = questions.key(exchange.prompt.text, event.directory, branch)
         if exchange.reply and exchange.doubted:  # The doubted answer may itself have come from the cache.
-            answers.withdraw(project.id, key, exchange.reply.at)
+            cached_answers.withdraw(project.id, key, exchange.reply.at)
         elif exchange.cacheable and (exchange.reply or not event.compacting):
             answer = _answer(exchange, key, branch, event, project)
             if answer and not freshness.stale_reason(answer, project):
                 added = (item.at for item in ledger.session_items(event.agent, event.session))
-                answers.put(project.id, answer, min([exchange.since, *added]))
+                cached_answers.put(project.id, answer, min([exchange.since, *added]))
 
 
 def _answer(exchange: Exchange, key: str, branch: str | None, event: SessionEnd, project: Project) -> Answer | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from somtum.kit import fence
 from somtum.memory import render
 from somtum.memory.visibility import View, Visibility
 from somtum.model import Addition, Memory, Section
@@ -37,14 +38,14 @@ def for_files(view: View, paths: Iterable[str]) -> list[Addition]:
 
 def pins(view: View) -> list[Addition]:
     limit = view.project.settings.injection.pins_max_chars
-    section = Section(name="pins", note=render.NOTE, max_chars=limit, may_cut=True, order=-1)
+    section = Section(name="pins", note=fence.NOTES, max_chars=limit, may_cut=True, order=-1)
     return _injectable(section, memories.pinned(view.project.id), view)
 
 
 def _memories_section(view: View) -> Section:
     injection = view.project.settings.injection
     return Section(
-        name="memories", note=render.NOTE, max_items=injection.k, max_chars=injection.max_chars, may_cut=True
+        name="memories", note=fence.NOTES, max_items=injection.k, max_chars=injection.max_chars, may_cut=True
     )
 
 
