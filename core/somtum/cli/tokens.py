@@ -11,8 +11,7 @@ from somtum.cli import options, output
 from somtum.cli.usage import cost_notes, scan
 from somtum.features.usage import sessions
 from somtum.features.usage.analysis import Report, Step
-from somtum.features.usage.outlines import cut
-from somtum.features.usage.totals import Totals, cost_text, dollars
+from somtum.features.usage.totals import Totals, cost_text, cut, dollars
 from somtum.kit.wording import plural
 from somtum.llm.prices import undated
 from somtum.model import SomtumError

@@ -12,13 +12,11 @@ import click
 
 from somtum.cli import options, output
 from somtum.features.usage import summary, totals
-from somtum.features.usage.outlines import cut
 from somtum.features.usage.summary import Grouping, History, Row, SessionRow
-from somtum.features.usage.totals import Totals, short
+from somtum.features.usage.totals import Totals, cut, short
 from somtum.kit import fence
 from somtum.kit.wording import plural
 from somtum.llm import prices
-from somtum.reports import stats, stats_text
 from somtum.sessions import counting
 
 _GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")
@@ -140,6 +138,8 @@ def _session_names(report: History, rows: list[Row]) -> list[list[str]]:
 @options.as_json
 def stats_command(since: float | None, all_projects: bool, as_json: bool) -> None:
     """Show what Somtum itself cost and saved."""
+    from somtum.reports import stats, stats_text  # `usage` and `tokens` need not wait for it.
+
     project = options.project()
     counting.scan()
     report = stats.report(None if all_projects else project.id, since or 0)

@@ -18,10 +18,12 @@ _HALF_EMOJI = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)",
 
 
 def lines(stream: IO[bytes]) -> Iterator[bytes]:
-    """Each line, in bounded memory. One past the limit comes out empty."""
+    """Each line, in bounded memory. One past the limit comes out empty. A half-written one is the last."""
     while line := stream.readline(MAX_LINE_BYTES):
         yield line if len(line) < MAX_LINE_BYTES else b""
-        while len(line) >= MAX_LINE_BYTES and not line.endswith(b"\n"):
+        while line[-1:] != b"\n":
+            if len(line) < MAX_LINE_BYTES:
+                return
             line = stream.readline(MAX_LINE_BYTES)
 
 

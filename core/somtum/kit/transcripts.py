@@ -14,7 +14,7 @@ from somtum.kit import jsonl, shell
 from somtum.model import Action, Bookmark, Turn, TurnKind
 
 S = TypeVar("S")
-_BUFFER_BYTES = 2**17
+_BUFFER_BYTES = 2**18
 _SAMPLE_BYTES = 4096
 
 
@@ -56,15 +56,15 @@ class Tail(Generic[S]):
     `state` is what the reader gave to `bookmarks`, or None when reading from the start. A `.zst` file is read whole.
     """
 
-    def __init__(self, path: Path, bookmark: bytes | None = None, state_type: type[S] | Any = None) -> None:
-        self._path, self._torn = path, False
+    def __init__(self, path: Path, bookmark: bytes | None, state_type: Any) -> None:
+        self._path = path
         self._stream = path.open("rb", buffering=_BUFFER_BYTES)
         self._start: list[Bookmark] = []
         self.state: S | None = None
         if not bookmark:
             return
         try:
-            last = msgspec.msgpack.decode(bookmark, type=_Position[state_type])  # type: ignore[valid-type]
+            last = msgspec.msgpack.decode(bookmark, type=_Position[state_type])
         except msgspec.DecodeError:  # Another release wrote it.
             return
         if os.fstat(self._stream.fileno()).st_size > last.offset and self._sample(last.offset) == last.sample:
@@ -79,21 +79,15 @@ class Tail(Generic[S]):
         self._stream.close()
 
     def __iter__(self) -> Iterator[bytes]:
-        if self._path.suffix == ".zst":
-            self._torn = True
-            yield from _decompressed(self._stream, self._path)
-            return
-        for line in jsonl.lines(self._stream):
-            self._torn = not line.endswith(b"\n")
-            yield line
-            if self._torn and line:  # The agent is still writing it, and the rest would pass for a line of its own.
-                return
+        return _decompressed(self._stream, self._path) if self._path.suffix == ".zst" else jsonl.lines(self._stream)
 
     def bookmarks(self, state: S | None) -> list[Bookmark]:
         """Call it after the last line, with a state that holds no text. With None, the old bookmark stays."""
-        if state is None or self._torn:
+        if state is None or self._path.suffix == ".zst":
             return self._start
-        offset = self._stream.tell()
+        self._stream.seek(max((offset := self._stream.tell()) - 1, 0))
+        if self._stream.read(1) != b"\n":  # The agent is still writing that line.
+            return self._start
         return [Bookmark(msgspec.msgpack.encode(_Position(offset, self._sample(offset), state)))]
 
     def _sample(self, offset: int) -> bytes:
@@ -106,8 +100,8 @@ class Tail(Generic[S]):
 
 
 def lines(path: Path) -> Iterator[bytes]:
-    with Tail[None](path) as tail:
-        yield from tail
+    with path.open("rb") as stream:
+        yield from _decompressed(stream, path) if path.suffix == ".zst" else jsonl.lines(stream)
 
 
 def _decompressed(stream: IO[bytes], path: Path) -> Iterator[bytes]:

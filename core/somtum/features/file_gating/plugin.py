@@ -39,7 +39,6 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
 
 @hookimpl(trylast=True)
 def somtum_work() -> None:
-
     summaries.expire(time.time() - _KEPT_DAYS * 86_400, time.time() - _WANTED_DAYS * 86_400)
     if summaries.waiting():
         from somtum.features.file_gating import summarise

@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from somtum.features.usage.totals import cut
 from somtum.kit import fence
 from somtum.model import Compaction, Record, Request, RunningTotal, Saving, Turn
 from somtum.sessions import counting
@@ -20,7 +21,7 @@ from somtum.text.redaction import redact
 RANKED = 10
 LABEL_CHARS = 80
 _BYTES_PER_TOKEN = 4
-_LONE_PATH = re.compile(r"((?:[\w ]+: )?)[^\s/\\]*[/\\]\S*")
+
 
 Kind = Literal["base", "prompt", "result", "call", "prose", "somtum", "hook", "boilerplate"]
 _NAMES: dict[Kind, str] = {
@@ -212,15 +213,6 @@ def without_details(outline: Outline, kinds: tuple[Kind, ...]) -> Outline:
 
 def _label(text: str, settings: Settings) -> str:
     return cut(re.sub(r"\s+", " ", redact(text, settings).lstrip()[: LABEL_CHARS * 10]).rstrip(), LABEL_CHARS)
-
-
-def cut(label: str, width: int) -> str:
-    """A lone path loses its start, since its end names the file. Anything else loses its end."""
-    if len(label) <= width:
-        return label
-    if (lone := _LONE_PATH.fullmatch(label)) and (room := width - len(lone[1]) - 1) > width // 3:
-        return f"{lone[1]}…{label[-room:]}"
-    return label[: width - 1] + "…"
 
 
 Timeline = list[tuple[int, list[Piece]]]

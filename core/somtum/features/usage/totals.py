@@ -1,5 +1,6 @@
 """Sums of requests, which never pass off an unknown price as zero."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from somtum.settings import Settings
 from somtum.store.usage import Sum
 
 _SET_PRICE = "somtum config set prices.MODEL '{input: 3, output: 15}'"
+_LONE_PATH = re.compile(r"((?:[\w ]+: )?)[^\s/\\]*[/\\]\S*")
 COUNTS = ("input", "output", "cache_read", "cache_write")
 
 
@@ -82,3 +84,12 @@ def cost_text(totals: Totals) -> str:
 def unpriced_note(models: list[str]) -> str:
     names = ", ".join(f'"{model}" (requests that name no model)' if model == "unknown" else model for model in models)
     return f"No price is known for {names}. Set one, in dollars for a million tokens: {_SET_PRICE}"
+
+
+def cut(label: str, width: int) -> str:
+    """A lone path loses its start, since its end names the file. Anything else loses its end."""
+    if len(label) <= width:
+        return label
+    if (lone := _LONE_PATH.fullmatch(label)) and (room := width - len(lone[1]) - 1) > width // 3:
+        return f"{lone[1]}…{label[-room:]}"
+    return label[: width - 1] + "…"
