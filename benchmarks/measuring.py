@@ -37,6 +37,7 @@ class Cost:
 def throwaway_machine():
     with tempfile.TemporaryDirectory() as folder:
         machine = Machine(Path(folder) / "machine")
+        del machine.environ["SOMTUM_HOOK_SECONDS"]
         try:
             yield machine
         finally:

@@ -70,6 +70,7 @@ class Machine(Hooks):
             "HTTP_PROXY": CLOSED_URL,
             "NO_PROXY": "127.0.0.1,localhost",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "SOMTUM_HOOK_SECONDS": "60",  # A busy machine must not fail tests that are not about the deadline.
         }
         # Only these are on the PATH, so an agent that the real machine has is never found.
         for name in [

@@ -134,6 +134,7 @@ def test_a_bad_plugin_does_not_stop_the_others(machine, misbehaviour):
 
 
 def test_a_stuck_plugin_is_given_up_on_and_the_next_event_is_served(machine):
+    del machine.environ["SOMTUM_HOOK_SECONDS"]
     install_prompt_plugin(machine, "time.sleep(999 * (event.session == 'stuck'))")
     machine.somtum("remember", FACT)
     assert machine.prompt(PROMPT, session="stuck") == ""

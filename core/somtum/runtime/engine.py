@@ -17,8 +17,9 @@ from somtum.kit import files, jsonl, processes
 from somtum.model import NewerSchemaError, SomtumError
 from somtum.runtime import dispatch
 
-TIME_LIMIT = 1.7
-"""Seconds. With Python's own start, that is the two seconds after which a hook gives up."""
+_GIVEN_SECONDS = os.environ.get("SOMTUM_HOOK_SECONDS", "")
+TIME_LIMIT = (max(int(_GIVEN_SECONDS[:4]), 1) if _GIVEN_SECONDS.isdecimal() else 2) - 0.3
+"""Seconds after which a hook gives up, less the time that Python takes to start."""
 MAX_PAYLOAD = 32 * 2**20
 _WRITE_TIME = 0.05
 
@@ -69,7 +70,7 @@ class Engine:
         try:
             return result.get(timeout=TIME_LIMIT)
         except Empty:
-            home.log(f"error {doing}: gave up after {TIME_LIMIT} s")
+            home.log(f"error {doing}: gave up after {TIME_LIMIT:g} s")
             jobs.put(None)
             self._jobs = None
             return b""
