@@ -290,6 +290,10 @@ class Memory(Struct, frozen=True, kw_only=True):
     body: str = ""
     files: tuple[str, ...] = ()
     """Relative to the project's root, with forward slashes."""
+    commands: tuple[str, ...] = ()
+    """Starts of the commands that it is about."""
+    errors: tuple[str, ...] = ()
+    """Fragments of the errors that it is about."""
     tags: tuple[str, ...] = ()
     scope: Literal["project", "global"] = "project"
     project: str | None = None
@@ -313,6 +317,16 @@ class Memory(Struct, frozen=True, kw_only=True):
     private: bool = False
     author: str | None = None
     """Set only when it is someone else's."""
+    clone: str | None = None
+    """The clone in which it was learned, as `projects` names it. It means nothing on another machine."""
+    verified: bool = False
+    """A captured rule whose title was checked to say what the user said."""
+    reviewed_at: datetime | None = None
+    """When the user last kept it in `review`."""
+    held: Literal["unknown_origin", "like_forgotten"] | None = None
+    """Why it waits in `review`. Until the user decides, it is neither injected nor synced."""
+    conflicts_with: tuple[str, ...] = ()
+    """Older memories that it may replace. Until the user decides, both are given, this one first."""
     source_tokens: int = 0
     """Its share of the transcript that it came from."""
     confirmations: tuple[Confirmation, ...] = ()
