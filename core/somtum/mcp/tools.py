@@ -84,6 +84,8 @@ def _active(project: Project, id: str) -> Memory:
     memory = write.find(project, id)
     if memory.deleted_at:
         raise SomtumError(f"{id} was forgotten.")
+    if memory.held:
+        raise SomtumError(f"{id} waits for the user's review. Go on without it.")
     return memory
 
 

@@ -13,7 +13,11 @@ from somtum.model import Memory
 from somtum.store import memories
 from somtum.text import fingerprints
 
-Status = Literal["current", "forgotten", "superseded", "other_branch", "duplicate", "files_gone", "promoted"]
+Status = Literal["current", "forgotten", "superseded", "other_branch", "held", "duplicate", "files_gone", "promoted"]
+WHY_HELD = {
+    "unknown_origin": "it may belong to another project",
+    "like_forgotten": "it is like one that was forgotten",
+}
 
 
 class Visibility(Struct, frozen=True):
@@ -58,6 +62,8 @@ class View:
             return Visibility("other_branch", f"learned on {memory.branch}, and git was too slow to check it")
         if successor := self.successor(memory):
             return Visibility("superseded", f"replaced by {self.short_id(successor)}")
+        if memory.held:
+            return Visibility("held", f"{WHY_HELD[memory.held]}, so it waits in somtum review")
         if original := self._duplicate_of(memory):
             return Visibility("duplicate", f"the same as {self.short_id(original.id)}")
         files = file_refs.check(self.project, memory) if memory.files else file_refs.FileChanges()

@@ -96,6 +96,8 @@ class Merging:
         mine, merged = self._merge(shard, id, memory, record, theirs)
         if memory is None or (memory.purged and memory.forgotten_here) or merged == theirs:
             return
+        if memory.held and not (memory.private or memory.deleted_at):
+            return  # Until it is reviewed, the remote hears only that it was taken back.
         line = copies.encoded(self._sendable(merged, mine, theirs))
         if theirs is None or line != copies.encoded(theirs):
             self.outgoing[shard.bucket][id] = line
@@ -158,4 +160,4 @@ class Merging:
 
 def is_shareable(memory: Memory) -> bool:
     """Any other memory goes only to a remote that holds it already, to say what became of it."""
-    return not (memory.author or memory.private or memory.deleted_at)
+    return not (memory.author or memory.private or memory.deleted_at or memory.held)
