@@ -289,7 +289,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     title: str
     body: str = ""
     files: tuple[str, ...] = ()
-    """Relative to the project's root, with forward slashes."""
+    """Files, folders and globs, relative to the project's root, with forward slashes."""
     commands: tuple[str, ...] = ()
     """Starts of the commands that it is about."""
     errors: tuple[str, ...] = ()
@@ -320,7 +320,9 @@ class Memory(Struct, frozen=True, kw_only=True):
     clone: str | None = None
     """The clone in which it was learned, as `projects` names it. It means nothing on another machine."""
     verified: bool = False
-    """A captured rule whose title was checked to say what the user said."""
+    """A captured rule whose title was checked to say what the user said, or their words from their own remote."""
+    imported: bool = False
+    """Its `origin` says that it was typed, but only a file or a team's remote claims so."""
     reviewed_at: datetime | None = None
     """When the user last kept it in `review`."""
     held: Literal["unknown_origin", "like_forgotten"] | None = None

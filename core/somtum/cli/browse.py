@@ -114,6 +114,8 @@ def show_command(id: str, as_json: bool) -> None:
         ("branch", memory.branch),
         ("evidence", memory.evidence and f'{memory.evidence.speaker}: "{memory.evidence.quote}"'),
         ("files", ", ".join(memory.files)),
+        ("commands", ", ".join(memory.commands)),
+        ("errors", ", ".join(memory.errors)),
         ("tags", ", ".join(memory.tags)),
         ("recalled", plural(detail.uses, "time")),
         *(

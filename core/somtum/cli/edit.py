@@ -20,7 +20,9 @@ from somtum.text.redaction import redact
 @click.argument("title")
 @click.option("--body", default="", help="The details, such as the reason.")
 @click.option("--kind", type=options.KINDS, default="other", help="A rule holds on every branch.")
-@click.option("--file", "files", multiple=True, type=click.Path(), help="Bring it up when this file is opened.")
+@click.option("--file", "files", multiple=True, type=click.Path(), help="Bring it up for this file, folder or glob.")
+@click.option("--command", "commands", multiple=True, help="Bring it up when a command starts with this.")
+@click.option("--error", "errors", multiple=True, help="Bring it up when a command prints this.")
 @click.option("--tag", "tags", multiple=True, help="A word to find it by.")
 @click.option("--pin", is_flag=True, help="Add it at the start of every context.")
 @click.option("--global", "everywhere", is_flag=True, help="It applies in every project.")
@@ -32,6 +34,8 @@ def remember_command(
     body: str,
     kind: Kind,
     files: tuple[str, ...],
+    commands: tuple[str, ...],
+    errors: tuple[str, ...],
     tags: tuple[str, ...],
     pin: bool,
     everywhere: bool,
@@ -51,6 +55,8 @@ def remember_command(
         body=body,
         kind=kind,
         files=options.project_files(project, files),
+        commands=commands,
+        errors=errors,
         tags=tags,
         origin="typed",
         by_user=True,
@@ -81,6 +87,8 @@ class Form(msgspec.Struct, forbid_unknown_fields=True):
     pinned: bool = False
     private: bool = False
     files: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     body: str = ""
 
@@ -90,7 +98,9 @@ class Form(msgspec.Struct, forbid_unknown_fields=True):
 @click.option("--title", help="Replaces its title.")
 @click.option("--body", help="Replaces its details.")
 @click.option("--kind", type=options.KINDS, help="Replaces its kind.")
-@click.option("--file", "files", multiple=True, type=click.Path(), help="Replaces its files.")
+@click.option("--file", "files", multiple=True, type=click.Path(), help="Replaces its files, folders and globs.")
+@click.option("--command", "commands", multiple=True, help="Replaces its commands.")
+@click.option("--error", "errors", multiple=True, help="Replaces its errors.")
 @click.option("--tag", "tags", multiple=True, help="Replaces its tags.")
 @click.option("--pin/--unpin", "pinned", default=None, help="Whether it starts every context.")
 @click.option("--private/--shared", default=None, help="Whether sync leaves it out.")

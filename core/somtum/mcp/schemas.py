@@ -28,12 +28,14 @@ class Get(_Tool):
 
 
 class Remember(_Tool):
-    """Store a durable fact that the code cannot tell. replaces: id of a memory that it reverses."""
+    """Store a durable fact that the code cannot tell. files, commands, errors bring it up. replaces: id it reverses."""
 
     title: str
     body: str = ""
     kind: Kind = "learning"
     files: list[str] = []
+    commands: list[str] = []
+    errors: list[str] = []
     tags: list[str] = []
     replaces: str = ""
 
@@ -45,6 +47,8 @@ class Update(_Tool):
     title: str = ""
     body: str = ""
     files: list[str] = []
+    commands: list[str] = []
+    errors: list[str] = []
     tags: list[str] = []
 
 

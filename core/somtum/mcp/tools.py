@@ -69,6 +69,7 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
             memory = _agents_to_change(project, request.id, "edit")
             changes = {"title": request.title, "body": request.body, "tags": tuple(request.tags)}
             changes["files"] = _files(project, request.files)
+            changes |= {"commands": tuple(request.commands), "errors": tuple(request.errors)}
             editing.edit(project, memory.id, origin="agent", **{key: value for key, value in changes.items() if value})
             return f"Updated {view.short_id(memory.id)}.", []
         case schemas.Forget():
@@ -111,6 +112,8 @@ def _remember(request: schemas.Remember, project: Project, caller: Event, view: 
         body=request.body,
         kind=request.kind,
         files=_files(project, request.files),
+        commands=tuple(request.commands),
+        errors=tuple(request.errors),
         tags=tuple(request.tags),
         origin="agent",
         by_user=False,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from somtum import registry
 from somtum.config import home
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, transaction, write
+from somtum.memory import file_refs, transaction, trust, write
 from somtum.memory.validation import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
 from somtum.store import database, ledger, memories, search_index
@@ -17,7 +17,7 @@ from somtum.text import fingerprints
 
 
 def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any) -> Memory:
-    """Change any of `title`, `body`, `kind`, `files`, `tags`, `pinned` and `private`."""
+    """Change any of `title`, `body`, `kind`, `files`, `commands`, `errors`, `tags`, `pinned` and `private`."""
     with transaction.begin():
         old = write.find(project, id)
         if old.deleted_at:
@@ -26,6 +26,9 @@ def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any)
         changes = {name: getattr(new, name) for name in changes if getattr(new, name) != getattr(old, name)}
         if changes.keys() & {"title", "body"}:
             changes |= {"origin": origin, "evidence": None}  # The quote was for the old words.
+            changes |= {"imported": False, **trust.UNCHECKED}
+        if origin == "typed" and changes.get("kind") == "rule":  # To make it a rule is to approve it.
+            changes["reviewed_at"] = datetime.now(UTC)
         if changes.keys() & {"title", "body", "files"} and old.project:
             changes["file_hashes"] = file_refs.hashes(project, new.files)
         if not changes:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, transaction, write
+from somtum.memory import file_refs, transaction, trust, write
 from somtum.memory.validation import cleaned
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import file_paths
@@ -37,8 +37,14 @@ def exportable(project: Project, *, include_deleted: bool) -> list[Memory]:
     if not include_deleted:
         forgotten = {memory.id: memory for memory in stored if memory.deleted_at}
         stored = [write.without_successors(memory, forgotten) for memory in stored if not memory.deleted_at]
+    stored = [_exported(memory) for memory in stored]
     settings = project.settings
     return [cleaned(memory, settings) for memory in stored] if settings.privacy.redact_patterns else stored
+
+
+def _exported(memory: Memory) -> Memory:
+    """Trust is not in an export, since no import may claim it."""
+    return replace(memory, imported=False, **trust.UNCHECKED)
 
 
 def as_markdown(name: str, exported: Sequence[Memory]) -> str:
@@ -121,7 +127,7 @@ def _memory(project: Project, row: dict[str, Any], now: datetime) -> Memory:
         "session": row.get("session_id"),
         "branch": None if everywhere else _branch(project, row.get("git_branch")),
     }
-    return msgspec.convert(defaults | row, Memory)
+    return trust.distrusted(msgspec.convert(defaults | row, Memory))
 
 
 def _time(value: object, name: str) -> datetime:
@@ -167,8 +173,11 @@ def _merged(old: Memory, new: Memory) -> Memory:
         return old
     if new.origin != "imported" or new.deleted_at:  # A whole memory, from an export.
         new = replace(new, project=old.project, scope=old.scope)
-        return old if new == old else new
-    wording = {name: getattr(new, name) for name in ("title", "body", "kind", "files", "tags")}
+        return old if _exported(new) == _exported(old) else new
+    wording = {name: getattr(new, name) for name in ("title", "body", "kind", "files", "commands", "errors", "tags")}
     wording |= {"superseded_by": new.superseded_by or old.superseded_by}
     same = all(getattr(old, name) == value for name, value in wording.items())
-    return old if same else write.revised(old, **wording)
+    if same:
+        return old
+    revised = write.revised(old, **wording)
+    return revised if trust.says_the_same(old, revised) else trust.distrusted(revised)

@@ -28,8 +28,12 @@ def cleaned(memory: Memory, settings: Settings) -> Memory:
         return tombstone(memory, memory.fingerprints[:MAX_NAMES])
     evidence = memory.evidence and Evidence(redact(memory.evidence.quote, settings)[:MAX_BODY], memory.evidence.speaker)
     labels = {name: getattr(memory, name) for name in ("author", "branch", "agent", "session", "commit")}
+    if max(len(memory.commands), len(memory.errors)) > MAX_NAMES:
+        raise SomtumError(f"A memory can have {MAX_NAMES} commands and {MAX_NAMES} errors. Give fewer.")
     return replace(
         _cleaned_words(memory, settings),
+        commands=_names(memory.commands, settings),
+        errors=_names(memory.errors, settings),
         evidence=evidence,
         history=tuple(_cleaned_words(revision, settings) for revision in memory.history),
         **{name: _name(label, settings) or None for name, label in labels.items() if label},
@@ -69,14 +73,15 @@ def _cleaned_words(worded: Worded, settings: Settings) -> Worded:
     title = " ".join(redact(worded.title, settings).split())[:MAX_TITLE]
     if not title:
         raise SomtumError("The title is empty. Say what to remember.")
-    files, tags = (
-        tuple(dict.fromkeys(filter(None, (_name(name, settings) for name in names))))
-        for names in (worded.files, worded.tags)
-    )
+    files, tags = _names(worded.files, settings), _names(worded.tags, settings)
     return replace(worded, title=title, body=redact(worded.body, settings).strip()[:MAX_BODY], files=files, tags=tags)
+
+
+def _names(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (_name(name, settings) for name in names))))
 
 
 def _name(name: str, settings: Settings) -> str:
     if len(name) > MAX_NAME:
-        raise SomtumError(f"A file, tag or name can have {MAX_NAME:,} characters. Shorten it.")
+        raise SomtumError(f"A file, cue, tag or name can have {MAX_NAME:,} characters. Shorten it.")
     return redact(name, settings).replace("\n", " ").strip()

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from somtum.git import repository
 from somtum.hookspecs import Project
 from somtum.memory import duplicates, file_refs, transaction
-from somtum.memory.validation import cleaned
+from somtum.memory.validation import MAX_NAMES, cleaned
 from somtum.memory.visibility import View
 from somtum.model import Confirmation, Evidence, Kind, Memory, Origin, Revision, SomtumError
 from somtum.store import ledger, memories
@@ -26,6 +26,8 @@ class Statement(Struct, frozen=True, kw_only=True):
     kind: Kind = "other"
     files: tuple[str, ...] = ()
     """Relative to the root: see `file_paths.relative`."""
+    commands: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     origin: Origin
     by_user: bool
@@ -145,7 +147,7 @@ def _draft(project: Project, statement: Statement) -> Memory:
 
 
 _CARRIED_OVER = (
-    *("title", "body", "files", "tags", "origin", "evidence"),
+    *("title", "body", "files", "commands", "errors", "tags", "origin", "evidence"),
     *("agent", "session", "pinned", "private", "source_tokens"),
 )
 
@@ -162,7 +164,7 @@ def _can_confirm(known: Memory, new: Memory, view: View) -> bool:
         new.project
         and not known.project
         and new.origin == "typed"
-        and (new.body or new.files or new.tags or new.pinned)
+        and (new.body or new.files or new.commands or new.errors or new.tags or new.pinned)
     ):
         return False
     later = view.successor(known)
@@ -192,14 +194,18 @@ def _confirmed(project: Project, known: Memory, new: Memory, statement: Statemen
         changes |= {
             "body": known.body or new.body,
             "files": tuple(dict.fromkeys(known.files + new.files)) if known.project else known.files,
-            "tags": tuple(dict.fromkeys(known.tags + new.tags)),
+            **{
+                name: tuple(dict.fromkeys(getattr(known, name) + getattr(new, name)))[:MAX_NAMES]
+                for name in ("tags", "commands", "errors")
+            },
         }
     if new.created_at >= _last_said(known) and known.project:
         changes["file_hashes"] = known.file_hashes | file_refs.hashes(project, changes.get("files", known.files))
     if new.kind == "rule" and known.kind != "rule" and not statement.confirms:
         changes |= {"kind": "rule", "evidence": new.evidence, "origin": new.origin, "body": new.body}
+        changes |= {"verified": new.verified, "reviewed_at": None, "imported": False}
     elif statement.origin == "typed":
-        changes["origin"] = "typed"
+        changes |= {"origin": "typed", "imported": False}
     return known if all(getattr(known, name) == value for name, value in changes.items()) else revised(known, **changes)
 
 

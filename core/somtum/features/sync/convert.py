@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from somtum.features.sync import copies
 from somtum.features.sync.copies import Copy, Stamped
 from somtum.kit.jsonl import identity
+from somtum.memory import trust
 from somtum.memory.validation import tombstone
 from somtum.model import Memory, Revision
 from somtum.store.sync import Mark, Record
@@ -29,6 +30,8 @@ _FIELDS: dict[str, Callable[[Memory], object]] = {
     "successors": attrgetter("successors"),
     "branch": lambda memory: memory.branch and (memory.branch, memory.commit),
     "file_hashes": attrgetter("file_hashes"),
+    "cues": lambda memory: (memory.commands or memory.errors) and (memory.commands, memory.errors),
+    "trust": lambda memory: trust.is_trusted(memory) and (trust.is_users_wording(memory), memory.reviewed_at),
 }
 """What each part of a copy stands for in a memory. It is false while the part was never set."""
 
@@ -51,11 +54,15 @@ def _value(memory: Memory, part: str) -> tuple[datetime, Any]:
             return memory.deleted_at or memory.updated_at, memory.deleted_at is not None
         case "branch":
             return memory.updated_at, (memory.branch, memory.commit if memory.branch else None)
+        case "cues":
+            return memory.updated_at, (memory.commands, memory.errors)
+        case "trust":
+            return memory.updated_at, (trust.is_users_wording(memory), memory.reviewed_at)
         case _:
             return memory.updated_at, getattr(memory, part)
 
 
-def copy_of(memory: Memory, record: Record) -> Copy:
+def copy_of(memory: Memory, record: Record, personal: bool) -> Copy:
     """Not yet screened."""
     if record.withdrawn:
         mark = record.marks["private"]
@@ -63,7 +70,7 @@ def copy_of(memory: Memory, record: Record) -> Copy:
     if memory.purged:
         return Copy(id=memory.id, purged=True)
     parts: dict[str, Any] = {}
-    for part in _travelling(memory):
+    for part in _travelling(memory, personal):
         if (last := record.marks.get(part)) or _FIELDS[part](memory):
             at, value = _value(memory, part)
             if last and last.digest == _digest(memory, part):
@@ -73,16 +80,16 @@ def copy_of(memory: Memory, record: Record) -> Copy:
     return Copy(id=memory.id, created_at=memory.created_at, history=memory.history, **parts)
 
 
-def _travelling(memory: Memory) -> list[str]:
+def _travelling(memory: Memory, personal: bool) -> list[str]:
     """The other parts are this machine's own business: they are neither sent nor set by what arrives."""
     local = (*(("pinned", "private") if memory.author else ()), *(("forgotten",) if memory.forgotten_here else ()))
-    return [part for part in copies.PARTS if part not in local]
+    return [part for part in copies.PARTS if part not in local and (personal or part != "trust")]
 
 
-def marked(memory: Memory, copy: Copy, record: Record) -> Record:
+def marked(memory: Memory, copy: Copy, record: Record, personal: bool) -> Record:
     """The record of a memory that agrees with this copy."""
     withdrawn = bool(memory.author) and copies.is_set(copy.private) and not memory.forgotten_here
-    parts = ["private"] if withdrawn else [] if memory.purged else _travelling(memory)
+    parts = ["private"] if withdrawn else [] if memory.purged else _travelling(memory, personal)
     marks = {name: Mark(part.era, part.at, _digest(memory, name)) for name in parts if (part := getattr(copy, name))}
     return Record(marks if memory.purged else record.marks | marks, record.owner, withdrawn)
 
@@ -97,7 +104,7 @@ def blank(id: str, project: str | None, author: str | None, created_at: datetime
     )
 
 
-def updated(memory: Memory, before: Copy, after: Copy) -> Memory:
+def updated(memory: Memory, before: Copy, after: Copy, personal: bool) -> Memory:
     """The memory, changed as its copy was by a merge. What did not change keeps its local form, paths and all."""
     now = datetime.now(UTC)
     if after.purged or (memory.author and copies.is_set(after.private)):
@@ -107,7 +114,7 @@ def updated(memory: Memory, before: Copy, after: Copy) -> Memory:
     changes: dict[str, Any] = {}
     history = {*memory.history, *(set(after.history) - set(before.wordings))}
     latest = memory.updated_at
-    for name in _travelling(memory):
+    for name in _travelling(memory, personal):
         if (part := getattr(after, name)) != getattr(before, name):
             changes |= _fields(name, part, now)
             latest = max(latest, min(part.at, now))
@@ -117,7 +124,10 @@ def updated(memory: Memory, before: Copy, after: Copy) -> Memory:
             changes["evidence"] = None  # The quote was for the old words.
     if after.wording and after.wording != before.wording:
         history.discard(after.wording.value)
-    return replace(memory, updated_at=latest, history=copies.in_order(history), **changes)
+    new = replace(memory, updated_at=latest, history=copies.in_order(history), **changes)
+    if not personal:  # Anyone in the team can write under any name.
+        return new if trust.says_the_same(memory, new) else trust.distrusted(new)
+    return new
 
 
 def _fields(name: str, part: Stamped[Any], now: datetime) -> dict[str, Any]:
@@ -130,5 +140,9 @@ def _fields(name: str, part: Stamped[Any], now: datetime) -> dict[str, Any]:
             return {"superseded_by": next(iter(part.value), None), "also_superseded_by": part.value[1:]}
         case "branch":
             return {"branch": part.value[0], "commit": part.value[1]}
+        case "cues":
+            return {"commands": part.value[0], "errors": part.value[1]}
+        case "trust":
+            return {"verified": part.value[0], "imported": not part.value[0], "reviewed_at": part.value[1]}
         case _:
             return {name: part.value}

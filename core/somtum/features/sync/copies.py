@@ -47,6 +47,10 @@ class Copy(Struct, frozen=True, kw_only=True, omit_defaults=True):
     branch: Stamped[tuple[str | None, str | None]] | None = None
     """The branch, and its tip."""
     file_hashes: Stamped[dict[str, str]] | None = None
+    cues: Stamped[tuple[tuple[str, ...], tuple[str, ...]]] | None = None
+    """Commands and errors. They are not in the wording, which a release without cues would write back without them."""
+    trust: Stamped[tuple[bool, datetime | None]] | None = None
+    """Whether it is the user's wording, and when they reviewed it. Only their own remote carries this."""
     purged: bool = False
 
     @property
@@ -54,7 +58,7 @@ class Copy(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return (*self.history, self.wording.value) if self.wording else self.history
 
 
-PARTS = ("wording", "forgotten", "private", "pinned", "successors", "branch", "file_hashes")
+PARTS = ("wording", "forgotten", "private", "pinned", "successors", "branch", "file_hashes", "cues", "trust")
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
 _decode = msgspec.json.Decoder(Copy).decode

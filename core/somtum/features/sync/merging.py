@@ -131,20 +131,21 @@ class Merging:
         author: str | None = None,
     ) -> tuple[Copy, Copy]:
         """Bring one memory up to date. Returns its copy before and after."""
-        mine = self._validator.validated(convert.copy_of(memory, record)) if memory else Copy(id=id)
+        personal = self._link.personal
+        mine = self._validator.validated(convert.copy_of(memory, record, personal)) if memory else Copy(id=id)
         merged = copies.merge(mine, theirs) if theirs and theirs != mine else mine
         new, agreed = memory, merged
         if memory is None or (record.withdrawn and not copies.is_set(merged.private)):
             if merged.wording or merged.purged:
                 blank = convert.blank(id, self._link.scope or None, author, merged.created_at)
-                new = convert.updated(blank, Copy(id=id), merged)
+                new = convert.updated(blank, Copy(id=id), merged, personal)
         elif merged != mine:
-            new = convert.updated(memory, mine, merged)
+            new = convert.updated(memory, mine, merged, personal)
         if new != memory and not self._pull:
             self.unpulled.add(shard)
             new, agreed = memory, mine
         if new:
-            self._keep(memory, new, record, convert.marked(new, agreed, record))
+            self._keep(memory, new, record, convert.marked(new, agreed, record, personal))
         return mine, merged
 
     def _keep(self, old: Memory | None, new: Memory, old_record: Record, record: Record) -> None:

@@ -50,6 +50,7 @@ class Validator:
         branch, commit = copy.branch.value if copy.branch else (None, None)
         if (branch and (branch.startswith("-") or not _is_inside(branch))) or not _COMMIT.fullmatch(commit or "0" * 7):
             raise SomtumError("Its branch or commit is not one that git could have made.")
+        commands, errors = copy.cues.value if copy.cues else ((), ())
         # Dressed as a memory, it passes the checks that every stored memory does.
         checked = cleaned(
             Memory(
@@ -61,6 +62,8 @@ class Validator:
                 superseded_by=copy.id,
                 also_superseded_by=successors,
                 branch=branch,
+                commands=tuple(map(self.without_paths, commands)),
+                errors=tuple(map(self.without_paths, errors)),
             ),
             self._settings,
         )
@@ -71,6 +74,8 @@ class Validator:
             "successors": lambda _: successors,
             "branch": lambda _: (checked.branch, commit),
             "file_hashes": self._hashes,
+            "cues": lambda _: (checked.commands, checked.errors),
+            "trust": lambda value: (value[0], value[1] and _time(value[1])),
         }
         parts = {
             name: replace(part, at=_time(part.at), value=values[name](part.value) if name in values else part.value)
