@@ -14,6 +14,9 @@ from somtum.model import Compaction as Compaction
 from somtum.model import Completion as Completion
 from somtum.model import Event as Event
 from somtum.model import Finding as Finding
+from somtum.model import Gap as Gap
+from somtum.model import Limit as Limit
+from somtum.model import Loaded as Loaded
 from somtum.model import Memory as Memory
 from somtum.model import PreRead as PreRead
 from somtum.model import PromptSubmit as PromptSubmit
@@ -27,6 +30,7 @@ from somtum.model import SessionEnd as SessionEnd
 from somtum.model import SessionStart as SessionStart
 from somtum.model import Setup as Setup
 from somtum.model import SomtumError as SomtumError
+from somtum.model import Status as Status
 from somtum.model import ToolResult as ToolResult
 from somtum.model import Transcript as Transcript
 from somtum.model import Turn as Turn

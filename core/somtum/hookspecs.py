@@ -22,6 +22,7 @@ from somtum.model import (
     SessionEnd,
     SessionStart,
     Setup,
+    Status,
     ToolResult,
     Transcript,
     Version,
@@ -76,6 +77,10 @@ class Harness(Protocol):
         """The names that lessons may use for this tool: its own, and the lesson format's for what it does."""
         same = {"run": ("shell",), "edit": ("patch", "save"), "read": ("read",)}
         return sorted({event.tool.lower(), *same.get("run" if event.command else event.action, ())})
+
+    def status(self, payload: Mapping[str, Any]) -> Status | None:
+        """Translate what the agent passes to its status line. None if it has none, or this is not its payload."""
+        return None
 
     def transcripts(self) -> Iterator[Path]:
         """Every transcript that the agent keeps, subagents' too."""

@@ -226,6 +226,14 @@ class Request(Usage, frozen=True, kw_only=True, gc=False):
     compaction: bool = False
     subagent: str = ""
     """Set where a subagent's requests sit inside its parent's file."""
+    tier: str = ""
+    """The service tier, if it has prices of its own: `fast`, `priority`, `flex` or `batch`."""
+    aside: bool = False
+    """Made while answering another request, as an advisor's is. It is no step of the conversation."""
+    context_size: int = 0
+    """Set where the counts are the sum of several passes over the context: its size at the last one."""
+    replaces: str = ""
+    """The key under which an earlier release of the reader gave this request, if that differs."""
 
 
 class Compaction(Struct, frozen=True, gc=False):
@@ -247,7 +255,44 @@ class Saving(Struct, frozen=True, kw_only=True, gc=False):
     label: str
 
 
-Record = Turn | Request | Compaction | RunningTotal | Saving
+class Gap(Struct, frozen=True, gc=False):
+    """The transcript starts in mid-conversation: its first request read turns that it lacks."""
+
+
+class Loaded(Struct, frozen=True, kw_only=True, gc=False):
+    """An instructions file, or a part of an MCP server's description, that the agent put into the context."""
+
+    kind: Literal["instructions", "server"]
+    name: str
+    """The file's path, or the server's name as it appears in its tools' names."""
+    tokens: int
+    """An estimate."""
+
+
+class Limit(Struct, frozen=True, kw_only=True, gc=False):
+    """One of the plan's usage windows, as the vendor reported it. Readers yield it also without `turns`."""
+
+    window_minutes: int
+    used_percent: float
+    resets_at: float | None
+    at: float
+    pool: str = ""
+    """Set for a window that covers only some models."""
+
+
+Record = Turn | Request | Compaction | RunningTotal | Saving | Gap | Loaded | Limit
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """What an agent passes to its status line."""
+
+    session: str
+    transcript: str | None = None
+    context: int | None = None
+    cost_usd: float | None = None
+    """The session's, by the agent's own count."""
+    cache_expires_at: float | None = None
+    limits: tuple[Limit, ...] = ()
 
 
 # --- Memories
@@ -391,6 +436,8 @@ class Setup(Struct, frozen=True, kw_only=True):
     """Use the resident engine, if this version of the agent can."""
     outputs: Path | None
     """Where large outputs are saved, if that is on. The agent must be able to read there unasked."""
+    statusline: bool = False
+    """Add Somtum's status line, if the agent can show one and has none. One that is there stays either way."""
 
 
 class Finding(Struct, frozen=True):
