@@ -107,7 +107,7 @@ class Index:
         usual_length = max(float(self.lengths.sum(where=among)), 1) / max(size, 1)
         saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * self.lengths[rows] / usual_length))
         bm25 = np.bincount(rows, weights[which] * saturated, len(among)).astype(np.float32)
-        substance = np.bincount(rows, _worth(terms)[which], len(among)).astype(np.float32)
+        substance = np.bincount(rows, worth(terms)[which], len(among)).astype(np.float32)
         return WordScores(bm25, np.bincount(rows, minlength=len(among)), substance, weights, holders)
 
     def cosines(self, vector: Floats) -> Floats:
@@ -123,13 +123,13 @@ class Index:
         return np.asarray(block.vectors[place] * block.scales[place])
 
 
-def _worth(terms: Sequence[words.Term]) -> Floats:
+def worth(terms: Sequence[words.Term]) -> Floats:
     return np.array([_VAGUE_WEIGHT if term.role == "vague" else 1 for term in terms], np.float32)
 
 
 def _weights(terms: Sequence[words.Term], holders: Rows, size: int) -> Floats:
     size += UNSEEN_MEMORIES
-    weights: Floats = (_worth(terms) * np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)).astype(
+    weights: Floats = (worth(terms) * np.log((size + 1) / (holders + 0.5)) / np.log((size + 1) / 0.5)).astype(
         np.float32
     )
     weights[np.array([term.role == "pair" for term in terms], bool) & (holders == 0)] *= _UNKNOWN_PAIR_WEIGHT

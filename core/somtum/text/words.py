@@ -30,7 +30,7 @@ _LONGEST = 200
 _THAI_LETTER = (
     "[\u0e40-\u0e44\u0ec0-\u0ec4]?[\u0e01-\u0e2e\u0e81-\u0eae][\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd]*"
 )
-_UNSPACED_LETTER = (
+UNSPACED_LETTER = (
     f"{_THAI_LETTER}|[\u1000-\u102a][\u102b-\u103e]*|[\u1780-\u17b3][\u17b4-\u17d3]*"
     "|[\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]"
 )
@@ -95,7 +95,7 @@ def _of_chunk(chunk: str) -> tuple[Term, ...]:
     if chunk.isascii():
         return tuple(_spaced(chunk))
     plain = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", chunk).translate(_ACCENTS))
-    pieces = _pattern(f"((?:{_UNSPACED_LETTER})+)").split(plain)
+    pieces = _pattern(f"((?:{UNSPACED_LETTER})+)").split(plain)
     return tuple(term for n, piece in enumerate(pieces) for term in (_unspaced if n % 2 else _spaced)(piece))
 
 
@@ -131,7 +131,7 @@ def _whole(parts: list[str]) -> Term:
 
 def _unspaced(run: str) -> Iterator[Term]:
     """A Thai letter is taken with its vowels and tone, so that words which differ in a mark share no pair."""
-    letters = _pattern(_UNSPACED_LETTER).findall(run)
+    letters = _pattern(UNSPACED_LETTER).findall(run)
     for letter in letters:
         yield Term(letter, "character" if letters[1:] else "common" if _is_grammar(letter) else "word")
     for first, second in pairwise(letters):

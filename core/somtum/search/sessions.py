@@ -1,0 +1,185 @@
+"""Rank long texts, such as sessions, for a query.
+
+BM25 of each whole text chooses a shortlist. A text then gains by how closely the query's words stand together in it.
+With the model, the best passages of the first few are embedded at query time, so indexing needs no model.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+from somtum.search import dates, index
+from somtum.text import words
+
+if TYPE_CHECKING:
+    from somtum.search.encoder import Encoder
+
+Numbers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+PASSAGE = 280
+"""Characters."""
+_SENTENCE = re.compile(r"\S(?:[^\n.?!。？！]|[.?!](?=\S)){0,200}+[^\s。？！]{0,200}+")
+_K1, _B = 1.2, 0.6
+_WINDOWS = {1: 0.1, PASSAGE: 0.33, 3 * PASSAGE: 0.23}
+"""What the best window of each width counts. The narrowest is one sentence."""
+_WHOLE, _DATE, _VERBATIM, _MEANING = 0.33, 0.25, 0.5, 1.5
+_MAX_TERMS = 48
+_SHORTLIST = 60
+_EMBEDDED = (3, 3, 3, 2, 2, 2, 2, 1, 1, 1)
+"""How many passages are embedded, of each of the best texts in turn."""
+
+
+class Entry(NamedTuple):
+    """A text in the index."""
+
+    terms: bytes
+    """The keys of its terms in order, and then how often each occurs."""
+    places: bytes
+    """For each occurrence, term by term, where its sentence starts. Compressed."""
+
+
+class Document(NamedTuple):
+    number: int
+    terms: bytes
+    start: float
+    end: float
+
+
+class Hit(NamedTuple):
+    number: int
+    score: float
+    offset: int
+    """Where its best passage starts."""
+
+
+def entry(text: str) -> Entry:
+    keys: list[int] = []
+    starts, ends = [], []
+    for sentence in _SENTENCE.finditer(text):
+        for chunk in sentence[0].split():
+            keys += _keys(chunk)
+        starts.append(sentence.start())
+        ends.append(len(keys))
+    found = np.array(keys, "<u4")
+    places = np.repeat(np.array(starts, "<u4"), np.diff([0, *ends]))[np.argsort(found, kind="stable")]
+    terms = np.concatenate(np.unique(found, return_counts=True)).astype("<u4")
+    return Entry(terms.tobytes(), zstandard.compress(places.tobytes(), 1))
+
+
+@lru_cache(maxsize=100_000)
+def _keys(chunk: str) -> tuple[int, ...]:
+    return tuple(words.key(term.text) for term in words.terms(chunk) if term.role != "common")
+
+
+def rank(
+    query: str,
+    documents: Sequence[Document],
+    places: Callable[[int], bytes],
+    text: Callable[[int], str],
+    encoder: "Callable[[], Encoder | None]",
+    k: int,
+) -> list[Hit]:
+    """The best first, and of equals the newest. `places` and `text` fetch a document's, by its number."""
+    terms = words.query(query)
+    if not terms or not documents:
+        return []
+    firsts, counts, lengths = _occurrences(terms, documents)
+    holders, worth = np.count_nonzero(counts, axis=0), index.worth(terms)
+    by_text = _shares(worth * np.log((len(documents) + 1) / (holders + 0.5)))
+    by_passage = _shares(worth * np.log(1 + lengths.sum() / 100 / (counts.sum(axis=0) + 1)))
+    usual = max(lengths.mean(), 1)
+    scores = _WHOLE * _saturated(counts, (1 - _B + _B * lengths / usual)[:, None]) @ by_text
+    if period := dates.named(query):
+        scores += _DATE * np.array([period.nearness(each.start, each.end) for each in documents])
+    telling = np.argsort(-by_passage * (holders > 0))[:_MAX_TERMS]
+
+    def best(rows: Sequence[int], most: int) -> list[int]:
+        return sorted(rows, key=lambda row: (-scores[row], -documents[row].end))[:most]
+
+    passages: dict[int, list[int]] = {}
+    for row in best(np.flatnonzero(counts.any(axis=1)).tolist(), max(k, _SHORTLIST)):
+        matches = _Matches(places(documents[row].number), firsts[row, telling], counts[row, telling])
+        windows = {width: matches.windows(width, by_passage[telling]) for width in _WINDOWS}
+        scores[row] += sum(weight * windows[width].max(initial=0) for width, weight in _WINDOWS.items())
+        passages[row] = _apart(matches.starts, windows[PASSAGE] + windows[1] / 10, _EMBEDDED[0]) or [0]
+
+    rows = best(list(passages), max(k, len(_EMBEDDED)))
+    texts = {row: text(documents[row].number) for row in rows}
+    verbatim = _verbatim(query) if terms[1:] else None
+    for row in rows:
+        if verbatim and (found := verbatim.search(texts[row])):
+            scores[row] += _VERBATIM
+            passages[row] = [max(texts[row].rfind("\n", 0, found.start()) + 1, found.start() - PASSAGE // 4)]
+    if rows[1:] and (model := encoder()) and model.reads(query):
+        first = zip(best(rows, len(_EMBEDDED)), _EMBEDDED, strict=False)
+        chosen = [(row, start) for row, most in first for start in passages[row][:most]]
+        cosines = _cosines(model, query, [texts[row][start : start + PASSAGE] for row, start in chosen])
+        nearest = {row: (cosine, start) for cosine, (row, start) in sorted(zip(cosines, chosen, strict=True))}
+        for row, (cosine, start) in nearest.items():
+            scores[row] += _MEANING * max(cosine, 0)
+            passages[row] = [start]
+    return [Hit(documents[row].number, float(scores[row]), passages[row][0]) for row in best(rows, k)]
+
+
+def _occurrences(terms: Sequence[words.Term], documents: Sequence[Document]) -> tuple[Numbers, Numbers, Numbers]:
+    """By document and term: its first place, and how many it has. Then each document's length."""
+    keys = np.array([words.key(term.text) for term in terms], "<u4")
+    firsts, counts = np.zeros((2, len(documents), len(terms)), np.int64)
+    lengths = np.zeros(len(documents), np.int64)
+    for row, document in enumerate(documents):
+        if document.terms:
+            held, times = np.frombuffer(document.terms, "<u4").reshape(2, -1)
+            at, ends = np.minimum(held.searchsorted(keys), len(held) - 1), times.cumsum()
+            counts[row], firsts[row], lengths[row] = times[at] * (held[at] == keys), ends[at] - times[at], ends[-1]
+    return firsts, counts, lengths
+
+
+def _shares(weights: Floats) -> Floats:
+    return weights / (float(weights.sum()) or 1)
+
+
+def _saturated(counts: Numbers, length: Floats | float = 1) -> Floats:
+    return counts * (_K1 + 1) / (counts + _K1 * length)
+
+
+class _Matches:
+    """The sentences of one text that hold any of the terms."""
+
+    def __init__(self, places: bytes, firsts: Numbers, counts: Numbers) -> None:
+        every = np.frombuffer(zstandard.decompress(places), "<u4")
+        found = np.concatenate([every[first : first + count] for first, count in zip(firsts, counts, strict=True)])
+        self.starts, sentences = np.unique(found.astype(np.int64), return_inverse=True)
+        held = np.zeros((len(self.starts) + 1, len(counts)), np.int64)
+        np.add.at(held, (sentences + 1, np.repeat(np.arange(len(counts)), counts)), 1)
+        self._before = held.cumsum(axis=0)
+
+    def windows(self, width: int, weights: Floats) -> Floats:
+        """The score of the window that begins with each of them."""
+        return _saturated(self._before[self.starts.searchsorted(self.starts + width)] - self._before[:-1]) @ weights
+
+
+def _apart(starts: Numbers, scores: Floats, most: int) -> list[int]:
+    """The starts of the best passages that do not overlap."""
+    chosen: list[int] = []
+    while len(starts) and len(chosen) < most:
+        chosen.append(int(starts[scores.argmax()]))
+        far = np.abs(starts - chosen[-1]) >= PASSAGE
+        starts, scores = starts[far], scores[far]
+    return chosen
+
+
+def _verbatim(query: str) -> re.Pattern[str]:
+    return re.compile(r"\s+".join(map(re.escape, query.strip(" \n\"'`")[:PASSAGE].split())), re.IGNORECASE)
+
+
+def _cosines(model: "Encoder", query: str, passages: list[str]) -> list[float]:
+    with ThreadPoolExecutor(2) as pool:
+        asked, *vectors = (each.vector for each in pool.map(model.encode, [query, *passages]))
+    return [float(asked @ vector) for vector in vectors]
