@@ -58,6 +58,9 @@ def test_unknown_event(machine):
 def test_bad_settings_or_a_corrupt_database(machine, name, content):
     machine.somtum_home.mkdir()
     (machine.somtum_home / name).write_text(content)
+    if name == "somtum.db":  # The user is told once.
+        assert "somtum repair" in machine.somtum("hook", "claude-code", stdin=payload(machine, prompt=PROMPT)).stdout
+        (machine.somtum_home / "hook.log").unlink()
     assert_silent_and_logged(machine, "claude-code", stdin=payload(machine, prompt=PROMPT))
 
 

@@ -8,10 +8,13 @@ import click
 import msgspec
 
 from somtum.cli import options, output
+from somtum.config import home
+from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.kit.wording import plural
 from somtum.memory import import_export, promotion
-from somtum.model import SomtumError
+from somtum.model import Memory, SomtumError
+from somtum.store import database
 
 
 @click.command()
@@ -23,8 +26,7 @@ from somtum.model import SomtumError
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 def export_command(form: str | None, path: Path | None, include_deleted: bool, as_json: bool) -> None:
     """Write out this project's memories and the global ones. `import` reads the JSON forms."""
-    project = options.project()
-    exported = import_export.exportable(project, include_deleted=include_deleted)
+    project, exported = _read(include_deleted)
     form = "json" if as_json else form or {".jsonl": "jsonl", ".md": "markdown"}.get(path.suffix if path else "")
     if form == "markdown":
         content = import_export.as_markdown(project.name, exported).encode()
@@ -38,6 +40,18 @@ def export_command(form: str | None, path: Path | None, include_deleted: bool, a
         # A device or a pipe must not be replaced by a file.
         path.write_bytes(content) if path.exists() and not path.is_file() else files.write_atomically(path, content)
         output.progress(f"Wrote {plural(len(exported), 'memory', 'memories')} to {path}.")
+
+
+def _read(include_deleted: bool) -> tuple[Project, list[Memory]]:
+    """From a scratch copy if the database is damaged or the home is read-only."""
+    try:
+        return (project := options.project()), import_export.exportable(project, include_deleted=include_deleted)
+    except (*database.Error, OSError, home.DamagedError) as error:
+        from somtum.runtime import repair
+
+        output.progress(f"The database cannot be used as it is ({error}), so this is what can be recovered from it.")
+        with repair.working_copy():
+            return (project := options.project()), import_export.exportable(project, include_deleted=include_deleted)
 
 
 @click.command()

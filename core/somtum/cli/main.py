@@ -17,6 +17,7 @@ GROUPS = {
         ("uninstall", "setup", "Remove what init added. Your data stays."),
         ("demo", "demo", "Try Somtum on example sessions."),
         ("doctor", "setup", "Check everything, with a fix for each finding."),
+        ("repair", "repair", "Recover a damaged database."),
         ("config", "config", "Read and change settings."),
         ("completion", "setup", "Print a shell completion script."),
     ],
@@ -146,7 +147,7 @@ def run() -> None:
             raise
         home.log_failure("in a command", error)
         if type(error).__module__ in ("sqlite3", "peewee"):
-            _fail(f"{home.path('somtum.db')}: {error}. Try: somtum doctor")
+            _fail(f"{home.path('somtum.db')}: {error}. Try: somtum {'repair' if home.is_damage(error) else 'doctor'}")
         _fail(f"Unexpected {type(error).__name__}. Run it again with SOMTUM_DEBUG=1 to see where, and report it.")
 
 

@@ -4,13 +4,31 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from somtum.kit import files
+from somtum.model import SomtumError
 
 LOG_BYTES = 1_000_000
+DAMAGE_MARK = "damaged"
+"""A file that says that the database was found damaged. It lists the sessions that were told so."""
 KEPT_DAYS = 7
+
+
+class DamagedError(SomtumError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{path('somtum.db')} {problem}. To recover it, run: somtum repair")
+        self.problem = problem
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether the error shows that the database is damaged. peewee wraps SQLite's errors."""
+    names = (getattr(each, "sqlite_errorname", "") for each in (error, error.__context__))
+    return isinstance(error, DamagedError) or any(
+        name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) for name in names
+    )
 
 
 def path(*parts: str) -> Path:
@@ -26,6 +44,17 @@ def folder(*parts: str) -> Path:
     for depth in range(len(parts) + 1):
         path(*parts[:depth]).mkdir(mode=0o700, parents=True, exist_ok=True)
     return path(*parts)
+
+
+@contextlib.contextmanager
+def switched_to(other: Path) -> Iterator[None]:
+    """Make another folder this process's home for a while."""
+    before = str(path())
+    os.environ["SOMTUM_HOME"] = str(other)
+    try:
+        yield
+    finally:
+        os.environ["SOMTUM_HOME"] = before
 
 
 def command() -> tuple[str, ...]:
@@ -47,12 +76,23 @@ def log(line: str) -> None:
             file.replace(path("hook.log.1"))
 
 
+def damage_notice(session: str) -> str:
+    """What to tell the user while the database is known to be damaged, once in each session."""
+    mark, line = path(DAMAGE_MARK), f"{session}\n".encode(errors="replace")
+    if not files.stamp(mark) or line in mark.read_bytes().splitlines(keepends=True):
+        return ""
+    with mark.open("ab") as stream:
+        stream.write(line)
+    return "Somtum: its database is damaged, so memories may be missing. To recover them, run: somtum repair"
+
+
 def log_failure(doing: str, error: BaseException) -> None:
     """Log an error by its type and place. An unforeseen error's message could quote a prompt, so it is left out."""
     import traceback
 
-    from somtum.model import SomtumError
-
+    if is_damage(error):
+        with contextlib.suppress(OSError):
+            path(DAMAGE_MARK).touch()
     if isinstance(error, SomtumError | OSError) or type(error).__module__ in ("sqlite3", "peewee"):
         log(f"error {doing}: {error}")
     else:

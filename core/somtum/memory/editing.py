@@ -12,7 +12,7 @@ from somtum.hookspecs import Project
 from somtum.memory import file_refs, transaction, trust, write
 from somtum.memory.validation import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
-from somtum.store import database, ledger, memories, search_index
+from somtum.store import backup, database, ledger, memories, search_index
 from somtum.text import fingerprints
 
 
@@ -106,9 +106,11 @@ def reset(project: Project) -> int:
 
 
 def scrub() -> None:
-    """Deleted text lingers in a failed edit, the ledger's uncounted entries, the word index, free pages and the WAL."""
+    """Erase what lingers in a failed edit, the ledger's uncounted text, the index, free pages, the WAL and backups."""
     home.path("edit.yaml").unlink(missing_ok=True)
     ledger.count_pending()
     search_index.rebuild()
-    if not database.scrub():
+    emptied = database.scrub()
+    backup.renew()
+    if not emptied:
         raise SomtumError("Another process is reading the database, so the text is still in its WAL. Run this again.")

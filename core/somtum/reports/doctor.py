@@ -12,7 +12,7 @@ from somtum.config import home
 from somtum.hookspecs import Harness, Project
 from somtum.model import Finding, SomtumError
 from somtum.reports import stats
-from somtum.runtime import installation
+from somtum.runtime import installation, repair
 from somtum.store import database
 from somtum.text import tokens
 
@@ -23,14 +23,14 @@ ENOUGH_MEMORIES = 20
 def examine(directory: Path) -> list[Finding]:
     """Everything. The rest cannot be checked while the database or the settings are broken."""
     try:
-        database.connect()
-        problem = "; ".join(database.damage())
-    except database.Error as error:
-        problem = str(error)
+        if problem := repair.problem():
+            return [Finding("fault", "database", f"{home.path('somtum.db')} is damaged: {problem}.", "somtum repair")]
+    except (*database.Error, OSError) as error:
+        fix = "Check the disk, its permissions and what holds it."
+        return [Finding("fault", "database", f"{home.path('somtum.db')}: {error}.", fix)]
     except SomtumError as error:
-        return [Finding("fault", "database", str(error), "Upgrade Somtum.")]
-    if problem:
-        return [_broken_database(problem)]
+        message, _, fix = str(error).rpartition(". ")
+        return [Finding("fault", "database", f"{message}.", fix)]
     try:
         project = projects.at(directory)
         config.load(project.id)
@@ -58,14 +58,6 @@ def findings(project: Project, *, quick: bool = False) -> list[Finding]:
             for name, why in broken.items()
         ),
     ]
-
-
-def _broken_database(problem: str) -> Finding:
-    path = home.path("somtum.db")
-    if any(words in problem for words in ("locked", "readonly", "unable to open", "is full", "I/O")):
-        return Finding("fault", "database", f"{path}: {problem}.", "Check the disk, its permissions and what holds it.")
-    message = f"{path} is damaged: {problem}. Save what `somtum export` can still read, then set it aside."
-    return Finding("fault", "database", message, shlex.join(["mv", str(path), f"{path}.damaged"]))
 
 
 def _broken_settings(error: SomtumError) -> Finding:

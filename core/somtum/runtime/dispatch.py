@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from somtum import registry
+from somtum.config import home
 from somtum.hookspecs import Harness
 from somtum.kit import off_switch
 from somtum.model import Addition, Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
@@ -39,7 +40,15 @@ def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[s
         queue.wake_worker()
         return None
     queue.mark_open(event)
-    reply = _reply(harness, event, deadline)
+    try:
+        reply = _reply(harness, event, deadline)
+    except Exception as error:
+        if not home.is_damage(error):
+            raise
+        home.log_failure(f"in {agent} hook", error)
+        reply = Reply()
+    if isinstance(event, PromptSubmit) and (damage := home.damage_notice(event.session)):
+        reply = replace(reply, notice=damage)
     return harness.reply(event, reply) if reply != Reply() else None
 
 

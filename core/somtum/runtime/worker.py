@@ -11,7 +11,7 @@ from somtum.config import home
 from somtum.kit import files
 from somtum.model import SessionEnd
 from somtum.sessions import queue
-from somtum.store import database, ledger
+from somtum.store import backup, database, ledger
 from somtum.text import tokens
 
 _MAX_TRIES = 5
@@ -51,6 +51,7 @@ def run(*, wait: bool) -> registry.Failures:
                 failures |= registry.attempt("somtum_work")[1]
                 ledger.count_pending()
                 database.shrink()
+                backup.take_daily()
         except Timeout:
             return failures
         if not _queued() - tried:  # A hook that came during the work found the lock taken, and left.

@@ -7,6 +7,7 @@ from msgspec import Struct
 from peewee import AutoField, BooleanField, FloatField, IntegerField, TextField, fn
 
 from somtum.model import Usage
+from somtum.store import backup
 from somtum.store.database import Table, values, writing
 
 
@@ -57,7 +58,7 @@ def reserve(project: str, purpose: Purpose, backend: str, model: str | None, mos
     with writing():
         if spent_today() + most.total > budget:
             return None
-        return int(
+        call = int(
             ModelCall.insert(
                 at=time.time(),
                 project=project,
@@ -71,6 +72,8 @@ def reserve(project: str, purpose: Purpose, backend: str, model: str | None, mos
                 output=most.output,
             ).execute()
         )
+        _keep_recent()
+    return call
 
 
 def settle(call: int, state: str, usage: Usage | None, model: str | None = None) -> None:
@@ -79,7 +82,14 @@ def settle(call: int, state: str, usage: Usage | None, model: str | None = None)
     if usage is not None:
         change |= {name: getattr(usage, name) for name in ("input", "output", "cache_read", "cache_write")}
         change |= {"charged": usage.total, "estimated": False}
-    ModelCall.update(**change).where(ModelCall.id == call).execute()
+    with writing():
+        ModelCall.update(**change).where(ModelCall.id == call).execute()
+        _keep_recent()
+
+
+def _keep_recent() -> None:
+    """A restore must not give the day's budget back."""
+    backup.keep_rows("model_call", "at > ?", time.time() - 2 * 86_400)
 
 
 def listed(*, project: str | None = None, since: float = 0, session: str | None = None) -> list[Spent]:

@@ -3,12 +3,10 @@
 Migrations are the files in `migrations/`, applied in order of name. Append one; never edit a released one.
 """
 
-import os
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,8 +14,9 @@ import msgspec
 import peewee
 
 from somtum.config import home
+from somtum.config.home import DamagedError
 from somtum.kit import files
-from somtum.model import NewerSchemaError
+from somtum.model import NewerSchemaError, SomtumError
 
 T = TypeVar("T")
 
@@ -57,44 +56,62 @@ def values(query: Any, type: type[T]) -> list[T]:
 
 def connect(wait: float = 60, before_upgrade: Callable[[], None] | None = None) -> None:
     """Open the home's database, waiting so many seconds for any lock. Each thread calls it; repeats are cheap."""
+    if sqlite3.sqlite_version_info < (3, 35):
+        found = f"This Python has SQLite {sqlite3.sqlite_version}"
+        raise SomtumError(f"{found}, and Somtum needs 3.35. Install it with another: uv tool install --managed-python")
     path = home.path("somtum.db")
-    if (stamp := files.stamp(path)) is None:
-        home.folder()
-        os.close(os.open(path, os.O_CREAT, 0o600))
-    if getattr(_thread, "file", None) != (file := (path, stamp[2] if stamp else path.stat().st_ino)):
+    _, size, inode = files.stamp(path) or _create(path)
+    if not size:  # SQLite would take it for a new database, and delete its WAL.
+        raise DamagedError("is empty")
+    if getattr(_thread, "file", None) != (path, inode):
         db.init(str(path))
-        _thread.file = file
+        _thread.file = path, inode
     rows(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
-    if pending := _pending():
-        if before_upgrade and pending != MIGRATIONS:
+    if pending(db.connection()):
+        from somtum.store import backup
+
+        if before_upgrade:
             before_upgrade()
-        _migrate(wait)
+        backup.take_if_possible()
+        migrate(db.connection())
+        rows("PRAGMA journal_mode = wal")
 
 
-def _pending() -> list[Path]:
-    started = rows("SELECT 1 FROM sqlite_master WHERE name = 'migration'")
-    applied = {name for (name,) in rows("SELECT name FROM migration")} if started else set()
+def _create(path: Path) -> tuple[int, int, int]:
+    """It appears whole, so that an empty file is always a sign of damage."""
+    from filelock import FileLock
+
+    with FileLock(home.folder() / "create.lock"):
+        if not path.exists():
+            if any(home.path("backups").glob("*.db")):
+                raise DamagedError(f"is missing, but {home.path('backups')} holds a backup")
+            draft = path.with_suffix(".new")
+            files.write_atomically(draft, b"")
+            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                connection.execute("PRAGMA synchronous = off")
+                migrate(connection)
+                connection.execute("PRAGMA journal_mode = wal")
+            draft.replace(path)
+    return files.stamp(path) or (0, 0, 0)
+
+
+def pending(connection: sqlite3.Connection) -> list[Path]:
+    started = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migration'").fetchall()
+    applied = {name for (name,) in connection.execute("SELECT name FROM migration")} if started else set()
     if applied - _NAMES:
         raise NewerSchemaError(f"{db.database} is from a newer Somtum, and was left alone. Upgrade Somtum.")
     return [migration for migration in MIGRATIONS if migration.stem not in applied]
 
 
-def _migrate(wait: float) -> None:
-    deadline = time.monotonic() + wait
-    while True:
-        try:
-            rows("PRAGMA journal_mode = wal")
-            break
-        except sqlite3.OperationalError as error:  # SQLite does not wait for this one lock.
-            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-    with writing():
-        execute("CREATE TABLE IF NOT EXISTS migration (name TEXT PRIMARY KEY)")
-        for migration in _pending():
+def migrate(connection: sqlite3.Connection) -> None:
+    """All pending migrations, or none."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        connection.execute("CREATE TABLE IF NOT EXISTS migration (name TEXT PRIMARY KEY)")
+        for migration in pending(connection):
             for statement in _statements(migration.read_text(encoding="utf-8")):
-                execute(statement)
-            execute("INSERT INTO migration VALUES (?)", migration.stem)
+                connection.execute(statement)
+            connection.execute("INSERT INTO migration VALUES (?)", (migration.stem,))
 
 
 def _statements(script: str) -> Iterator[str]:
@@ -127,8 +144,9 @@ def rows(sql: str, *parameters: object) -> list[Any]:
     return execute(sql, *parameters).fetchall()
 
 
-def damage() -> list[str]:
-    return [message for (message,) in rows("PRAGMA integrity_check(3)") if message != "ok"]
+def damage(*, quick: bool = False) -> list[str]:
+    check = "quick_check" if quick else "integrity_check"
+    return [" ".join(message.split()) for (message,) in rows(f"PRAGMA {check}(3)") if message != "ok"]
 
 
 def shrink() -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from somtum.model import Memory
-from somtum.store import search_index
+from somtum.store import backup, search_index
 from somtum.store.database import execute, execute_many, rows, writing
 from somtum.text import fingerprints
 
@@ -51,6 +51,8 @@ def save(memories: Iterable[Memory]) -> None:
             ),
         )
         search_index.update(saved)
+        if any(memory.deleted_at or memory.private for memory in saved.values()):
+            backup.keep_marks()
 
 
 def _save_row(memory: Memory, now: int) -> int:

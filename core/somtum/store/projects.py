@@ -2,6 +2,7 @@
 
 from peewee import TextField
 
+from somtum.store import backup
 from somtum.store.database import Table, execute, rows, writing
 
 
@@ -38,6 +39,8 @@ def register(id: str, name: str, root: str, names: list[str], first_commit: str 
         Project.replace(id=id, name=name, root=root).execute()
         for alias in names:
             Alias.replace(name=alias, project=id, first_commit=first_commit).execute()
+        for table in ("project", "alias"):  # Settings such as `enabled: false` hang on the id.
+            backup.keep_rows(table)
 
 
 def merge(project: str, into: str) -> None:
