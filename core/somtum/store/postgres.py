@@ -147,6 +147,8 @@ class PostgresRemote:
             "FROM somtum.memory JOIN unnest(%s::text[], %s::text[], %s::text[]) AS wanted (role, author, bucket) "
             "USING (role, author, bucket) WHERE space = %s"
         )
+        yield from ((shard, []) for shard in shards if shard.author not in self._authors)  # All their rows are gone.
+        shards = [shard for shard in shards if shard.author in self._authors]
         for start in range(0, len(shards), _SHARDS_AT_ONCE):
             batch = shards[start : start + _SHARDS_AT_ONCE]
             columns = zip(*((*self._authors[shard.author], shard.bucket) for shard in batch), strict=True)

@@ -26,7 +26,9 @@ from somtum.store.sync import Listing, Shard
 
 MAX_FILE_BYTES = 32 * 2**20
 _FIRST_ANSWER_SECONDS = 30
+_SHA256_DIGITS = 64
 _BRANCHES = "refs/heads/somtum/"
+_OTHER_HASH = re.compile(r"hash algorithm|mismatched algorithms")
 _ENTRY = re.compile(r"100(?:644|755) blob (\w+) +(\d+)\tby-([\w%@.~-]+)/([\da-f]{2})\.jsonl")
 _SETTINGS = {
     "core.hooksPath": os.devnull,
@@ -66,7 +68,12 @@ class GitRemote:
         self._address, self._clone, self._deadline = address, clone, deadline
         self._tips: dict[str, str] = {}
         self._files: dict[Shard, tuple[str, int]] = {}
-        self._git("init", "--quiet", "--bare", "--template=")
+        self._start("sha1")
+
+    def _start(self, hash: str) -> None:
+        """The clone must use the remote's hash, whatever this machine's git would choose."""
+        self._hash = hash
+        self._git("init", "--quiet", "--bare", "--template=", f"--object-format={hash}")
 
     def spaces(self) -> dict[str, str]:
         listed = self._git(
@@ -74,6 +81,8 @@ class GitRemote:
         )
         refs = (line.partition(f"\t{_BRANCHES}") for line in listed.decode(errors="replace").splitlines())
         self._tips = {space: tip for tip, _, space in refs if space}
+        if any(len(tip) == _SHA256_DIGITS for tip in self._tips.values()) and self._hash == "sha1":
+            self._start("sha256")
         return dict(self._tips)
 
     @contextmanager
@@ -130,7 +139,10 @@ class GitRemote:
         tip = self._git("fast-import", "--quiet", "--force", stdin=b"".join([*script, b"\nget-mark :1\n"]))
         try:
             self._git("push", "--quiet", "--no-signed", "--", self._address.url, f"refs/written:{_BRANCHES}{space}")
-        except SomtumError:
+        except SomtumError as error:
+            if _OTHER_HASH.search(str(error)) and self._hash == "sha1":
+                self._start("sha256")  # An empty remote shows its hash only by refusing a push.
+                raise MovedError from None
             if self.spaces().get(space) != base:
                 raise MovedError from None
             raise
@@ -140,7 +152,7 @@ class GitRemote:
     def _git(self, *arguments: str, stdin: bytes = b"", limit: float = float("inf")) -> bytes:
         settings = [word for name, value in _SETTINGS.items() for word in ("-c", f"{name}={value}")]
         login = {f"SOMTUM_GIT_{name.upper()}": value for name, value in self._address.secrets.items()}
-        variables = _NO_QUESTIONS | login | {"GIT_DIR": str(self._clone), "LC_ALL": "C"}
+        variables = _NO_QUESTIONS | login | {"GIT_DIR": str(self._clone / self._hash), "LC_ALL": "C"}
         arguments = (*settings, *self._login_options(), *arguments)
         timeout = min(limit, self._deadline - time.monotonic())
         try:
