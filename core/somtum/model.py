@@ -313,6 +313,7 @@ class Confirmation(Struct, frozen=True, kw_only=True):
     at: datetime
     agent: str | None = None
     session: str | None = None
+    clone: str | None = None
     correction: Literal["missed", "ignored"] | None = None
     """The user had to repeat a rule. It was `ignored` if that session had been given it."""
 

@@ -53,7 +53,9 @@ def test_gaining_a_known_remote_joins_memories_and_settings(machine, project):
     remember(project, "From here")
     with config.editing(project.id) as settings:
         settings["privacy"] = {"agents": ["codex"]}
-    clone = projects.at(machine.repository("clone", "git@git.invalid:me/shop.git"))
+    machine.git("clone", "-q", machine.project, machine.folder / "clone")
+    machine.git("remote", "set-url", "origin", "git@git.invalid:me/shop.git", cwd=machine.folder / "clone")
+    clone = projects.at(machine.folder / "clone")
     remember(clone, "From the clone")
     with config.editing(clone.id) as settings:
         settings["privacy"] = {"redact_patterns": ["ACME"]}

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from somtum import config, registry
+from somtum import config, projects, registry
 from somtum.cli import options, output
 from somtum.features.sync import addresses
 from somtum.kit import yamlfile
@@ -60,7 +60,7 @@ def _text(value: object) -> str:
 @options.as_json
 def get(key: str | None, everywhere: bool, as_json: bool) -> None:
     """Show one setting, a group, or all of them, as they are in force."""
-    values = config.flattened(msgspec.to_builtins(config.load(_scope("", everywhere))))
+    values = config.flattened(msgspec.to_builtins(projects.settings(_scope("", everywhere))))
     if key:
         values = {name: value for name, value in values.items() if f"{name}.".startswith(f"{key}.")}
     values = {name: _shown(name, value) for name, value in values.items() if key or not name.startswith("payers.")}

@@ -19,6 +19,7 @@ GROUPS = {
         ("doctor", "setup", "Check everything, with a fix for each finding."),
         ("repair", "repair", "Recover a damaged database."),
         ("config", "config", "Read and change settings."),
+        ("project", "project", "List, link, join and split projects."),
         ("completion", "setup", "Print a shell completion script."),
     ],
     "Memories": [

@@ -100,7 +100,7 @@ def _ask(link: Link, yes: bool) -> None:
     if link.personal and not link.project:
         output.progress("  Whatever that remote holds will count as your own, so do not share it.")
     options.confirm("Send these, and later ones after each capture?", yes)
-    link.note(agreed=True, declined=False)
+    link.agree()
 
 
 def _sync(link: Link, action: str | None, yes: bool) -> Outcome:

@@ -22,6 +22,7 @@ from somtum.settings import Settings, Strategy
 
 Tree = dict[str, Any]
 ALWAYS_GLOBAL = ("budget", "hooks", "prices")
+_KEEPING_TEXT = ("extraction", "history", "cache")
 MAX_BYTES = 1_000_000
 _TYPES = {
     "int": "a whole number",
@@ -32,10 +33,13 @@ _TYPES = {
 }
 
 
-def load(project: str | None = None) -> Settings:
-    """The settings in force in a project, or the global ones. It costs one `stat` while the file is unchanged."""
+def load(project: str | None = None, above: tuple[str, ...] = ()) -> Settings:
+    """A project's settings, or the global ones. It costs one `stat` while the file is unchanged.
+
+    `above` has the projects from which it inherits its switches and its privacy, the nearest first.
+    """
     path = home.path("config.yaml")
-    return _settings(path, files.stamp(path), project)
+    return _settings(path, files.stamp(path), project, above)
 
 
 def written(project: str | None) -> Tree:
@@ -96,8 +100,11 @@ class InvalidSettingError(SomtumError):
 
 
 @lru_cache(maxsize=64)
-def _settings(path: Path, stamp: files.Stamp, project: str | None) -> Settings:
+def _settings(path: Path, stamp: files.Stamp, project: str | None, above: tuple[str, ...]) -> Settings:
     document = _document(path, stamp)
+    for outer in reversed(above):
+        _settings(path, stamp, outer, ())  # It names a mistake in the project that made it.
+        document = _inheriting(document, outer)
     try:
         return _merged(document, project)
     except InvalidSettingError as error:
@@ -105,6 +112,14 @@ def _settings(path: Path, stamp: files.Stamp, project: str | None) -> Settings:
         place = f"{path}, in project {project}" if own else path
         fix = shlex.join(["somtum", "config", "unset", error.key, *([] if own else ["--global"])])
         raise InvalidSettingError(f"{place}: {error} Mend the file, or run: {fix}", error.key, fix) from None
+
+
+def _inheriting(document: Tree, outer: str) -> Tree:
+    """With this project's switches and privacy as the global ones."""
+    own, patterns = _own(document, outer), _merged(document, outer).privacy.redact_patterns
+    taken: Tree = {key: own[key] for key in ("enabled", "privacy") if key in own}
+    taken |= {group: {"enabled": False} for group in _KEEPING_TEXT if _mapping(own.get(group)).get("enabled") is False}
+    return overlaid(overlaid(document, taken), {"privacy": {"redact_patterns": list(patterns)}})
 
 
 def _own(document: Tree, project: str | None) -> Tree:

@@ -6,12 +6,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from somtum import registry
+from somtum import projects, registry
 from somtum.config import home
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, transaction, trust, write
+from somtum.memory import file_refs, privacy, transaction, trust, write
 from somtum.memory.validation import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
+from somtum.projects import joining
 from somtum.store import backup, database, ledger, memories, search_index
 from somtum.text import fingerprints
 
@@ -31,6 +32,10 @@ def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any)
             changes["reviewed_at"] = datetime.now(UTC)
         if changes.keys() & {"title", "body", "files"} and old.project:
             changes["file_hashes"] = file_refs.hashes(project, new.files)
+        if (private := changes.get("private", old.private or None)) is not None and not old.author:
+            transaction.save(
+                project, [write.revised(twin, private=private) for twin in privacy.following(old, private)]
+            )
         if not changes:
             return old
         new = write.revised(old, **changes)
@@ -96,9 +101,14 @@ def _relink_predecessors(project: Project, leaving: Memory) -> None:
 
 def reset(project: Project) -> int:
     """Erase the project's memories and all other text kept for it. The ledgers' numbers stay."""
+    joining.gather()
     erased = memories.erase(project.id)
     ledger.erase_items(project.id)
     failures = registry.attempt("somtum_project_reset", project=project)[1]
+    for id in projects.former_ids(project.id):  # Plugins may keep files under these.
+        failures |= registry.attempt("somtum_project_reset", project=projects.Project(id, project.name, project.root))[
+            1
+        ]
     scrub()
     if failures:
         raise SomtumError(f"{', '.join(failures)} could not erase its part. See hook.log, then reset again.")

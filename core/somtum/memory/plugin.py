@@ -17,6 +17,13 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
             memories.add_file_alias(project.id, name, new_name)
 
 
+@hookimpl(tryfirst=True)
+def somtum_work() -> None:
+    from somtum.projects import joining
+
+    joining.gather()
+
+
 @hookimpl
 def somtum_doctor(project: Project) -> list[Finding]:
     from somtum.memory import maintenance

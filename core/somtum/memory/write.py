@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from somtum import projects
 from somtum.git import repository
 from somtum.hookspecs import Project
 from somtum.memory import duplicates, file_refs, transaction
@@ -140,6 +141,7 @@ def _draft(project: Project, statement: Statement) -> Memory:
         updated_at=now,
         branch=branch,
         commit=commit,
+        clone=projects.clone_of(project),
         **{name: getattr(statement, name) for name in _CARRIED_OVER},
     )
     draft = cleaned(draft, project.settings)
@@ -178,7 +180,11 @@ def _confirmed(project: Project, known: Memory, new: Memory, statement: Statemen
         *(each.session for each in known.confirmations),
     )
     confirmation = Confirmation(
-        at=new.created_at, agent=new.agent, session=new.session, correction=_correction(known, new, statement)
+        at=new.created_at,
+        agent=new.agent,
+        session=new.session,
+        clone=new.clone,
+        correction=_correction(known, new, statement),
     )
     confirmations = known.confirmations if same_occasion else (*known.confirmations, confirmation)
     if new.project and not known.project:  # Nothing else of one project may reach the others.

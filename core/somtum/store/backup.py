@@ -4,6 +4,7 @@ What must survive a restore even if it is newer than the last backup (erasures, 
 is also written to small files beside them, in the transaction that changes it.
 """
 
+import os
 import shutil
 import sqlite3
 import time
@@ -41,6 +42,12 @@ def take_daily() -> None:
     newest = next(iter(listed()), None)
     if newest is None or not 0 <= time.time() - newest.stat().st_mtime < _DAY:
         take_if_possible()
+
+
+def mark_outdated() -> None:
+    """Have the next worker take a backup, for a change that a hook has no time to back up."""
+    for newest in listed()[:1]:
+        os.utime(newest, (0, 0))
 
 
 def take_if_possible() -> None:

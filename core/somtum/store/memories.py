@@ -31,7 +31,7 @@ def version() -> int:
     return rows("SELECT version FROM memory_clock")[0][0]  # type: ignore[no-any-return]
 
 
-def _tick() -> int:
+def tick() -> int:
     execute("UPDATE memory_clock SET version = version + 1")
     return version()
 
@@ -39,7 +39,7 @@ def _tick() -> int:
 def save(memories: Iterable[Memory]) -> None:
     """Insert or replace by project and id, exactly as given, and keep the indexes in step."""
     with writing():
-        now = _tick()
+        now = tick()
         saved = {_save_row(memory, now): memory for memory in memories}
         execute_many("DELETE FROM memory_key WHERE memory = ?", ((number,) for number in saved))
         execute_many(
@@ -78,7 +78,7 @@ def _save_row(memory: Memory, now: int) -> int:
 def erase(project: str) -> int:
     """Remove a project's memories without a trace. Global ones stay."""
     with writing():
-        _tick()
+        tick()
         search_index.remove([number for (number,) in rows("SELECT number FROM memory WHERE project = ?", project)])
         return execute("DELETE FROM memory WHERE project = ?", project).rowcount
 
@@ -215,7 +215,6 @@ def add_file_alias(project: str, file: str, new_name: str) -> None:
     )
 
 
-def fix_project(project: str) -> None:
-    """Make the stored values agree with their rows, after `projects.merge`."""
-    strays = [memory for memory in changed_since(project, 0) if memory.project != project]
-    save(msgspec.structs.replace(memory, project=project) for memory in strays)
+def count_own(project: str) -> int:
+    """Without the global ones and the forgotten ones."""
+    return int(rows("SELECT count(*) FROM memory WHERE project = ? AND NOT deleted", project)[0][0])

@@ -1,9 +1,13 @@
-"""Projects, and the paths and remotes that lead to each."""
+"""Projects, and the aliases that lead to each: `clone:`, `path:`, `tree:`, `remote:`, and `joined:` for a former id."""
+
+import json
+import os
+from collections.abc import Iterable
 
 from peewee import TextField
 
 from somtum.store import backup
-from somtum.store.database import Table, execute, rows, writing
+from somtum.store.database import Table, execute, execute_many, rows
 
 
 class Project(Table):
@@ -12,44 +16,61 @@ class Project(Table):
     root = TextField()  # Where it was last found.
 
 
-class Alias(Table):
-    name = TextField(primary_key=True)
-    project = TextField()
-    first_commit = TextField(null=True)
-
-
 def known() -> list[Project]:
     return list(Project.select().order_by(Project.name))
 
 
+def get(id: str) -> tuple[str, str] | None:
+    """Its name and root."""
+    return next(iter(rows("SELECT name, root FROM project WHERE id = ?", id)), None)
+
+
+def save(id: str, name: str, root: str) -> None:
+    execute("INSERT OR REPLACE INTO project VALUES (?, ?, ?)", id, name, root)
+
+
+def unused_id(wanted: str) -> str:
+    """An id that follows from the remote or the path finds its settings again if the database is lost."""
+    return os.urandom(12).hex() if get(wanted) or lookup(f"joined:{wanted}") else wanted
+
+
 def lookup(alias: str) -> tuple[str, str | None] | None:
-    """The project that a path or remote leads to, and the first commit that was seen there."""
-    found = rows("SELECT project, first_commit FROM alias WHERE name = ?", alias)
-    return found[0] if found else None
+    """The project that an alias leads to, and the first commit that was seen there."""
+    return next(iter(rows("SELECT project, first_commit FROM alias WHERE name = ?", alias)), None)
 
 
-def aliases(project: str) -> list[str]:
-    return [row.name for row in Alias.select().where(Alias.project == project)]
+def aliases(project: str, kind: str) -> list[str]:
+    sql = "SELECT name FROM alias WHERE name > ?1 || ':' AND name < ?1 || ';' AND project = ?2"
+    return [name.partition(":")[2] for (name,) in rows(sql, kind, project)]
 
 
-def register(id: str, name: str, root: str, names: list[str], first_commit: str | None) -> None:
-    with writing():
-        # What a folder was before it had a clone says nothing of what it is after that clone has gone.
-        execute("DELETE FROM alias WHERE name = ?", f"clone:{root}")
-        Project.replace(id=id, name=name, root=root).execute()
-        for alias in names:
-            Alias.replace(name=alias, project=id, first_commit=first_commit).execute()
-        for table in ("project", "alias"):  # Settings such as `enabled: false` hang on the id.
-            backup.keep_rows(table)
-
-
-def merge(project: str, into: str) -> None:
-    """Two projects turned out to be one: move every row that names the first."""
-    tables = rows(
-        "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c "
-        "WHERE t.type = 'table' AND c.name = 'project' AND t.sql NOT LIKE 'CREATE VIRTUAL%'"
+def add_aliases(names: Iterable[str], project: str, clone: str | None = None, first_commit: str | None = None) -> None:
+    execute_many(
+        "INSERT OR REPLACE INTO alias VALUES (?, ?, ?, ?)", ((name, project, first_commit, clone) for name in names)
     )
-    with writing():
-        for (table,) in tables:
-            execute(f'UPDATE OR IGNORE "{table}" SET project = ? WHERE project = ?', into, project)
-        Project.delete_by_id(project)
+
+
+def remove_alias(name: str) -> None:
+    execute("DELETE FROM alias WHERE name = ?", name)
+
+
+def plain_folder(project: str) -> str | None:
+    """Its path, if it is a folder outside git. A repository's `clone:` alias is a tuple."""
+    return next((name for name in aliases(project, "clone") if not name.startswith("(")), None)
+
+
+def at_paths(paths: Iterable[str]) -> list[str]:
+    """The projects at these paths, in their order."""
+    sql = "SELECT project FROM json_each(?) CROSS JOIN alias ON name = 'path:' || value ORDER BY key"
+    return [id for (id,) in rows(sql, json.dumps(list(paths)))]
+
+
+def joined() -> list[tuple[str, str]]:
+    """Each id that went out of use in a join, and the project that took over."""
+    return rows("SELECT substr(name, 8), project FROM alias WHERE name > 'joined:' AND name < 'joined;'")
+
+
+def keep_through_restore() -> None:
+    """Settings such as `enabled: false` hang on the id."""
+    for table in ("project", "alias", "clone"):
+        backup.keep_rows(table)

@@ -91,7 +91,7 @@ def marked(memory: Memory, copy: Copy, record: Record, personal: bool) -> Record
     withdrawn = bool(memory.author) and copies.is_set(copy.private) and not memory.forgotten_here
     parts = ["private"] if withdrawn else [] if memory.purged else _travelling(memory, personal)
     marks = {name: Mark(part.era, part.at, _digest(memory, name)) for name in parts if (part := getattr(copy, name))}
-    return Record(marks if memory.purged else record.marks | marks, record.owner, withdrawn)
+    return Record(marks if memory.purged else record.marks | marks, record.owner, withdrawn, synced=True)
 
 
 def blank(id: str, project: str | None, author: str | None, created_at: datetime | None) -> Memory:

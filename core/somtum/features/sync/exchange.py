@@ -47,6 +47,9 @@ def sync(link: Link, deadline: float, *, pull: bool = True, push: bool = True) -
             _Exchange(link, remote, outcome, pull=pull, push=push).run()
     except (SomtumError, OSError) as error:
         outcome.failure = redact(str(error), link.settings)[:500]
+    except Exception as error:  # Or else `sync status` would go on showing the last success.
+        link.note(tried_at=time.time(), failure=f"Unexpected {type(error).__name__}: see hook.log")
+        raise
     now = time.time()
     link.note(tried_at=now, failure=outcome.failure, **({} if outcome.failure else {"synced_at": now}))
     return outcome
@@ -67,7 +70,7 @@ def author(link: Link) -> str:
 
 
 def validator(link: Link) -> Validator:
-    clones = [name.removeprefix("path:") for name in stored_projects.aliases(link.scope) if name.startswith("path:")]
+    clones = stored_projects.aliases(link.scope, "path")
     found = checkout.find(link.project.root) if link.project else None
     markers = found.common_dir.glob("worktrees/*/gitdir") if found else ()
     work_trees = [Path(marker.read_text(encoding="utf-8", errors="replace").strip()).parent for marker in markers]

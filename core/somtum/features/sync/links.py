@@ -13,8 +13,9 @@ from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit.jsonl import identity
 from somtum.model import SomtumError
+from somtum.projects import places
 from somtum.settings import Settings
-from somtum.store import memories
+from somtum.store import memories, notices
 from somtum.store import sync as stored
 from somtum.store.sync import PERSONAL
 
@@ -42,7 +43,7 @@ class Link(Struct, frozen=True):
 
     @property
     def settings(self) -> Settings:
-        return config.load(self.project.id if self.project else None)
+        return self.project.settings if self.project else config.load()
 
     @property
     def subject(self) -> str:
@@ -61,6 +62,11 @@ class Link(Struct, frozen=True):
 
     def note(self, **changes: object) -> None:
         stored.change(self.scope, self.key, **changes)
+
+    def agree(self) -> None:
+        clone = self.project and projects.clone_of(self.project)
+        self.note(agreed=True, declined=False, agreed_in=clone, personal=self.personal)
+        notices.clear(f"sync {self.scope}")
 
     def is_due(self, *, patient: bool) -> bool:
         """For the worker. A `patient` caller would have to wake one, and lets a failure rest first."""
@@ -92,7 +98,7 @@ def _personal_address() -> Address | None:
 
 
 def _spelling(address: Address) -> str:
-    return projects.normalise_remote(address.url, Path())
+    return places.normalise_remote(address.url, Path())
 
 
 def _team_address(project: Project) -> Address | None:
@@ -134,7 +140,13 @@ def spaces(link: Link, offered: Iterable[str]) -> list[str]:
     commit, addresses = _first_commit(link, project), _addresses(project)
     if link.name or not (commit or addresses):
         return [f"{kind}{identity(link.name or project.name)}"]
-    others = {space: space.split("-")[1:] for space in offered if space.startswith(kind) and space.count("-") == 2}
+    used = stored.progress(link.scope, link.key).keys()  # A renamed remote keeps the space of its old address.
+    taken = stored.spaces_of_others(link.scope, link.key) - used  # Sync must not join what is apart here.
+    others = {
+        space: space.split("-")[1:]
+        for space in offered
+        if space.startswith(kind) and space.count("-") == 2 and space not in taken
+    }
     found = {
         space: its_commit
         for space, (its_commit, its_address) in others.items()
@@ -144,7 +156,9 @@ def spaces(link: Link, offered: Iterable[str]) -> list[str]:
     if others and not (found or commit or link.personal):
         raise SomtumError("This clone lacks the first commit, by which the remote knows it. Run: git fetch --unshallow")
     joined = commit in found.values() if commit else bool(found)
-    return sorted(found) + ([] if joined else [f"{kind}{commit or _NONE}-{min(addresses, default=_NONE)}"])
+    names = (f"{kind}{commit or _NONE}-{end}" for end in (min(addresses, default=_NONE), project.id[:_LENGTH]))
+    own = [] if joined else [next(name for name in names if name not in taken)]
+    return list(dict.fromkeys([*sorted(found.keys() | (used & others.keys())), *own]))
 
 
 def _differ(address: str, addresses: list[str]) -> bool:

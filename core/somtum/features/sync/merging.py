@@ -11,9 +11,9 @@ from somtum.features.sync.copies import Copy
 from somtum.features.sync.links import Link
 from somtum.features.sync.validation import Validator
 from somtum.kit.jsonl import identity
-from somtum.memory import transaction
+from somtum.memory import privacy, transaction, write
 from somtum.model import Memory, SomtumError
-from somtum.store import memories
+from somtum.store import memories, project_rows
 from somtum.store import sync as stored
 from somtum.store.sync import Record, Shard
 
@@ -37,6 +37,9 @@ class Merging:
         self._held: dict[str, tuple[Memory, Record]] = {}
         self._memories: dict[str, Memory] = {}
         self._records: dict[str, Record] = {}
+        self._clone, self._moved = link.state.agreed_in, project_rows.moved(link.scope)
+        self._first_met: dict[str, _Row] = {}
+        """My memories that sync had not seen before."""
 
     def run(self, shards: Iterable[tuple[Shard, list[bytes]]], own: Mapping[str, list[str]]) -> None:
         """`own` has the ids of my memories, by bucket."""
@@ -49,6 +52,16 @@ class Merging:
                     self._store(batch)
                     batch = []
         self._store(batch)
+        self._keep_twins_private()
+
+    def _keep_twins_private(self) -> None:
+        """The twin of a private memory may have been learned on a machine that had not heard of it."""
+        with transaction.begin():
+            private = stored.own_private(self._link.scope) if self._first_met else []
+            twins = {each.id: each for one in private for each in privacy.twins(one) if each.id in self._first_met}
+            hidden = [write.revised(each, private=True) for each in twins.values() if not each.private]
+            self._save(hidden)
+        self._store([self._first_met[each.id] for each in hidden])
 
     def _parsed(self, shard: Shard, lines: list[bytes]) -> dict[str, Copy]:
         parsed: dict[str, Copy] = {}
@@ -74,6 +87,8 @@ class Merging:
             self._held = stored.held(self._link.scope, (id for _, id, _ in batch))
             self._memories, self._records = {}, {}
             for shard, id, theirs in batch:
+                if id in self._moved and id not in self._held:
+                    continue
                 try:
                     if shard.author == self._me:
                         self._merge_own(shard, id, theirs)
@@ -82,17 +97,22 @@ class Merging:
                 except SomtumError as error:
                     self._refuse("a stored memory", error)
             stored.save_records(self._link.scope, self._records)
-            if self._memories:
-                undisturbed = memories.version() == self.version
-                transaction.save(self._link.project, self._memories.values())
-                self.version = memories.version() if undisturbed else self.version
+            self._save(self._memories.values())
+
+    def _save(self, changed: Iterable[Memory]) -> None:
+        undisturbed = memories.version() == self.version
+        transaction.save(self._link.project, changed)
+        self.version = memories.version() if undisturbed else self.version
 
     def _merge_own(self, shard: Shard, id: str, theirs: Copy | None) -> None:
         memory, record = self._held.get(id, (None, Record()))
         if memory and memory.author:  # It first came under another name.
             memory, record = None, Record()
-        if theirs is None and (memory is None or not is_shareable(memory)):
+        # An emptied remote must hear again what was taken back, for those who have not pulled since.
+        if theirs is None and not (memory and (is_shareable(memory) or (record.synced and _is_taken_back(memory)))):
             return
+        if not record.synced:
+            self._first_met[id] = shard, id, theirs
         mine, merged = self._merge(shard, id, memory, record, theirs)
         if memory is None or (memory.purged and memory.forgotten_here) or merged == theirs:
             return
@@ -105,6 +125,8 @@ class Merging:
     def _sendable(self, merged: Copy, mine: Copy, theirs: Copy | None) -> Copy:
         if copies.is_set(merged.private):
             return Copy(id=merged.id, private=merged.private, forgotten=merged.forgotten)
+        if copies.is_set(merged.forgotten) and not (theirs and theirs.wording):
+            return Copy(id=merged.id, forgotten=merged.forgotten)
         if self._link.personal or not (merged.history and mine.wording):
             return merged
         # What was edited out before the team first saw this memory stays out.
@@ -137,7 +159,9 @@ class Merging:
         new, agreed = memory, merged
         if memory is None or (record.withdrawn and not copies.is_set(merged.private)):
             if merged.wording or merged.purged:
-                blank = convert.blank(id, self._link.scope or None, author, merged.created_at)
+                blank = replace(
+                    convert.blank(id, self._link.scope or None, author, merged.created_at), clone=self._clone
+                )
                 new = convert.updated(blank, Copy(id=id), merged, personal)
         elif merged != mine:
             new = convert.updated(memory, mine, merged, personal)
@@ -159,6 +183,10 @@ class Merging:
             self.erased |= had_text and new.purged
 
 
+def _is_taken_back(memory: Memory) -> bool:
+    return memory.private or bool(memory.deleted_at and not memory.forgotten_here)
+
+
 def is_shareable(memory: Memory) -> bool:
-    """Any other memory goes only to a remote that holds it already, to say what became of it."""
+    """Of any other memory, a remote hears only what became of it, and only if it was synced before."""
     return not (memory.author or memory.private or memory.deleted_at or memory.held)
