@@ -6,7 +6,7 @@ import genai_prices
 import pytest
 from genai_prices.data import providers
 
-from rig.logs import NOON, SONNET, ClaudeLog
+from rig.logs import NOON, SONNET, ClaudeLog, GptmeLog
 from somtum import Settings, Usage
 from somtum.llm import prices
 from somtum.settings import Price
@@ -57,6 +57,10 @@ def test_costs_equal_the_tables_own_at_any_date_hour_and_size(provider):
         "gpt-5.4-2026-03-05",
         "gpt-5.1-codex-max",
         "gemini/gemini-2.5-pro",
+        "gpt-5.4:high",
+        "openai-subscription/gpt-5.4:xhigh",
+        "openrouter/anthropic/claude-sonnet-4.5@anthropic",
+        "requesty/openai/gpt-4o-mini",
     ],
 )
 def test_the_usual_spellings_of_a_model_are_priced(model):
@@ -69,6 +73,17 @@ def test_the_usual_spellings_of_a_model_are_priced(model):
 )
 def test_an_unknown_model_gets_no_neighbours_price(model):
     assert cost(model, input=1000) is None
+
+
+@pytest.mark.parametrize("model", ["openrouter/qwen/qwen3-coder", "groq/llama-3.3-70b-versatile"])
+def test_a_model_in_gptmes_log_is_priced_as_its_provider_sells_it(machine, model):
+    metadata = {"model": model, "usage": {"input_tokens": 10**6, "output_tokens": 0}}
+    GptmeLog(machine).write({"role": "assistant", "content": "Done.", "metadata": metadata})
+    assert machine.json("usage")["totals"]["cost_usd"] == pytest.approx(cost(model, input=10**6))
+
+
+def test_flex_and_batch_cost_half():
+    assert cost("gpt-5.4:flex", input=1000) == cost("gpt-5.4:high:batch", input=1000) == cost("gpt-5.4", input=500)
 
 
 def test_the_users_price_wins_and_covers_dated_and_prefixed_names():

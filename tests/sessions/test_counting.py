@@ -163,7 +163,7 @@ def test_totals_do_not_depend_on_file_order_on_cuts_or_on_repeats(machine, proje
     largest = {}
     for log, lines in zip(logs, files, strict=True):
         for id, input, output in lines:
-            log.answer(input, output, id=f"m{id}")
+            log.answer(input, output, id=f"m{id}", requestId=f"r{id}")
             largest[id] = tuple(map(max, largest.get(id, (0, 0)), (input, output)))
     parent, chat = CodexLog(machine), GptmeLog(machine)
     for tokens in turns[1:]:

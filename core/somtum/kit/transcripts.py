@@ -99,6 +99,11 @@ class Tail(Generic[S]):
         return digest.digest()
 
 
+def estimated_tokens(text: str) -> int:
+    """About four bytes each, which needs no tokenizer."""
+    return -(-len(text.encode(errors="replace")) // 4)
+
+
 def lines(path: Path) -> Iterator[bytes]:
     with path.open("rb") as stream:
         yield from _decompressed(stream, path) if path.suffix == ".zst" else jsonl.lines(stream)

@@ -1,5 +1,6 @@
 """Reading a model's tariff out of genai-prices, offline. Importing this takes half a second."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 
@@ -8,6 +9,7 @@ from genai_prices import data_snapshot, types
 from somtum.llm.prices import Band, Tariff, filled_in
 
 _RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
+_FAST = re.compile(r"Fast mode \([^)]*\) is \$([\d.]+) input")
 
 
 def tariff(name: str, undated: str) -> Tariff:
@@ -20,6 +22,12 @@ def tariff(name: str, undated: str) -> Tariff:
         return ()
     # The first prices also hold wherever no condition does.
     return tuple(band for n, each in enumerate(prices) for band in _bands(each.prices, each.constraint if n else None))
+
+
+def fast_input_rate(name: str) -> float | None:
+    """The table gives fast mode's price only in a remark. All of a model's rates rise by the same factor."""
+    model = _find(name)
+    return float(match[1]) if model and (match := _FAST.search(model.price_comments or "")) else None
 
 
 def _find(name: str) -> types.ModelInfo | None:

@@ -6,10 +6,10 @@ The table is slow to import, so the tariffs of the models in use are kept in a f
 import re
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import version
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from somtum.config import home
 from somtum.kit import files
@@ -20,6 +20,11 @@ _DAY = 86_400
 NOTE = "Costs are at API prices. A subscription does not bill these amounts."
 
 _FILE = "prices.json"
+_FORMAT = 2
+_TIER = re.compile(r"(.+):(fast|priority|flex|batch)")
+_HALF_PRICE = ("flex", "batch")
+_OPTIONS = re.compile(r"(?::(?:none|minimal|low|medium|x?high|max|thinking)|@(?!\d{8}$)[a-z][\w.,/-]*)+$")
+"""How hard the model thinks, and which host a router picks."""
 _EDITION = re.compile(r"(?:[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest|preview(?:-\d\d-\d{2,4})?))?(?:-v\d(?::\d)?)?$")
 
 
@@ -52,6 +57,8 @@ class Band(Struct, frozen=True, array_like=True):
     since: float | None = None
     hours: tuple[int, int] | None = None
     """A daily window, as its start and length in seconds from midnight UTC."""
+    partial: bool = False
+    """These are standard rates, for a tier that costs more by an unknown amount."""
 
     def applies(self, context: int, at: float) -> bool:
         in_hours = self.hours is None or (at - self.hours[0]) % _DAY < self.hours[1]
@@ -80,7 +87,7 @@ def filled_in(
 
 
 def cost(model: str | None, usage: Usage, at: float, settings: Settings) -> float | None:
-    """In dollars. None if the model has no known price."""
+    """In dollars. None if the model has no known price, and too little if its tariff `is_partial`."""
     found = rates(model, usage.context, at, settings)
     return found.cost(usage) if found else None
 
@@ -90,14 +97,21 @@ def rates(model: str | None, context: int, at: float, settings: Settings) -> Rat
 
 
 def tariff(model: str, settings: Settings) -> Tariff:
+    """`MODEL:fast` and the like name a service tier."""
     if settings.prices:
-        name = model.rpartition("/")[2]
-        if own := next(filter(None, map(settings.prices.get, (model, name, undated(name)))), None):
-            return (Band(filled_in(own.input, own.output, own.cache_read, own.cache_write, None)),)
+        standard, tier = _split(model)
+        if own := _users(standard, f":{tier}" if tier else "", settings):
+            return own
+        if tier and (own := _users(standard, "", settings)):
+            return _in_tier(own, tier, None)
     if model not in _looked_up:
         kept = _kept()
         _looked_up[model] = kept[model] if model in kept else _from_table(model)
     return _looked_up[model]
+
+
+def is_partial(tariff: Tariff) -> bool:
+    return bool(tariff) and tariff[0].partial
 
 
 def keep(models: Iterable[str]) -> None:
@@ -114,13 +128,41 @@ def undated(name: str) -> str:
 def _from_table(model: str) -> Tariff:
     from somtum.llm import price_table
 
-    name = model.lower().removesuffix("[1m]")  # Claude Code's mark for a long context window.
-    return price_table.tariff(name, undated(name))
+    standard, tier = _split(model)
+    name = _OPTIONS.sub("", standard.lower().removesuffix("[1m]"))  # "[1m]" marks a long context window.
+    # A gateway that the table does not know is taken to pass on the price of what it names.
+    while not (found := price_table.tariff(name, undated(name))) and "/" in name and not name.startswith("local/"):
+        name = name.partition("/")[2]
+    return _in_tier(found, tier, price_table.fast_input_rate(name)) if tier and found else found
+
+
+def _split(model: str) -> tuple[str, str]:
+    return (match[1], match[2]) if (match := _TIER.fullmatch(model)) else (model, "")
+
+
+def _users(model: str, tier: str, settings: Settings) -> Tariff:
+    plain = _OPTIONS.sub("", model)
+    bare = plain.rpartition("/")[2]
+    names = (model, model.rpartition("/")[2], plain, bare, undated(bare))
+    own = next(filter(None, (settings.prices.get(name + tier) for name in names)), None)
+    return (Band(filled_in(own.input, own.output, own.cache_read, own.cache_write, None)),) if own else ()
+
+
+def _in_tier(standard: Tariff, tier: str, fast_input: float | None) -> Tariff:
+    if tier in _HALF_PRICE:
+        factor = 0.5
+    elif tier == "fast" and fast_input:
+        factor = fast_input / standard[-1].rates.input
+    else:
+        return tuple(replace(band, partial=True) for band in standard)
+    return tuple(replace(band, rates=Rates(*(rate * factor for rate in astuple(band.rates)))) for band in standard)
 
 
 @cache
 def _version() -> str:
-    return f"{version('genai-prices')} {version('somtum')}"
+    from importlib.metadata import version
+
+    return f"{_FORMAT} {version('genai-prices')} {version('somtum')}"
 
 
 def _kept() -> dict[str, Tariff]:

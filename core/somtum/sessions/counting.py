@@ -5,7 +5,7 @@ with or after its requests.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -18,9 +18,10 @@ from somtum.config import home
 from somtum.git import checkout
 from somtum.hookspecs import Harness
 from somtum.kit.jsonl import identity
-from somtum.llm import prices
-from somtum.model import Record, Request, Transcript
+from somtum.llm import limits, prices
+from somtum.model import Limit, Request, Transcript
 from somtum.sessions import reader
+from somtum.sessions.requests import counted, distinct, merged
 from somtum.settings import Settings
 from somtum.store import calls, database
 from somtum.store import projects as stored_projects
@@ -29,9 +30,6 @@ from somtum.store.usage import Charge
 
 _BATCH = 2000
 """Requests in one transaction: few enough that a hook never waits long for the database."""
-MOST_TOKENS = 10**10
-"""In one request. Anything larger is damage, and would overflow the sums."""
-_YEAR_3000 = 32_503_680_000
 
 
 class File(Struct, frozen=True):
@@ -48,6 +46,7 @@ class Part(Struct, frozen=True):
     transcript: Transcript | None
     requests: dict[str, Request]
     file: File | None = None
+    limits: list[Limit] = []
 
 
 def scan() -> list[str]:
@@ -110,24 +109,30 @@ def _read(harness: Harness, file: File) -> Iterator[Part]:
     path = Path(os.fsdecode(file.path))
     transcript = harness.describe(path)
     found: list[Request] = []
+    windows: list[Limit] = []
     start = stored.bookmark(harness.name, file.path) if file.counted_before else None
     reading = reader.Reading(harness.name, path, start, turns=False)
     for record in reading if transcript else ():
         if request := counted(record, file.written_at):
-            found.append(request)
+            found.append(
+                replace(request, subagent=transcript.subagent) if transcript and transcript.subagent else request
+            )
             if len(found) == _BATCH:
                 yield Part(transcript, distinct(found))
                 found = []
-    yield Part(transcript, distinct(found), replace(file, bookmark=reading.bookmark))
+        elif isinstance(record, Limit):
+            windows.append(record)
+    yield Part(transcript, distinct(found), replace(file, bookmark=reading.bookmark), windows)
 
 
 def _store(agent: str, parts: list[Part], project_of: Callable[[str], str | None], settings: Settings) -> None:
     # Git and the price table are slow, so they are asked before the transaction.
     owners = [project_of(part.transcript.directory or "") if part.transcript else None for part in parts]
     models = {request.model for part in parts for request in part.requests.values()}
-    tariffs = {model: _encoded_tariff(model, settings) for model in models}
+    tariffs = {model: prices.tariff(model, settings) for model in models}
+    limits.record(agent, (limit for part in parts for limit in part.limits))
     with database.writing():
-        keys = (key for part in parts for key in part.requests)
+        keys = (key for part in parts for each in part.requests.values() for key in (each.key, each.replaces) if key)
         before = {charge.request.key: charge for charge in stored.with_keys(agent, keys)}
         after = dict(before)
         for part, project in zip(parts, owners, strict=True):
@@ -135,36 +140,47 @@ def _store(agent: str, parts: list[Part], project_of: Callable[[str], str | None
             if transcript := part.transcript:
                 id, directory = _storable(transcript.session), transcript.directory and _storable(transcript.directory)
                 session = stored.save_session(agent, id, directory, project, subagent)
-                for key, request in part.requests.items():
-                    after[key] = _with(after.get(key), Charge(agent, session, subagent, request))
+                for request in part.requests.values():
+                    _put(after, Charge(agent, session, subagent, request))
             if file := part.file:
                 stored.mark_counted(agent, file.path, file.version, session, subagent, file.bookmark)
-        stored.remove(charge for key, charge in before.items() if charge != after[key])
+        stored.remove(charge for key, charge in before.items() if charge != after.get(key))
         _add([charge for key, charge in after.items() if charge != before.get(key)], settings)
         for model, tariff in tariffs.items():
-            stored.save_tariff(model, tariff, replace=False)
+            _save_tariff(model, tariff, replace=False)
 
 
-def _with(known: Charge | None, seen: Charge) -> Charge:
-    if known is None:
-        return seen
+def _put(charges: dict[str, Charge], seen: Charge) -> None:
+    request = replace(seen.request, replaces="")
+    if old := charges.get(seen.request.replaces):
+        # An old key may have stood for requests of several sessions. The row is all that is left of a deleted one's.
+        copied = (old.request.at, old.request.context) == (request.at, request.context)
+        if copied or old.session == seen.session:
+            del charges[old.request.key]
+            seen = replace(seen, session=old.session)
+    seen = replace(seen, request=request)
+    charges[request.key] = _with(charges[request.key], seen) if request.key in charges else seen
+
+
+def _with(known: Charge, seen: Charge) -> Charge:
     # A subagent's file may repeat requests of its parent's.
     subagent = known.subagent and (seen.subagent or seen.session != known.session)
-    return replace(known, subagent=subagent, request=merged(known.request, seen.request))
+    thread = (seen if seen.subagent == subagent else known).request.subagent
+    return replace(known, subagent=subagent, request=replace(merged(known.request, seen.request), subagent=thread))
 
 
 def _add(charges: list[Charge], settings: Settings) -> None:
     stored.add((each, prices.cost(each.request.model, each.request, each.request.at, settings)) for each in charges)
 
 
-def _encoded_tariff(model: str, settings: Settings) -> bytes:
-    return msgspec.json.encode(prices.tariff(model, settings))
+def _save_tariff(model: str, tariff: prices.Tariff, *, replace: bool) -> None:
+    stored.save_tariff(model, msgspec.json.encode(tariff), partial=prices.is_partial(tariff), replace=replace)
 
 
 def _reprice(settings: Settings) -> None:
     """Price a model's requests again when its tariff has changed, in the settings or in the table."""
     for model, before in stored.tariffs().items():
-        if (tariff := _encoded_tariff(model, settings)) == before:
+        if msgspec.json.encode(tariff := prices.tariff(model, settings)) == before:
             continue
         stored.save_tariff(model, b"", replace=True)  # If this is cut off, no tariff passes for the one in force.
         last: str | None = ""
@@ -174,7 +190,7 @@ def _reprice(settings: Settings) -> None:
                 stored.remove(page)
                 _add(page, settings)
             last = page[-1].request.key if page else None
-        stored.save_tariff(model, tariff, replace=True)
+        _save_tariff(model, tariff, replace=True)
 
 
 def _storable(text: str) -> str:
@@ -195,40 +211,3 @@ def _project_of(directory: str) -> str | None:
         return projects.at(path).id if checkout.find(path) else None
     except (OSError, ValueError):
         return None
-
-
-def counted(record: Record, written_at: float) -> Request | None:
-    """The record, if it is a request that its own session paid for. One with no time takes its file's."""
-    if not isinstance(record, Request) or record.inherited or record.total > MOST_TOKENS:
-        return None
-    if min(record.input, record.output, record.cache_read, record.cache_write) < 0:
-        return None
-    if record.model and 0 < record.at < _YEAR_3000 and 0 <= record.cache_write_1h <= record.cache_write:
-        return record
-    return replace(
-        record,
-        model=record.model or "unknown",
-        at=record.at if 0 < record.at < _YEAR_3000 else written_at,
-        cache_write_1h=min(max(record.cache_write_1h, 0), record.cache_write),
-    )
-
-
-def merged(one: Request, other: Request) -> Request:
-    """Two sights of one request, with the same result in either order."""
-    return replace(
-        one,
-        at=min(one.at, other.at),
-        model=max(one.model, other.model, key=lambda model: (model != "unknown", model)),
-        input=max(one.input, other.input),
-        output=max(one.output, other.output),
-        cache_read=max(one.cache_read, other.cache_read),
-        cache_write=max(one.cache_write, other.cache_write),
-        cache_write_1h=max(one.cache_write_1h, other.cache_write_1h),
-    )
-
-
-def distinct(requests: Iterable[Request]) -> dict[str, Request]:
-    found: dict[str, Request] = {}
-    for request in requests:
-        found[request.key] = merged(found[request.key], request) if request.key in found else request
-    return found

@@ -15,12 +15,11 @@ from peewee import BlobField, BooleanField, CompositeKey, IntegerField, TextFiel
 
 from somtum.model import Request
 from somtum.store.database import Table, execute, execute_many, rows, table_of, tuples
+from somtum.store.live_usage import COLUMNS, NANO, PARTIAL, as_request
 
 Key = Literal["day", "session", "project", "model", "agent"]
 
-_NANO = 10**9
 _DAY = "date({}, 'unixepoch', 'localtime')"
-_FIELDS = ("key", "at", "model", "input", "output", "cache_read", "cache_write", "cache_write_1h")
 _KEYS: dict[Key, str] = {
     "day": _DAY.format("used.at"),
     "session": "used.session",
@@ -50,6 +49,12 @@ class UsageOutline(Table):
 class UsageModel(Table):
     name = TextField(primary_key=True)
     tariff = BlobField()
+    partial = BooleanField()
+
+
+class UsageBreakdown(Table):
+    session = IntegerField(primary_key=True)
+    data = BlobField()
 
 
 class Session(Struct, frozen=True):
@@ -107,8 +112,8 @@ def forget_files(agent: str, paths: Iterable[bytes]) -> None:
     execute_many("DELETE FROM usage_file WHERE agent = ? AND path = ?", ((agent, path) for path in paths))
 
 
-def own_files(session: int) -> list[Path]:
-    query = UsageFile.filter(session=session, subagent=False).order_by(UsageFile.path)
+def files(session: int, *, subagents: bool) -> list[Path]:
+    query = UsageFile.filter(session=session, subagent=subagents).order_by(UsageFile.path)
     return [Path(os.fsdecode(row.path)) for row in query]
 
 
@@ -172,7 +177,17 @@ def save_outline(session: Session, data: bytes | None) -> None:
     """With None, the one that it has is as good as it will get."""
     if data is not None:
         UsageOutline.replace(session=session.number, data=data).execute()
+    UsageBreakdown.delete().where(UsageBreakdown.session == session.number).execute()
     _Row.update(outdated=0).where(_Row.number == session.number, _Row.outdated == session.outdated).execute()
+
+
+def breakdowns(sessions: Iterable[int]) -> dict[int, bytes]:
+    sql = "SELECT session, data FROM usage_breakdown WHERE session IN (SELECT value FROM json_each(?))"
+    return dict(rows(sql, json.dumps(list(sessions))))
+
+
+def save_breakdown(session: int, data: bytes) -> None:
+    UsageBreakdown.replace(session=session, data=data).execute()
 
 
 def in_project(project: str) -> list[Session]:
@@ -183,9 +198,9 @@ def in_project(project: str) -> list[Session]:
 
 
 def _charges(condition: str, *parameters: object) -> list[Charge]:
-    sql = f"SELECT agent, session, subagent, {', '.join(_FIELDS)} FROM usage_request WHERE {condition}"
+    sql = f"SELECT agent, session, subagent, {COLUMNS} FROM usage_request WHERE {condition}"
     return [
-        Charge(agent, session, bool(subagent), Request(**dict(zip(_FIELDS, values, strict=True))))
+        Charge(agent, session, bool(subagent), as_request(values))
         for agent, session, subagent, *values in rows(sql, *parameters)
     ]
 
@@ -212,20 +227,25 @@ def add(priced: Iterable[tuple[Charge, float | None]]) -> None:
     def row(charge: Charge, cost: float | None) -> tuple[object, ...]:
         r = charge.request
         counts = r.input, r.output, r.cache_read, r.cache_write, r.cache_write_1h
-        nanos = None if cost is None else round(cost * _NANO)
-        return charge.agent, r.key, charge.session, charge.subagent, r.at, r.model, *counts, nanos
+        role = r.subagent, r.compaction, r.aside, r.context_size
+        nanos = None if cost is None else round(cost * NANO)
+        return charge.agent, r.key, charge.session, charge.subagent, r.at, r.model, *counts, nanos, *role
 
-    sql = f"INSERT INTO usage_request VALUES (NULL, ?, ?, ?, ?, ?5, ?, ?, ?, ?, ?, ?, ?, {_DAY.format('?5')})"
+    sql = (
+        f"INSERT INTO usage_request VALUES (NULL, ?, ?, ?, ?, ?5, ?, ?, ?, ?, ?, ?, ?, {_DAY.format('?5')}, ?, ?, ?, ?)"
+    )
     execute_many(sql, (row(*each) for each in priced))
 
 
 def tariffs() -> dict[str, bytes]:
     """By which each model's requests were priced."""
-    return dict(tuples(UsageModel.select()))
+    return dict(tuples(UsageModel.select(UsageModel.name, UsageModel.tariff)))
 
 
-def save_tariff(model: str, tariff: bytes, *, replace: bool) -> None:
-    UsageModel.insert(name=model, tariff=tariff).on_conflict("REPLACE" if replace else "IGNORE").execute()
+def save_tariff(model: str, tariff: bytes, *, partial: bool = False, replace: bool) -> None:
+    UsageModel.insert(name=model, tariff=tariff, partial=partial).on_conflict(
+        "REPLACE" if replace else "IGNORE"
+    ).execute()
 
 
 def sums(
@@ -247,7 +267,8 @@ def sums(
         whole += f" AND (first_at = last_at OR {_DAY.format('first_at')} = {_DAY.format('last_at')})"
     sql = f"""
         SELECT sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
-            sum(unpriced), json_group_array(DISTINCT model) FILTER (WHERE unpriced), {keys}
+            sum(iif({PARTIAL}, requests, unpriced)),
+            json_group_array(DISTINCT model) FILTER (WHERE unpriced OR {PARTIAL}), {keys}
         FROM (
             SELECT first_at AS at, session, model, requests, {counts}, cost, unpriced FROM usage_day
             WHERE {chosen} AND {whole}
@@ -263,6 +284,6 @@ def sums(
     """
     parameters = since, math.inf if until is None else until, project, None if among is None else json.dumps(among)
     return [
-        Sum(row[8:], row[0], row[1], row[2], row[3], row[4], row[5] / _NANO, row[6], json.loads(row[7]))
+        Sum(row[8:], row[0], row[1], row[2], row[3], row[4], row[5] / NANO, row[6], json.loads(row[7]))
         for row in rows(sql, *parameters)
     ]

@@ -16,6 +16,7 @@ class Message(Struct, gc=False):
     id: Any = None
     model: Any = None
     usage: Any = None
+    stop_reason: Any = msgspec.UNSET
     content: Raw = _NULL
 
 
@@ -25,6 +26,7 @@ class Line(Struct, rename="camel", gc=False):
     type: Any = None
     subtype: Any = None
     uuid: Any = None
+    parent_uuid: Any = None
     timestamp: Any = None
     session_id: Any = None
     cwd: Any = None

@@ -7,18 +7,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from somtum import Bookmark, Compaction, Record, Request, RunningTotal, Transcript
+from somtum import Bookmark, Compaction, Gap, Record, Request, RunningTotal, Transcript
 from somtum.kit import jsonl
-from somtum.kit.fields import mapping, messages_usage, string
+from somtum.kit.fields import mapping, string
 from somtum.kit.transcripts import Tail, lines
-from somtum_claude_code import paths
+from somtum_claude_code import counting, loaded, paths
 from somtum_claude_code.conversation import Conversation
 from somtum_claude_code.harness import ClaudeCode
 from somtum_claude_code.lines import DECODER, Line, total_usage, value
 
-_State = tuple[bool, str | None, bool, bool]
+_State = tuple[bool, str | None, bool, bool, dict[str, counting.Answer]]
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAX_PREAMBLE_LINES = 2000
 
@@ -63,19 +63,27 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
     logged = deque(request for log in companions(path) for request in _logged_requests(log))
     last: tuple[Any, Any] | None = None
     with Tail[_State](path, bookmark, _State) as tail:
-        headless, branch, forked, compacted = tail.state or (False, None, False, False)
+        headless, branch, forked, compacted, answers = tail.state or (False, None, False, False, {})
         conversation = Conversation(owner, headless, branch)
+        inventory, begun = loaded.Inventory(), bool(tail.state)
         for line in _decoded(tail, b"" if turns else b'"usage"'):
             while logged and logged[0].at <= line.at:
                 yield logged.popleft()
             if turns:
+                if line.uuid and not begun:
+                    begun = True
+                    yield from [Gap()] if line.parent_uuid else []
                 yield from conversation.read_by(line)
             message = line.message
             if line.type == "assistant" and message and isinstance(message.usage, dict) and not line.synthetic:
-                key = string(message.id) or string(line.request_id) or string(line.uuid) or jsonl.identity(line)
-                if (key, message.usage) != last:  # Each block of an answer has a line, which repeats the usage.
-                    last, compacted = (key, message.usage), False
-                    yield (request := _request(line, key, string(message.model), message.usage, owner))
+                keys = counting.key_of(line, message, answers)
+                if (keys, message.usage) != last:
+                    last, compacted = (keys, message.usage), False
+                    *others, request = counting.requests(line, keys, string(message.model), message.usage, owner)
+                    yield from others
+                    if turns and not request.subagent and any(each.compaction for each in others):
+                        yield Compaction(line.at)
+                    yield request
                     forked |= request.inherited
             if not turns:
                 continue
@@ -86,9 +94,11 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
             elif line.type == "cost-state" and not forked:
                 # A fork's total holds its parent's subagents and titles too, which cannot be told from its own.
                 yield RunningTotal(**asdict(total_usage(line.model_usage)), with_subagents=True)
+            elif line.type == "attachment":
+                yield from inventory.take(line)
             yield from conversation.turns(line)
         yield from logged
-        state = conversation.headless, conversation.branch, forked, compacted
+        state = conversation.headless, conversation.branch, forked, compacted, answers
         yield from tail.bookmarks(state if conversation.idle else None)
 
 
@@ -107,18 +117,7 @@ def _logged_requests(log: Path) -> Iterator[Request]:
         if usage := mapping(came.get("usage")):
             key = string(came.get("requestId")) or string(line.uuid)
             dated, sending = sending or line, None
-            yield _request(dated, key, model, usage, string(line.agent_id), compaction=call.get("source") == "compact")
-
-
-def _request(
-    line: Line, key: str, model: str, usage: dict[str, Any], owner: str, *, compaction: bool = False
-) -> Request:
-    return Request(
-        key=key,
-        at=line.at,
-        model=model or "unknown",
-        inherited=bool(line.forked_from) or line.request_session_id not in (None, line.session_id),
-        compaction=compaction or owner.startswith("acompact"),
-        subagent=line.inline_subagent(owner),
-        **messages_usage(usage),
-    )
+            *others, request = counting.requests(dated, (key, ""), model, usage, string(line.agent_id))
+            yield from others
+            compaction = call.get("source") == "compact"
+            yield replace(request, compaction=compaction, aside=not compaction)

@@ -43,6 +43,10 @@ class Attribution(Struct, frozen=True):
     turn_trigger: str | None = None
 
 
+class ThreadSettings(Struct, frozen=True):
+    service_tier: Any = None
+
+
 class Item(Struct, frozen=True):
     """What an `item_completed` event reports."""
 
@@ -77,6 +81,9 @@ class Payload(Struct, frozen=True, gc=False):
     response_id: str | None = None
     usage: Tokens | None = None
     thread_token_usage: Tokens | None = None
+    thread_settings: ThreadSettings | None = None
+    service_tier: Any = None
+    rate_limits: Any = None
     # Messages
     role: str | None = None
     content: list[Part] | str | None = None

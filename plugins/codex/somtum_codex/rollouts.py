@@ -127,12 +127,15 @@ class Lineage:
         self.continues = bool(thread.forked_from_id or thread.history_base)
         """Codex's counters did not start from zero in this file."""
         self.copying = bool(thread.forked_from_id and not thread.history_base)
+        self.imported = False
+        """The current turn was copied from another agent's session."""
         self._copied_at = jsonl.seconds(thread.written_at or thread.timestamp)
         self._born = birth(thread.id)
 
     def take(self, line: Line, payload: Payload) -> None:
         if payload.type == "task_started" or (line.type == "turn_context" and payload.turn_id):
             began = birth(payload.turn_id)
+            self.imported = (payload.turn_id or "").startswith("external-import-turn-")
             self.turn = payload.turn_id if began else None
             if began and self._born and began >= self._born:
                 self.copying = False

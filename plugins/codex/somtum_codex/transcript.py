@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from somtum import Bookmark, Compaction, Record, Request, Turn
+from somtum import Bookmark, Compaction, Gap, Limit, Loaded, Record, Request, Turn
 from somtum.kit import jsonl
-from somtum.kit.transcripts import Tail
+from somtum.kit.transcripts import Tail, estimated_tokens
 from somtum.kit.transcripts import lines as all_lines
 from somtum_codex import calls, lines, rollouts
 from somtum_codex.conversation import Conversation
-from somtum_codex.counting import Meter
+from somtum_codex.counting import Meter, limits
 from somtum_codex.lines import Line, Payload
 from somtum_codex.rollouts import Lineage, describe, subagents, transcripts
 
@@ -21,7 +21,8 @@ __all__ = ["describe", "read_from", "subagents", "transcripts"]
 # A line that does not begin as Codex writes them is decoded, so another layout is slower but never wrong.
 _HAS_NO_TOKENS = re.compile(
     rb'\{"timestamp": ?"[^"]*+", ?(?:"ordinal": ?\d++, ?)?"type": ?"'
-    rb'(?:response_item|world_state|event_msg", ?"payload": ?\{"type": ?"(?!token_count|task_started))'
+    rb'(?:response_item|world_state|event_msg", ?"payload": ?\{"type": ?"'
+    rb"(?!token_count|task_started|thread_settings_applied))"
 )
 _State = tuple[Meter, str | None, bool]
 
@@ -37,6 +38,9 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
         conversation, order = Conversation(lineage, has_events), _ResultsAfterRequest()
         held: Request | None = None  # Only the line after a request shows whether it was a compaction's.
         line: Line | None = None
+        windows: dict[tuple[str, int], Limit] = {}
+        if turns and thread.history_base and not tail.state:
+            yield Gap()
         for raw in raws:
             if not turns and _HAS_NO_TOKENS.match(raw) and not meter.awaits_answer:
                 if held:
@@ -47,6 +51,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 continue
             lineage.take(line, payload)
             request = meter.take(lineage, line, payload)
+            if payload.rate_limits and not lineage.is_copy(at := jsonl.seconds(line.timestamp)):
+                windows |= {(each.pool, each.window_minutes): each for each in limits(payload.rate_limits, at)}
             if held and (request or payload.type != "token_count"):
                 yield replace(held, compaction=True) if line.type == "compacted" else held
                 yield from order.release()
@@ -56,13 +62,23 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 yield from order.release()
                 yield Compaction(jsonl.seconds(line.timestamp))
             if turns and not held:
-                yield from order.take(line, payload, conversation.take(line, payload))
-        rest: list[Record | None] = [held, *order.release(), meter.running_total()]
+                said = conversation.take(line, payload)
+                # The other agent's own transcript is the one to learn from, and the one that the user's choices cover.
+                said = [replace(each, kind="boilerplate") for each in said] if lineage.imported else said
+                yield from _instructions(said)
+                yield from order.take(line, payload, said)
+        rest: list[Record | None] = [held, *order.release(), meter.running_total(), *windows.values()]
         yield from filter(None, rest)
         # Turns are numbered within Codex's own turn, so their reading can go on only from the end of one.
         ended = lineage.turn and line and line.payload and line.payload.type == "task_complete" and conversation.idle
         resumable = (ended or not turns) and not lineage.copying
         yield from tail.bookmarks((meter, lineage.turn, conversation.has_events) if resumable else None)
+
+
+def _instructions(turns: list[Turn]) -> Iterator[Loaded]:
+    for turn in turns:
+        if turn.kind == "boilerplate" and turn.text.startswith(("# AGENTS.md instructions", "<user_instructions>")):
+            yield Loaded(kind="instructions", name="AGENTS.md", tokens=estimated_tokens(turn.text))
 
 
 class _ResultsAfterRequest:

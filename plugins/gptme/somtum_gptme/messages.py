@@ -85,8 +85,9 @@ _MESSAGE = msgspec.json.Decoder(Message)
 
 
 def bare_model(model: str) -> str:
-    """Prices go by the name without its provider. A model on the user's own machine has none."""
-    return model if model.startswith("local/") else model.rpartition("/")[2]
+    """The name that other agents log for the model. Any other provider stays, since it has prices of its own."""
+    provider, _, name = model.partition("/")
+    return name if name and provider in ("anthropic", "openai", "openai-subscription") else model
 
 
 def tells_of_compaction(text: str) -> bool:

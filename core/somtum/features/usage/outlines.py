@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from somtum.features.usage.totals import cut
 from somtum.kit import fence
 from somtum.model import Compaction, Record, Request, RunningTotal, Saving, Turn
-from somtum.sessions import counting
+from somtum.sessions import requests
 from somtum.settings import Settings
 from somtum.text.redaction import redact
 
@@ -127,9 +127,9 @@ class _Reading:
             self.running_total = record
         elif isinstance(record, Saving):
             self.savings.append(record.tokens)
-        elif request := counting.counted(record, written_at):
+        elif request := requests.counted(record, written_at):
             known = self.requests.get(request.key)
-            self.requests[request.key] = counting.merged(known, request) if known else request
+            self.requests[request.key] = requests.merged(known, request) if known else request
             if not known:
                 self.current[request.subagent].request(request.key)
 

@@ -13,7 +13,7 @@ from somtum.features.usage import analysis, outlines
 from somtum.features.usage.analysis import Report, Subject
 from somtum.features.usage.outlines import Kind, Outline
 from somtum.model import SomtumError, Transcript
-from somtum.sessions import catalog, counting, queue, reader
+from somtum.sessions import catalog, queue, reader, requests
 from somtum.settings import Settings
 from somtum.store import database, ledger
 from somtum.store import usage as stored
@@ -36,7 +36,7 @@ def of_path(path: Path) -> Report:
     children = [] if transcript.subagent else harness.subagents(transcript)
     records = (record for child in children for record in reader.Reading(harness.name, child, turns=False))
     written_at = catalog.modified(harness.name, transcript.path)
-    theirs = counting.distinct(filter(None, (counting.counted(record, written_at) for record in records)))
+    theirs = requests.distinct(filter(None, (requests.counted(record, written_at) for record in records)))
     own = {step.key for step in outline.steps}
     subject = Subject(agent=harness.name, id=transcript.session, directory=transcript.directory, path=str(path))
     return analysis.report(subject, outline, [each for key, each in theirs.items() if key not in own], settings)
@@ -116,7 +116,7 @@ def _kept(session: Session) -> Outline | None:
 
 
 def _paths(session: Session) -> list[Path]:
-    return [path for path in stored.own_files(session.number) if catalog.modified(session.agent, path)]
+    return [path for path in stored.files(session.number, subagents=False) if catalog.modified(session.agent, path)]
 
 
 def _described(path: Path) -> Transcript:

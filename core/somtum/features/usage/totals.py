@@ -29,7 +29,7 @@ class Totals(Struct, frozen=True, kw_only=True):
     cost_usd: float | None
     """None if any request has no known price."""
     priced_cost_usd: float
-    """What the others cost."""
+    """What is known of it. A tier with no known price counts at the standard rates, which is too little."""
     unpriced_requests: int
     unpriced_models: list[str]
 
@@ -53,7 +53,7 @@ def fields(sums: list[Sum]) -> dict[str, Any]:
 def of(requests: Iterable[Request], settings: Settings) -> Totals:
     def as_sum(r: Request) -> Sum:
         cost = prices.cost(r.model, r, r.at, settings)
-        unpriced = [r.model] if cost is None else []
+        unpriced = [r.model] if cost is None or prices.is_partial(prices.tariff(r.model, settings)) else []
         return Sum((), 1, r.input, r.output, r.cache_read, r.cache_write, cost or 0, len(unpriced), unpriced)
 
     return Totals(**fields([as_sum(request) for request in requests]))
@@ -76,14 +76,16 @@ def dollars(cost: float | None, *, precise: bool = False) -> str:
 
 def cost_text(totals: Totals) -> str:
     """A plus marks a cost that leaves out unpriced requests."""
-    if 0 < totals.unpriced_requests < totals.requests:
+    if totals.unpriced_requests and (totals.priced_cost_usd or totals.unpriced_requests < totals.requests):
         return f"${totals.priced_cost_usd:,.2f}+"
     return dollars(totals.cost_usd)
 
 
 def unpriced_note(models: list[str]) -> str:
     names = ", ".join(f'"{model}" (requests that name no model)' if model == "unknown" else model for model in models)
-    return f"No price is known for {names}. Set one, in dollars for a million tokens: {_SET_PRICE}"
+    tiers = any(model.endswith((":fast", ":priority")) for model in models)
+    floor = " A fast or priority tier is counted at standard rates, and costs more." if tiers else ""
+    return f"No price is known for {names}.{floor} Set one, in dollars for a million tokens: {_SET_PRICE}"
 
 
 def cut(label: str, width: int) -> str:
