@@ -45,10 +45,15 @@ def membership(project: Project) -> Callable[[str], bool]:
 def of_project(project: Project) -> list[Transcript]:
     """The sessions that the agents still keep of this project, subagents' files aside."""
     belongs = membership(project)
+    return [each for each in everywhere() if belongs(each.directory or "")]
+
+
+def everywhere() -> list[Transcript]:
+    """The same for all folders."""
     return [
         Transcript(agent=agent, session=session, path=Path(path), directory=directory)
         for path, (agent, session, directory, subagent) in _all().items()
-        if not subagent and belongs(directory)
+        if not subagent
     ]
 
 

@@ -59,4 +59,5 @@ def connection_failure(url: str | None, error: BaseException) -> BackendError:
 
 
 def unfinished(reason: str, usage: Usage | None) -> BackendError:
-    return BackendError(f"the answer was cut off ({reason})", usage)
+    what = "the model refused to answer" if reason in ("refusal", "content_filter") else "the answer was cut off"
+    return BackendError(f"{what} ({reason})", usage)

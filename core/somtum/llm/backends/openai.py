@@ -86,6 +86,8 @@ def _completion(answer: object) -> Completion:
     match answer.get("choices"):
         case [{"finish_reason": "length" | "content_filter" | "error" as reason}, *_]:
             raise http.unfinished(reason, usage)
+        case [{"message": {"refusal": str(words)}}, *_] if words:
+            raise http.unfinished("refusal", usage)
         case [{"message": dict(message)}, *_]:
             model = string(answer.get("model")) or None
             return Completion(text=string(message.get("content")), usage=usage, model=model)
