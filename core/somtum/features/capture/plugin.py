@@ -28,9 +28,10 @@ def somtum_work_due() -> bool:
 
 @hookimpl
 def somtum_project_reset(project: Project) -> None:
-    from somtum.store import stored_turns
+    from somtum.store import rejections, stored_turns
 
     stored_turns.erase(project.id)
+    rejections.erase(project.id)
 
 
 @hookimpl
