@@ -18,6 +18,7 @@ from somtum.model import Gap as Gap
 from somtum.model import Limit as Limit
 from somtum.model import Loaded as Loaded
 from somtum.model import Memory as Memory
+from somtum.model import NotNowError as NotNowError
 from somtum.model import PreRead as PreRead
 from somtum.model import PromptSubmit as PromptSubmit
 from somtum.model import Record as Record
@@ -38,4 +39,5 @@ from somtum.model import TurnKind as TurnKind
 from somtum.model import Usage as Usage
 from somtum.model import Version as Version
 from somtum.settings import Payer as Payer
+from somtum.settings import Route as Route
 from somtum.settings import Settings as Settings

@@ -27,7 +27,7 @@ from somtum.model import (
     Transcript,
     Version,
 )
-from somtum.settings import Payer, Settings
+from somtum.settings import Payer, Route, Settings
 
 hookspec = pluggy.HookspecMarker("somtum")
 hookimpl = pluggy.HookimplMarker("somtum")
@@ -126,6 +126,21 @@ class Harness(Protocol):
         """
         return self.read(path, turns=turns)
 
+    def route(self, environ: Mapping[str, str], event: Event | None) -> Route:
+        """Where the agent sends its requests: in this event's session, or without one, in a call of its backend.
+
+        A start or end hook asks, so it must run no program. By default the agent has a single route. See `kit.routes`.
+        """
+        return Route(provider=self.name)
+
+    def recorded_routes(self, path: Path, environ: Mapping[str, str]) -> Iterator[tuple[float, Route]]:
+        """The routes that a transcript names, each with its start. `environ` has the session's, but no secret."""
+        return iter(())
+
+    def variables(self, environ: Mapping[str, str], directory: str | None) -> Mapping[str, str]:
+        """The environment, with the variables that the agent's settings give it in this directory."""
+        return environ
+
     def present(self) -> bool:
         """Whether the agent is on this machine."""
 
@@ -151,9 +166,21 @@ class Backend(Protocol):
     """The most input tokens that it sends besides the call's own text."""
     account_variables: str = ""
     """A regular expression for the variables that select an account. No call inherits them from the worker."""
+    allowed_variables: str | None = None
+    """A regular expression. If it is given, a call inherits only these variables and the system's own."""
+    hidden_variables: tuple[str, ...] = ()
+    """Keys that the agent keeps from its hooks, and so from a worker that they wake."""
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
         """Who would pay, as things stand. Raise `SomtumError` if this backend cannot be set up."""
+
+    def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer | None:
+        """Who would pay for a call on this route of the backend's agent. None if it cannot be made."""
+        return None
+
+    def find_program(self, environ: Mapping[str, str]) -> str | None:
+        """Where the agent's program is now. An editor moves its own copy at each update."""
+        return None
 
     def complete(self, call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
         """Make the call as `payer`, with no retry, within `call.timeout`. Raise `BackendError`.

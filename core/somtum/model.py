@@ -416,11 +416,22 @@ class Completion(Struct, frozen=True, kw_only=True):
 
 
 class BackendError(SomtumError):
-    """The call failed. `usage` is what it cost: `Usage()` for a clean refusal, None where nobody knows."""
+    """The call failed. `usage` is what it cost: `Usage()` for a clean refusal, None where nobody knows.
 
-    def __init__(self, message: str, usage: Usage | None = None) -> None:
+    `retry_at` is when the server said to come back. The work then waits, and has not failed.
+    """
+
+    def __init__(self, message: str, usage: Usage | None = None, retry_at: float | None = None) -> None:
         super().__init__(message)
-        self.usage = usage
+        self.usage, self.retry_at = usage, retry_at
+
+
+class NotNowError(SomtumError):
+    """The call cost nothing, and its work should wait: until `retry_at`, or if that is 0, for the user."""
+
+    def __init__(self, message: str, retry_at: float = 0) -> None:
+        super().__init__(message)
+        self.retry_at = retry_at
 
 
 # --- Set-up and health

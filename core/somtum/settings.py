@@ -101,6 +101,33 @@ class Price(Group, frozen=True):
     cache_write: Rate | None = None
 
 
+Account = Literal["login", "key", "cloud", "none"]
+
+
+class Route(Group, frozen=True, omit_defaults=True):
+    """Where an agent sends its requests, and on whose account. It never holds a secret."""
+
+    provider: str = ""
+    account: Account = "login"
+    endpoint: str = ""  # empty for the provider's own
+    selectors: dict[str, str] = {}  # variables that choose the account, such as a cloud profile
+    keys: dict[str, str] = {}  # secret variables, each with a short hash; empty where the value was not seen
+    credential: str = ""  # a short hash of what the agent's own files hold: its login's account, or a key
+    options: dict[str, str] = {}  # variables that a call needs. They make no other route
+    unknown: str = ""  # why it cannot be told
+
+    @property
+    def kind(self) -> Literal["vendor", "gateway", "cloud", "local", "unknown"]:
+        """A server on this machine that wants a key or a login is a gateway: it may pass the text on."""
+        host = self.endpoint.partition("//")[2].partition("/")[0].lower()
+        here = not host or host.startswith(("127.", "[::1]", "0.0.0.0")) or host.partition(":")[0] == "localhost"
+        if self.account == "cloud":
+            return "cloud"
+        if self.account == "none" and here and not self.unknown:
+            return "local"
+        return "gateway" if self.endpoint else "unknown" if self.unknown else "vendor"
+
+
 class Payer(Group, frozen=True, omit_defaults=True):
     """Who pays for a backend, as recorded when the user chose it. It never holds a key."""
 
@@ -110,6 +137,8 @@ class Payer(Group, frozen=True, omit_defaults=True):
     key_variable: str | None = None
     key_fingerprint: str | None = None
     environment: dict[str, str] = {}  # other variables that select the account
+    model: str | None = None  # where the backend's default is not to be had
+    route: Route | None = None  # of a backend that runs through an agent
 
 
 class Settings(Group, frozen=True):

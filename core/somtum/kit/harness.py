@@ -1,10 +1,11 @@
-"""Base classes for a plugin with the usual modules: `hooks`, `transcript`, `install` and `backend`.
+"""Base classes for a plugin with these modules: `hooks`, `transcript`, `install`, `backend` and perhaps `route`.
 
 Every hook imports every plugin, so each of those modules is imported only when it is first needed.
 """
 
 from collections.abc import Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ class _Delegated:
     def __get__(self, plugin: Any, kind: object = None) -> Any:
         if plugin is None:
             return self
-        module = import_module(f"{type(plugin).__module__.partition('.')[0]}.{self._module}")
+        name = f"{type(plugin).__module__.partition('.')[0]}.{self._module}"
+        module = import_module(name) if self._module != "route" or find_spec(name) else None
         target = getattr(module, self._owner)(plugin) if hasattr(module, self._owner) else module
         method = getattr(target, self._name, None) or getattr(super(self._base, plugin), self._name)
         return vars(plugin).setdefault(self._name, method)
@@ -44,6 +46,9 @@ class PackageHarness(Harness):
     companions: Any = _Delegated("transcript")
     subagents: Any = _Delegated("transcript")
     read_from: Any = _Delegated("transcript")
+    route: Any = _Delegated("route")
+    recorded_routes: Any = _Delegated("route")
+    variables: Any = _Delegated("route")
     installed: Any = _Delegated("install", "Installer")
     install: Any = _Delegated("install", "Installer")
     uninstall: Any = _Delegated("install", "Installer")

@@ -1,5 +1,6 @@
 """Find an agent's program, ask for its version, and try the commands that were installed into it."""
 
+import contextlib
 import json
 import os
 import re
@@ -20,6 +21,17 @@ def find(name: str, advice: str, environ: Mapping[str, str] = os.environ) -> str
     if found := shutil.which(name, path=environ.get("PATH")):
         return str(Path(found).absolute())
     raise SomtumError(f"{name} is not on the PATH. {advice}")
+
+
+def started_by(name: str) -> list[str]:
+    """The command line of the nearest process above this one that runs this program. Empty if there is none."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        for process in psutil.Process().parents():
+            if process.name().startswith(name):
+                return [process.exe(), *process.cmdline()[1:]]
+    return []
 
 
 def says(name: str, flag: str) -> str:

@@ -10,6 +10,7 @@ from somtum import registry
 from somtum.config import home
 from somtum.hookspecs import Harness
 from somtum.kit import off_switch
+from somtum.llm import session_routes
 from somtum.model import Addition, Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
 from somtum.sessions import queue
 
@@ -35,6 +36,8 @@ def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[s
         return None
     if queue.is_disabled(event.agent, event.session):
         return None
+    if isinstance(event, SessionStart | SessionEnd) and not event.subagent:
+        session_routes.note(harness, event)
     if isinstance(event, SessionEnd):
         queue.enqueue(event)
         queue.wake_worker()

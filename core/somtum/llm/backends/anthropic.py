@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from somtum.hookspecs import Backend
 from somtum.kit.fields import messages_usage
 from somtum.llm.backends import http
 from somtum.model import BackendError, Call, Completion, Usage
@@ -12,7 +13,7 @@ from somtum.settings import Payer, Settings
 _KEY, _TOKEN = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
 
 
-class Anthropic:
+class Anthropic(Backend):
     name = "anthropic"
     default_model: str | None = "claude-haiku-5-5"
     account_variables = "ANTHROPIC_.*"

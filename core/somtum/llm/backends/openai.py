@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from somtum.hookspecs import Backend
 from somtum.kit import jsonl
 from somtum.kit.fields import count, mapping, string
 from somtum.llm.backends import http
@@ -15,7 +16,7 @@ _KEY = "OPENAI_API_KEY"
 _MAX_BYTES = 8_000_000
 
 
-class OpenAI:
+class OpenAI(Backend):
     name = "openai"
     default_model: str | None = "gpt-6-luna"
     account_variables = "(?:AZURE_)?OPENAI_.*"
