@@ -25,6 +25,7 @@ from somtum.model import (
     Status,
     ToolResult,
     Transcript,
+    Turn,
     Version,
 )
 from somtum.settings import Payer, Route, Settings
@@ -66,6 +67,10 @@ class Harness(Protocol):
     """Variables by which the agent's users set the lesson budget. They count in every agent."""
     retention_days: int | None = None
     """After how long the agent deletes a transcript."""
+    program: str = ""
+    """The command that starts the agent, as `somtum handoff --to` does."""
+    resume_arguments: tuple[str, ...] = ()
+    """What goes between `program` and a session's id to resume that session."""
 
     def event(self, payload: Mapping[str, Any]) -> Event | None:
         """Translate a hook's payload. None for one that is known and of no use; raise for any other."""
@@ -140,6 +145,10 @@ class Harness(Protocol):
     def variables(self, environ: Mapping[str, str], directory: str | None) -> Mapping[str, str]:
         """The environment, with the variables that the agent's settings give it in this directory."""
         return environ
+
+    def todos(self, turn: Turn, before: Mapping[str, str]) -> Mapping[str, str]:
+        """The open to-dos, as text by id, after a call or a result whose action is `plan`. See `kit.todos`."""
+        return before
 
     def present(self) -> bool:
         """Whether the agent is on this machine."""

@@ -74,6 +74,12 @@ class Lessons(Group, frozen=True):
     dirs: tuple[str, ...] | None = None  # None: the usual folders
 
 
+class History(Group, frozen=True):
+    enabled: bool = False
+    max_age_days: Annotated[int, Meta(ge=1, le=10**6)] = 365
+    across_routes: bool = False
+
+
 class Privacy(Group, frozen=True):
     redact_patterns: tuple[str, ...] = ()
     agents: tuple[str, ...] | None = None  # None: all
@@ -151,6 +157,7 @@ class Settings(Group, frozen=True):
     file_gating: FileGating = FileGating()
     large_outputs: LargeOutputs = LargeOutputs()
     lessons: Lessons = Lessons()
+    history: History = History()
     privacy: Privacy = Privacy()
     sync: Sync = Sync()
     hooks: Hooks = Hooks()

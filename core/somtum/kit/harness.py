@@ -3,14 +3,14 @@
 Every hook imports every plugin, so each of those modules is imported only when it is first needed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from somtum.hookspecs import Backend, Harness
-from somtum.model import Bookmark, Record
+from somtum.model import Bookmark, Record, Turn
 
 
 class _Delegated:
@@ -33,9 +33,6 @@ class _Delegated:
 
 
 class PackageHarness(Harness):
-    program: str
-    """The agent's command."""
-
     event: Any = _Delegated("hooks", "Hooks")
     reply: Any = _Delegated("hooks", "Hooks")
     transcripts: Any = _Delegated("transcript")
@@ -57,6 +54,11 @@ class PackageHarness(Harness):
     def folder(self) -> Path:
         """A folder that the agent makes when it first runs."""
         raise NotImplementedError
+
+    def todos(self, turn: Turn, before: Mapping[str, str]) -> Mapping[str, str]:
+        from somtum.kit import todos
+
+        return todos.listed(turn, before)
 
     def present(self) -> bool:
         import shutil

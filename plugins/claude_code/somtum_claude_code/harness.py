@@ -1,7 +1,9 @@
 """The harness and the backend."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from somtum import Turn
 from somtum.kit.harness import PackageBackend, PackageHarness
 from somtum_claude_code import paths
 
@@ -10,6 +12,7 @@ class ClaudeCode(PackageHarness):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
+    resume_arguments = ("--resume",)
     backend = "claude-cli"
     instructions_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     max_reply_bytes = 10_000
@@ -17,6 +20,11 @@ class ClaudeCode(PackageHarness):
 
     def folder(self) -> Path:
         return paths.folder()
+
+    def todos(self, turn: Turn, before: Mapping[str, str]) -> Mapping[str, str]:
+        from somtum_claude_code import todos
+
+        return todos.after(turn, before)
 
 
 class ClaudeCli(PackageBackend):

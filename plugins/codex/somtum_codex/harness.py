@@ -13,6 +13,7 @@ _TOOL_TOKENS = 3500
 class Codex(PackageHarness):
     name = program = "codex"
     title = "Codex"
+    resume_arguments = ("resume",)
     backend = "codex-cli"
     instructions_files = ("AGENTS.md", "AGENTS.override.md")
     max_reply_bytes = 10_000

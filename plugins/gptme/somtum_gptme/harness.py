@@ -1,9 +1,10 @@
 """The harness and the backend."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from somtum import ToolResult
+from somtum import ToolResult, Turn
 from somtum.kit.harness import PackageBackend, PackageHarness
 
 _LESSON_TOOLS = {"shell", "ipython", "tmux", "patch", "save", "append", "morph"}
@@ -11,6 +12,7 @@ _LESSON_TOOLS = {"shell", "ipython", "tmux", "patch", "save", "append", "morph"}
 
 class Gptme(PackageHarness):
     name = title = program = "gptme"
+    resume_arguments = ("--name",)
     backend = "gptme-cli"
     instructions_files = ("AGENTS.md", "CLAUDE.md", "COPILOT.md", "GEMINI.md")
     lesson_tokens = 50_000
@@ -24,6 +26,11 @@ class Gptme(PackageHarness):
         from somtum_gptme import folders
 
         return folders.logs()
+
+    def todos(self, turn: Turn, before: Mapping[str, str]) -> Mapping[str, str]:
+        from somtum_gptme import todos
+
+        return todos.after(turn, before)
 
     def lesson_tools(self, event: ToolResult) -> list[str]:
         """The lesson format is gptme's, so these tools answer only to their own names."""
