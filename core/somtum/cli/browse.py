@@ -20,7 +20,7 @@ def _marks(listed: Listed) -> str:
     memory, visibility = listed.memory, listed.visibility
     marks = [
         *([] if visibility.injectable else [visibility.status.replace("_", " ")]),
-        *(["flagged"] if visibility.flags else []),
+        *(visibility.flags if visibility.linked_from else ["flagged"] if visibility.flags else []),
         *(
             name
             for name, has in (("pinned", memory.pinned), ("global", not memory.project), ("private", memory.private))

@@ -11,7 +11,7 @@ from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit import off_switch
 from somtum.mcp import schemas
-from somtum.memory import editing, render, write
+from somtum.memory import editing, linked, render, write
 from somtum.memory.visibility import View
 from somtum.model import Event, Memory, SomtumError
 from somtum.projects import file_paths
@@ -56,13 +56,13 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
             from somtum.memory import searching
 
             results = searching.search(
-                project, request.query, k=request.k, harness=registry.harnesses().get(caller.agent)
+                project, request.query, k=request.k, harness=registry.harnesses().get(caller.agent), agent=caller.agent
             )
             lines = [render.heading(match.memory, match.visibility, view) for match in results.matches]
             return "\n".join([*(lines or ["No memory matches."]), *results.notes]), []
         case schemas.Get():
-            found = list({memory.id: memory for memory in (_active(project, id) for id in request.ids)}.values())
-            return "\n".join(_in_full(memory, view) for memory in found), [memory.id for memory in found]
+            found = dict(_in_full(id, view, caller) for id in request.ids)
+            return "\n".join(found.values()), list(found)
         case schemas.Remember():
             return _remember(request, project, caller, view), []
         case schemas.Update():
@@ -97,9 +97,12 @@ def _agents_to_change(project: Project, id: str, command: str) -> Memory:
     return memory
 
 
-def _in_full(memory: Memory, view: View) -> str:
+def _in_full(id: str, view: View, caller: Event) -> tuple[str, str]:
+    """The memory's whole id, and its text."""
+    other = linked.find(view.project, id, caller.agent)
+    memory, visibility = other or (own := _active(view.project, id), view.visibility(own))
     files = f" (files: {', '.join(memory.files)})" if memory.files else ""
-    return render.note(memory, view.visibility(memory), view) + files
+    return memory.id, render.note(memory, visibility, view) + files
 
 
 def _files(project: Project, paths: list[str]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from itertools import count, islice
 from msgspec import Struct
 
 from somtum.hookspecs import Project
-from somtum.memory import write
+from somtum.memory import linked, write
 from somtum.memory.visibility import View, Visibility
 from somtum.model import Memory
 from somtum.store import ledger, memories
@@ -78,6 +78,8 @@ def listing(
 
 
 def detail(project: Project, id: str) -> Detail:
+    if note := linked.find(project, id, None):
+        return Detail(Listed(note[0], memories.short_id(project.id, note[0].id), note[1]), [], 0)
     view, memory = View(project), write.find(project, id)
     chain, pending = {memory.id: memory}, [memory]
     while pending:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from somtum import config, hookspecs, projects, registry
+from somtum.memory import editing
 from somtum.model import SomtumError
 from somtum.projects import joining, places, splitting
 from somtum.projects.splitting import Split
@@ -61,6 +62,8 @@ def join(project: projects.Project, into: projects.Project) -> list[str]:
     before = [_settings(each) for each in (project, into)]
     joining.join(project.id, into.id, asked=True)
     joining.gather()
+    if any(memory.purged for memory in memories.listed(into.id, deleted=True)):
+        editing.scrub()  # The other project may still have had its text.
     _finish(into)
     return [key for key, value in _settings(into).items() if any(each.get(key) != value for each in before)]
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from somtum.hookspecs import Harness, Project
+from somtum.memory import linked
 from somtum.memory.visibility import View, Visibility
 from somtum.model import Memory, SomtumError
 from somtum.search import passages, strategies
@@ -42,8 +43,33 @@ def search(
     strategy: Strategy | None = None,
     harness: Harness | None = None,
     local: bool = False,
+    agent: str | None = None,
 ) -> Results:
-    """The best `k` memories. With `local`, no tokens are spent, whatever the settings say."""
+    """The best `k` memories, linked projects' too. With `local`, no tokens are spent, whatever the settings say.
+
+    `agent` names the one that asks, which need not have a harness.
+    """
+    own = _in_project(project, query, k, strategy, harness, local)
+    others = [
+        Match(view.note(memory), score, view.visibility(memory))
+        for view in linked.views(project, harness.name if harness else agent)
+        for memory, score in _in_linked(view, query.strip(), k)
+    ]
+    matches = sorted(own.matches + others, key=lambda match: -match.score)[:k] if others else own.matches
+    return Results(matches, own.notes)
+
+
+def _in_linked(view: View, query: str, k: int) -> list[tuple[Memory, float]]:
+    """Never through a model, since the source has not agreed to this project's backend."""
+    from somtum.search.ranking import Ranker
+
+    ranker = Ranker(view.project, strategies.choose(view.project.settings), view.is_findable)
+    return _ranked(ranker, query, max(k, _SHORTLIST))[:k] if query else []
+
+
+def _in_project(
+    project: Project, query: str, k: int, strategy: Strategy | None, harness: Harness | None, local: bool
+) -> Results:
     retrieval, view = project.settings.retrieval, View(project, harness)
     if strategy in ("hybrid", "embeddings") and not retrieval.embeddings.enabled:
         switch_on = "somtum config set retrieval.embeddings.enabled true"

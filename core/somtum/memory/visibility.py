@@ -13,7 +13,9 @@ from somtum.model import Memory
 from somtum.store import memories
 from somtum.text import fingerprints
 
-Status = Literal["current", "forgotten", "superseded", "other_branch", "held", "duplicate", "files_gone", "promoted"]
+Status = Literal[
+    "current", "forgotten", "superseded", "other_branch", "held", "duplicate", "files_gone", "promoted", "not_shared"
+]
 WHY_HELD = {
     "unknown_origin": "it may belong to another project",
     "like_forgotten": "it is like one that was forgotten",
@@ -25,6 +27,8 @@ class Visibility(Struct, frozen=True):
     reason: str = ""
     flags: tuple[str, ...] = ()
     """What a reader should be warned of."""
+    linked_from: str | None = None
+    """The name of the linked project whose memory it is."""
 
     @property
     def injectable(self) -> bool:
@@ -42,6 +46,7 @@ class View:
     def __init__(self, project: Project, harness: Harness | None = None) -> None:
         self.project = project
         self._harness = harness
+        self.agent = harness.name if harness else None
 
     @cached_property
     def _repository(self) -> repository.State | None:

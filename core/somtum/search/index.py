@@ -142,7 +142,7 @@ class _Loaded:
         self.index, self.serial = Index(), 0
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _loaded(project: str, model: str | None, epoch: int) -> _Loaded:
     return _Loaded()
 

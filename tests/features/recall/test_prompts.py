@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from rig.stream import Stream
 from somtum import projects
 from somtum.features.recall import explanation, gate
-from somtum.memory import editing
+from somtum.memory import editing, regrouping
 from somtum.memory.visibility import View
 from somtum.search import strategies
 from somtum.search.ranking import Ranker
@@ -176,7 +176,7 @@ def test_memories_follow_their_project_when_it_joins_another(either, machine, st
     store(PNPM)
     store(WEBHOOKS, into=projects.at(clone))
     assert hooks.prompt("install lodash with pnpm", cwd=clone) == ""
-    machine.git("remote", "add", "origin", "https://example.invalid/team/shop")
+    regrouping.join(projects.at(machine.project), projects.at(clone))
     assert PNPM in hooks.prompt("install lodash with pnpm", session="here")
     assert PNPM in hooks.prompt("install lodash with pnpm", cwd=clone)
 

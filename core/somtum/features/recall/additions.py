@@ -10,20 +10,22 @@ from somtum.memory.visibility import View, Visibility
 from somtum.model import Addition, Memory, Section
 from somtum.projects import file_paths
 from somtum.search import passages, strategies
-from somtum.store import memories, search_index
+from somtum.store import clones, memories, search_index
 
 if TYPE_CHECKING:
     from somtum.features.recall.selection import Judged
 
 
 def for_prompt(view: View, prompt: str) -> list[Addition]:
-    if not passages.sentences(prompt) or search_index.is_empty(view.project.id):
+    if not passages.sentences(prompt) or (
+        search_index.is_empty(view.project.id) and not clones.sources(view.project.id)
+    ):
         return []
     from somtum.features.recall import selection
     from somtum.search import ranking  # Only now is numpy worth its import.
 
     ranker = ranking.Ranker(view.project, strategies.choose(view.project.settings), view.is_findable)
-    return chosen(view, selection.judge(ranker, view, prompt))
+    return chosen(view, selection.with_linked(selection.judge(ranker, view, prompt), view, prompt))
 
 
 def chosen(view: View, judged: "list[Judged]") -> list[Addition]:

@@ -35,7 +35,7 @@ def explain(project: Project, prompt: str, harness: Harness | None = None) -> Ex
     """With a harness, that agent's instructions file and size limit count too, and `privacy.agents`."""
     settings, view = project.settings, View(project, harness)
     ranker = Ranker(project, strategies.choose(settings), view.is_findable)
-    judged = selection.judge(ranker, view, prompt.strip())
+    judged = selection.with_linked(selection.judge(ranker, view, prompt.strip()), view, prompt.strip())
     offered = additions.pins(view) + additions.chosen(view, judged)
     off = _switched_off(settings, harness)
     blocks = [] if off else injection.plan(offered, [], settings, harness.max_reply_bytes if harness else None)

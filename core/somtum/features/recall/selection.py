@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum.features.recall import gate
+from somtum.memory import linked
 from somtum.memory.visibility import View, Visibility
 from somtum.model import Memory
-from somtum.search import passages
+from somtum.search import passages, strategies
 from somtum.search.ranking import Ranker, Shortlist
 
 if TYPE_CHECKING:
@@ -43,13 +45,29 @@ def judge(ranker: Ranker, view: View, prompt: str) -> list[Judged]:
     while True:
         best: dict[int, Judged] = {}
         judged = [each for text in found for each in _for_passage(ranker, view, text, found[text], bars[text])]
-        for each in sorted(judged, key=lambda each: (each.outcome != "chosen", -each.margin)):
+        for each in sorted(judged, key=_best_first):
             best.setdefault(each.row, each)
         unfit = [each.row for each in best.values() if each.outcome == "chosen" and not each.visibility.injectable]
         if not unfit:
             return list(best.values())
         for row in unfit:  # It must not overshadow the next best.
             ranker.leave_out(row)
+
+
+def with_linked(own: list[Judged], view: View, prompt: str) -> list[Judged]:
+    """With what the linked projects have for the prompt, in the order of `judge`. Each is ranked in its own store."""
+    found, titles = list(own), {each.memory.title for each in own if each.outcome == "chosen"}
+    for source in linked.views(view.project, view.agent):
+        settings = source.project.settings
+        if settings.injection.enabled and passages.sentences(prompt):
+            judged = judge(Ranker(source.project, strategies.choose(settings), source.is_findable), source, prompt)
+            chosen = [each for each in judged if each.outcome == "chosen" and each.memory.title not in titles]
+            found += [replace(each, memory=source.note(each.memory)) for each in chosen]
+    return sorted(found, key=_best_first)
+
+
+def _best_first(judged: Judged) -> tuple[bool, float]:
+    return judged.outcome != "chosen", -judged.margin
 
 
 def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:
