@@ -1,5 +1,6 @@
-"""The `somtum` command. A hook goes its own way before the command line's imports."""
+"""The `somtum` command. A hook and the status line go their own ways before the command line's imports."""
 
+import gc
 import sys
 
 
@@ -9,6 +10,11 @@ def main() -> None:
         from somtum.runtime import engine
 
         engine.main(arguments[1:])
+    if arguments == ["statusline"]:
+        gc.disable()  # It ends before it has made any garbage.
+        from somtum.features.usage import statusline
+
+        statusline.main()
     from somtum.cli.main import run
 
     run()

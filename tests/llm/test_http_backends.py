@@ -54,10 +54,10 @@ def odd_server():
 
 @both
 def test_a_call_carries_the_schema_and_the_key_and_reports_the_usage(backend, server):
-    server.queue.append(Say("{}", input=70, output=5, cache_read=30))
+    server.queue.append(Say("{}", input=70, output=5, cache_read=30, cache_write=9))
     completion = complete(backend, server.url)
 
-    assert (completion.text, completion.usage) == ("{}", Usage(input=70, output=5, cache_read=30))
+    assert (completion.text, completion.usage) == ("{}", Usage(input=70, output=5, cache_read=30, cache_write=9))
     [seen] = server.requests
     assert json.dumps(SCHEMA) in json.dumps(seen.body) and "สวัสดี" in seen.text and KEY in str(seen.headers)
 

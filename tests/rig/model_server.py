@@ -56,6 +56,8 @@ class ModelServer:
     def __init__(self):
         self.requests = []
         self.queue = []
+        self.headers = {}
+        """Sent with every answer."""
         self.script = lambda seen: "Done."
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
@@ -97,6 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("content-type", "text/event-stream" if stream else "application/json")
         self.send_header("content-length", str(len(body.encode())))
+        for name, value in self.server.owner.headers.items():
+            self.send_header(name, str(value))
         with contextlib.suppress(OSError):  # Tests kill clients in mid-call.
             self.end_headers()
             self.wfile.write(body.encode())
@@ -155,7 +159,7 @@ def _chat(say, model, id):
         "prompt_tokens": say.total - say.output,
         "completion_tokens": say.output,
         "total_tokens": say.total,
-        "prompt_tokens_details": {"cached_tokens": say.cache_read},
+        "prompt_tokens_details": {"cached_tokens": say.cache_read, "cache_write_tokens": say.cache_write},
     }
     head = {"id": f"chatcmpl-{id}", "created": 1, "model": model, "usage": usage}
     choice = {"index": 0, "finish_reason": say.stop or ("tool_calls" if calls else "stop")}

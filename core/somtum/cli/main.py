@@ -48,12 +48,14 @@ GROUPS = {
         ("stats", "usage", "Show what Somtum itself cost and saved."),
         ("tokens", "tokens", "Show where one session's tokens went."),
         ("usage", "usage", "Show all agents' token use over time."),
+        ("limits", "limits", "Show how near the plans' usage limits are."),
         ("lessons", "lessons", "List, try and check lessons."),
         ("cache", "cache", "List or clear cached answers."),
         ("serve", "serve", "Open the dashboard."),
     ],
     "For agents": [
         ("mcp", "for_agents", "Run the MCP server on stdio."),
+        ("statusline", "limits", "Print one line for an agent's status line."),
         ("hook", "for_agents", "Answer an agent's hook."),
     ],
     "": [("worker", "capture", ""), ("tool", "for_agents", "")],  # Somtum's own processes run these.

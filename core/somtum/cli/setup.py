@@ -4,6 +4,7 @@ import sys
 
 import click
 from click.shell_completion import get_completion_class
+from msgspec.structs import replace
 
 from somtum import config, registry
 from somtum.cli import options, output
@@ -32,12 +33,12 @@ def _section(title: str, sentences: list[str]) -> None:
         output.paragraph(sentence, label="  ")
 
 
-def _each(harnesses: list[Harness], action: str) -> None:
+def _each(harnesses: list[Harness], action: str, *, statusline: bool = False) -> None:
     """One agent's broken settings do not stop the others."""
     failures = []
     for harness in harnesses:
         try:
-            said = getattr(harness, action)(installation.setup())
+            said = getattr(harness, action)(replace(installation.setup(), statusline=statusline))
         except SomtumError as error:
             failures.append(str(error))
             continue
@@ -57,11 +58,18 @@ def _each(harnesses: list[Harness], action: str) -> None:
 @click.option(
     "--file-gating", is_flag=True, help="Answer a file's first read with its summary, which costs tokens to write."
 )
+@click.option("--statusline", is_flag=True, help="Show costs and limits in the status line, unless you have one.")
 @click.option("--resident/--one-shot", default=None, help="Answer hooks from the MCP server, or start a process each.")
 @options.dry_run
 @options.yes
 def init_command(
-    agents: tuple[str, ...], backend: str | None, file_gating: bool, resident: bool | None, dry_run: bool, yes: bool
+    agents: tuple[str, ...],
+    backend: str | None,
+    file_gating: bool,
+    resident: bool | None,
+    statusline: bool,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     """Set up every agent on this machine, for all your projects. Safe to repeat."""
     harnesses = [registry.harness(name) for name in agents] or [h for h in registry.harnesses().values() if h.present()]
@@ -70,6 +78,8 @@ def init_command(
     chosen = config.flattened(config.written(None)).get("extraction.backend")
     extractor = backend or chosen or (payers.AGENT if harnesses else payers.LOCAL)
     _show_plan(harnesses, extractor, file_gating)
+    if statusline:
+        output.paragraph("Its status line will be added to each agent that can show one and has none.")
     if dry_run:
         return
     options.confirm("Set this up?", yes)
@@ -86,7 +96,7 @@ def init_command(
         # Repeating init from a shell that holds another key must not change the payer.
         paying = installation.record_payers(None, harnesses, keep=not backend)
     try:
-        _each(harnesses, "install")
+        _each(harnesses, "install", statusline=statusline)
     finally:
         _section("Who pays", paying)
         counted = "Tokens are counted exactly." if tokens.fetch_vocabulary() else _NO_VOCABULARY

@@ -10,8 +10,9 @@ import click
 from somtum.cli import options, output
 from somtum.cli.usage import cost_notes, scan
 from somtum.features.usage import sessions
+from somtum.features.usage.amounts import dollars
 from somtum.features.usage.analysis import Report, Step
-from somtum.features.usage.totals import Totals, cost_text, cut, dollars
+from somtum.features.usage.totals import Totals, cost_text, cut
 from somtum.kit.wording import plural
 from somtum.llm.prices import undated
 from somtum.model import SomtumError

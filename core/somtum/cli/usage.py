@@ -12,8 +12,9 @@ import click
 
 from somtum.cli import options, output
 from somtum.features.usage import summary, totals
+from somtum.features.usage.amounts import short
 from somtum.features.usage.summary import Grouping, History, Row, SessionRow
-from somtum.features.usage.totals import Totals, cut, short
+from somtum.features.usage.totals import Totals, cut
 from somtum.kit import fence
 from somtum.kit.wording import plural
 from somtum.llm import prices

@@ -10,9 +10,10 @@ from markupsafe import Markup
 from pygal.etree import etree
 from pygal.style import Style
 
+from somtum.features.usage.amounts import short
 from somtum.features.usage.analysis import Report, Step
 from somtum.features.usage.summary import Row, Timeline
-from somtum.features.usage.totals import cost_text, short
+from somtum.features.usage.totals import cost_text
 
 _MOST_BARS = 140
 _Bar = dict[str, object]

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from somtum import projects, registry
-from somtum.features.usage import totals
+from somtum.features.usage import amounts, totals
 from somtum.kit import fence
 from somtum.kit.wording import plural
 from somtum.llm import prices
@@ -48,9 +48,9 @@ _templates = jinja2.Environment(
 )
 _templates.filters |= {
     "n": "{:,}".format,
-    "short": totals.short,
+    "short": amounts.short,
     "percent": lambda share: "–" if share is None else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}",
-    "dollars": totals.dollars,
+    "dollars": amounts.dollars,
     "cost": totals.cost_text,
     "moment": _moment,
     "age": lambda at: render.age(at.timestamp()),

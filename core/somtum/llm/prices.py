@@ -19,6 +19,7 @@ from somtum.settings import Settings
 _DAY = 86_400
 NOTE = "Costs are at API prices. A subscription does not bill these amounts."
 
+CACHE_SECONDS = 300
 _FILE = "prices.json"
 _FORMAT = 2
 _TIER = re.compile(r"(.+):(fast|priority|flex|batch)")
@@ -112,6 +113,11 @@ def tariff(model: str, settings: Settings) -> Tariff:
 
 def is_partial(tariff: Tariff) -> bool:
     return bool(tariff) and tariff[0].partial
+
+
+def cache_seconds(write: Usage) -> int:
+    """How long the cache lasts after each use, going by the latest request that wrote to it."""
+    return 3600 if write.cache_write_1h else CACHE_SECONDS
 
 
 def keep(models: Iterable[str]) -> None:

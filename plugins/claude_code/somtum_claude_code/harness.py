@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from somtum import Turn
+from somtum import Status, Turn
 from somtum.kit.harness import PackageBackend, PackageHarness
 from somtum_claude_code import paths
 
@@ -20,6 +21,11 @@ class ClaudeCode(PackageHarness):
 
     def folder(self) -> Path:
         return paths.folder()
+
+    def status(self, payload: Mapping[str, Any]) -> Status | None:
+        from somtum_claude_code import statusline
+
+        return statusline.status(payload)
 
     def todos(self, turn: Turn, before: Mapping[str, str]) -> Mapping[str, str]:
         from somtum_claude_code import todos

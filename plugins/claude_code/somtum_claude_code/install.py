@@ -9,7 +9,7 @@ from somtum.kit import jsonfile
 from somtum.kit.fields import mapping
 from somtum.kit.installer import SERVER, TOOL_FIELDS, Hook, HookInstaller
 from somtum.kit.jsonfile import Json
-from somtum_claude_code import paths, tools
+from somtum_claude_code import paths, statusline, tools
 
 
 class Installer(HookInstaller):
@@ -38,7 +38,9 @@ class Installer(HookInstaller):
         return {"type": "stdio", **super().server(setup, present)}
 
     def adjusted(self, settings: Json, setup: Setup, *, wanted: bool) -> Json:
-        """Let it read the saved outputs without asking."""
+        """Keep the status line, and let it read the saved outputs without asking."""
+        command = self.command(setup.command, self.variables(setup)).removesuffix(self._command_end) + " statusline"
+        settings = statusline.with_command(settings, command if wanted else None, add=setup.statusline)
         permissions = jsonfile.table(paths.settings(), settings, "permissions")
         if not isinstance(allowed := permissions.get("allow", []), list):
             raise SomtumError(f'"allow" in {paths.settings()} is not a list, so the file was left alone. Fix it.')
@@ -47,6 +49,15 @@ class Installer(HookInstaller):
             return settings
         rules = [*allowed, rule] if needed else [each for each in allowed if each != rule]
         return settings | {"permissions": permissions | {"allow": rules}}
+
+    def install(self, setup: Setup) -> list[str]:
+        said = super().install(setup)
+        if setup.statusline and not statusline.is_ours(jsonfile.load(paths.settings()).get("statusLine")):
+            said.append(
+                "Your own status line was left alone. To show both, have its script pass the same JSON to Somtum: "
+                'input=$(cat); echo "$input" | your-command; echo "$input" | somtum statusline'
+            )
+        return said
 
     def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
         reading = [f"It may read {setup.outputs} without asking."] if setup.outputs else []

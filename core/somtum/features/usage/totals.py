@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from somtum.features.usage.amounts import dollars
 from somtum.llm import prices
 from somtum.model import Request
 from somtum.settings import Settings
@@ -57,21 +58,6 @@ def of(requests: Iterable[Request], settings: Settings) -> Totals:
         return Sum((), 1, r.input, r.output, r.cache_read, r.cache_write, cost or 0, len(unpriced), unpriced)
 
     return Totals(**fields([as_sum(request) for request in requests]))
-
-
-def short(number: float) -> str:
-    """To three figures, as in 12.3M."""
-    rounded = float(f"{number:.3g}")
-    size, unit = next((each for each in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(rounded) >= each[0]), (1, ""))
-    return f"{rounded / size:g}{unit}"
-
-
-def dollars(cost: float | None, *, precise: bool = False) -> str:
-    if cost is None:
-        return "unpriced"
-    if precise:
-        return f"${cost:,.4f}"
-    return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
 
 
 def cost_text(totals: Totals) -> str:

@@ -82,8 +82,9 @@ def _completion(answer: object) -> Completion:
         raise BackendError("the server did not answer as Chat Completions does")
     reported, usage = mapping(answer, "usage"), None
     if sent := count(reported.get("prompt_tokens")):  # Some servers report zeros, which is no report.
-        cached = count(mapping(reported, "prompt_tokens_details").get("cached_tokens"))
-        usage = Usage(input=sent - cached, cache_read=cached, output=count(reported.get("completion_tokens")))
+        details, output = mapping(reported, "prompt_tokens_details"), count(reported.get("completion_tokens"))
+        read, written = count(details.get("cached_tokens")), count(details.get("cache_write_tokens"))
+        usage = Usage(input=max(sent - read - written, 0), cache_read=read, cache_write=written, output=output)
     match answer.get("choices"):
         case [{"finish_reason": "length" | "content_filter" | "error" as reason}, *_]:
             raise http.unfinished(reason, usage)
