@@ -83,6 +83,8 @@ def _show_receipt(receipt: Receipt) -> None:
     session = receipt.session
     output.line(f"{session.id} ({session.agent})", bold=True)
     output.paragraph(f"{session.state.replace('_', ' ').capitalize()}. {session.reason}")
+    if session.next_step:
+        output.line(f"Next: {session.next_step}")
     output.line(session.path or "", dim=True)
     output.line("\nAdded to its context" if receipt.added else "\nNothing was added to its context.", bold=True)
     for occasion in receipt.added:
@@ -96,6 +98,12 @@ def _show_receipt(receipt: Receipt) -> None:
         output.paragraph(memory.title + fate, label=f"  {memory.id[:_SHORT_ID]}  {memory.kind:<9} ")
     for memory in receipt.confirmed:
         output.paragraph(memory.title, label=f"  {memory.id[:_SHORT_ID]}  {'repeated':<9} ")
+    if receipt.rejected:
+        output.line("\nRejected", bold=True)
+    for fact in receipt.rejected:
+        for text in filter(None, (fact.title, fact.quote and f'Quote: "{fact.quote}"')):
+            output.paragraph(text, label="  ")
+        output.paragraph(fact.reason, label="    " if fact.title or fact.quote else "  ", colour="yellow")
     if receipt.calls:
         output.line()
         output.table(

@@ -63,14 +63,12 @@ def test_again_redoes_sessions_with_the_current_backend_and_doubles_nothing(mach
     past(machine, 1, "Always use pnpm")
     cli("backfill", "-y")
     use_server(machine, server)
-    server.queue += [
-        answer(fact(title, "Always use pnpm", kind="rule")) for title in ("Install with pnpm", "pnpm only")
-    ]
+    server.queue += [answer(fact(title, "Always use pnpm", kind="rule")) for title in ("Use pnpm", "We must use pnpm")]
     cli("backfill", "--again", "-y")
     cli("backfill", "--again", "-y")
 
     assert len(server.requests) == 2
-    assert [memory["title"] for memory in cli("list", "--json")] == ["Install with pnpm"]
+    assert [memory["title"] for memory in cli("list", "--json")] == ["Use pnpm"]
 
 
 def test_an_old_session_never_supersedes_something_newer(machine, paid, server, cli):

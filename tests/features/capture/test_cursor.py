@@ -74,11 +74,11 @@ def test_a_small_delta_before_a_compaction_is_read_when_the_session_ends_with_no
 
 def test_what_local_read_goes_with_the_next_extraction_and_is_not_doubled(machine, paid, server):
     session = Session(machine).user("Always use pnpm").end()
-    server.queue.append(answer(fact("Packages are installed with pnpm", "use pnpm", kind="rule")))
+    server.queue.append(answer(fact("Use pnpm", "use pnpm", kind="rule")))
     session.pad().end()
 
     assert "USER: Always use pnpm" in server.requests[0].text
-    assert titles(paid) == ["Packages are installed with pnpm"]
+    assert titles(paid) == ["Use pnpm"]
 
 
 def test_waiting_work_outlives_its_transcript(machine, project, server, cli):

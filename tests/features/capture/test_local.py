@@ -5,18 +5,16 @@ import time
 import pytest
 
 from rig.sessions import Session
-from somtum.features.capture import local
+from somtum.features.capture import extraction, local
+from somtum.features.capture.verification import Context
 from somtum.sessions.digest import Line
 from somtum.store import memories
 
 
 def found(*conversation):
-    """Each turn is `role: text`. A command that ends in `!` failed."""
+    """Each turn is `role: text`."""
     turns = [turn.split(": ", 1) for turn in conversation]
-    lines = [
-        Line(turn=str(n), at=n, role=role, text=text.rstrip("!") if role == "ran" else text, failed=text.endswith("!"))
-        for n, (role, text) in enumerate(turns)
-    ]
+    lines = [Line(turn=str(n), at=n, role=role, text=text) for n, (role, text) in enumerate(turns)]
     return [(fact.kind, fact.title) for fact in local.facts(lines)]
 
 
@@ -73,9 +71,9 @@ Only use the staging database for load tests.
 Our convention is snake_case for table names.
 no, we don't mock the database in integration tests
 Every new component needs a story.
-Don't edit schema.rb, it's generated.
 Ask me before adding new dependencies.
 I don't want emojis in commit messages, ever.
+In this project, migrations are generated with alembic.
 Rule of thumb: one assertion per test.
 Bitte immer pnpm verwenden.
 Verwende niemals npm in diesem Projekt.
@@ -98,8 +96,6 @@ We use yarn here.
 This project uses poetry.
 Decision: invoices are stored in cents.
 We're going with gRPC between the services.
-We deploy with Fly on every merge.
-We're dropping IE11 support.
 Wir haben uns für Postgres entschieden.
 Decidimos usar Redis para la cola.
 我们决定使用 Redis 做队列。"""
@@ -155,6 +151,9 @@ We keep getting a 500 from the upload endpoint.
 Note: the error only happens on the second click.
 In this repo the build is broken since yesterday.
 Don't touch the tests, they are fine.
+no, use tabs instead
+Use 8px instead of 12px.
+The e2e tests need Docker running.
 Es stürzt immer noch ab.
 Siempre falla al arrancar.
 Ça ne marche toujours pas.
@@ -171,19 +170,6 @@ def test_a_rule_is_found(said):
 @pytest.mark.parametrize("said", DECISIONS.splitlines())
 def test_a_decision_is_found(said):
     assert [kind for kind, _ in found(f"user: {said}")] == ["decision"]
-
-
-@pytest.mark.parametrize(
-    "said",
-    [
-        "Note that `yarn build` has to be run from packages/web.",
-        "In this project, migrations are generated with alembic.",
-        "That's wrong, prices are in cents everywhere, not dollars.",
-        "The e2e tests need Docker running.",
-    ],
-)
-def test_how_things_are_here_is_found(said):
-    assert [kind for kind, _ in found(f"user: {said}")] == ["learning"]
 
 
 @pytest.mark.parametrize("said", NOTHING.splitlines())
@@ -214,70 +200,9 @@ def test_a_file_that_was_inlined_beside_a_prompt_states_nothing():
     assert found("relayed: Always use a context manager.", "user: Review the file") == []
 
 
-def test_a_bare_correction_is_completed_from_what_it_answered():
-    assert found("ran: npm install", "user: no, use pnpm instead") == [("rule", "Use pnpm instead of npm")]
-    assert found("agent: I'll use requests.", "user: no, use httpx instead")[0][1] == "Use httpx instead of requests"
-    assert found("ran: pytest", "user: no, use tabs instead") == [("rule", "Use tabs instead")]
-
-
-def test_an_answer_to_a_question_of_design_is_a_decision():
-    assert found("agent: Which formats should be supported?", "user: CSV and JSON") == [
-        ("decision", "Which formats should be supported? CSV and JSON")
-    ]
-    assert found("agent: Should I commit the change?", "user: yes, go ahead") == []
-    assert found("agent: Which formats should be supported?", "user: first run the tests") == []
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later"),
-    [
-        ("Always squash merges", "Never squash merges"),
-        ("Never use mocks", "Always use mocks"),
-        ("Always use npm", "Actually, use pnpm instead of npm"),
-        ("Use pnpm, not npm", "Use npm, not pnpm"),
-        ("Use Redis for the queue", "Use RabbitMQ instead of Redis for the queue"),
-        ("We decided to use Redis for the queue because it is there", "We decided to use RabbitMQ for the queue"),
-        ("Always use npm", "Always use pnpm"),
-        ("We use Jest", "We switched from Jest to Vitest"),
-    ],
-)
-def test_the_last_word_counts_within_a_session_and_across_two(machine, project, earlier, later):
-    [(_, last)] = found(f"user: {later}")
-    assert [title for _, title in found(f"user: {earlier}", f"user: {later}")] == [last]
-
-    Session(machine, at=time.time() - 100).user(earlier).end()
-    Session(machine).user(later).end()
-    assert [(memory.title == last, not memory.superseded_by) for memory in memories.listed(project.id)] == [
-        (True, True),
-        (False, False),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later"),
-    [
-        ("Use Redis for the cache", "Use Redis for the queue"),
-        ("Use Redis for the cache", "Never use Redis for the queue"),
-        ("Always use Redis", "Never use Redis for sessions"),
-        ("Always use pnpm", "Never use npm"),
-        ("Use Redis for the cache", "Use RabbitMQ instead of Redis for the queue"),
-        ("Always use pytest for tests", "Always use fixtures for tests"),
-    ],
-)
-def test_statements_that_can_both_hold_both_stay(earlier, later):
-    assert len(found(f"user: {earlier}", f"user: {later}")) == 2
-
-
 def test_what_is_taken_back_at_once_is_not_kept():
     assert found("user: Always use pnpm", "agent: Noted.", "user: Actually, scratch that.") == []
     assert len(found("user: Always use pnpm. Rename the file.", "user: Actually, scratch that.")) == 1
-
-
-def test_a_rule_said_again_in_other_words_is_confirmed(machine, project):
-    Session(machine, at=time.time() - 100).user("Always use pnpm instead of npm").end()
-    Session(machine).user("I told you, use pnpm, not npm!").end()
-    [memory] = memories.listed(project.id)
-    assert [each.correction for each in memory.confirmations] == ["missed"]
 
 
 def test_a_headless_runs_rule_is_stored_as_another_kind(machine, project):
@@ -285,55 +210,37 @@ def test_a_headless_runs_rule_is_stored_as_another_kind(machine, project):
     assert [(memory.kind, memory.title) for memory in memories.listed(project.id)] == [("decision", "Always use pnpm")]
 
 
-def test_a_command_that_failed_and_the_way_that_worked_are_kept():
-    failure = ("ran: pytest -q!", "error: sh: pytest: command not found")
-    assert found(*failure, "ran: uv run pytest -q 2>&1") == [("command", "Run `uv run pytest -q`, not `pytest -q`")]
-    assert found(*failure, "ran: pip install pytest", "ran: uv run pytest -q") == []
-    assert found(*failure, "ran: uv run pytest -q!") == found(*failure, "ran: git status") == []
-    assert found("ran: pytest!", "error: 1 failed", "edited: a.py", "ran: uv run pytest") == []
-
-
-CAUSE = "agent: The root cause is that `parse_date` assumes UTC, so local times shift by a day."
-GUESS = "agent: The root cause is that the CDN caches the old bundle for an hour."
-
-
-def test_the_last_cause_counts_and_none_if_the_fault_is_still_there():
-    expected = [("bugfix", "`parse_date` assumes UTC, so local times shift by a day")]
-    assert found(GUESS, CAUSE, "user: thanks") == found(GUESS, "user: still broken", CAUSE) == expected
-    assert found(GUESS, "agent: I was wrong about that.") == []
+def test_only_the_user_is_read():
+    assert (
+        found(
+            "agent: The root cause is that `parse_date` assumes UTC. Always use pnpm.",
+            "agent: Which formats should be supported?",
+            "user: CSV and JSON",
+            "ran: pytest -q",
+            "error: sh: pytest: command not found",
+            "ran: uv run pytest -q",
+        )
+        == []
+    )
 
 
 @pytest.mark.parametrize(
-    "said",
-    [
-        "SQLite doesn't support dropping a column that has an index.",
-        "The upload failed because nginx limits `client_max_body_size` to 1 MB.",
-        "Note that `make docs` must be run from the site folder.",
-        "The flaky test was caused by two workers sharing one temp directory.",
-        "It turns out that the SDK retries POST requests, which made duplicate orders.",
-        "I chose SQLite over Postgres because the tool has to run without a server.",
-        "Git skips `out/app.css`, which is gitignored. The folder `out/` is gitignored too.",
-    ],
+    ("earlier", "later"),
+    [("Always squash merges", "Never squash merges"), ("Never push to main", "Always push to main in the docs repo")],
 )
-def test_a_gotcha_is_found(said):
-    assert len(found(f"agent: {said}")) == 1
+def test_it_does_not_guess_that_one_rule_reverses_another(machine, project, earlier, later):
+    assert [title for _, title in found(f"user: {earlier}", f"user: {later}")] == [later, earlier]
+
+    Session(machine, at=time.time() - 100).user(earlier).end()
+    Session(machine).user(later).end()
+    assert [(memory.title, memory.verified, memory.superseded_by) for memory in memories.listed(project.id)] == [
+        (later, True, None),
+        (earlier, True, None),
+    ]
 
 
-@pytest.mark.parametrize(
-    "said",
-    [
-        "Let me check why SQLite doesn't support the statement.",
-        "The issue might be that Vite caches the module.",
-        "The issue is that the Save button is missing.",
-        "I'll always use pnpm from now on.",
-        "It doesn't support that flag on Linux.",
-        "The root cause is a typo on line 12 of `app.py`.",
-        "Next I will fix the parser, then run the tests.",
-        "The tests failed because the mock did not record `update()` calls.",
-        "The checker says `trace_id` always gives a string, so the clause is dead.",
-        "It turns out the `User` model already has that field, so no migration is needed.",
-        "I chose to read the file instead of searching because it is short.",
-    ],
-)
-def test_a_guess_a_plan_or_a_symptom_is_no_memory(said):
-    assert found(f"agent: {said}") == []
+@pytest.mark.parametrize("said", RULES.splitlines())
+def test_each_rule_that_it_finds_passes_verification(said):
+    lines = [Line(turn="0", at=1, role="user", text=f"Fix the login bug\n{said}")]
+    [rule] = extraction.by_rules(lines, 5, Context()).statements
+    assert (rule.kind, rule.verified, rule.title) == ("rule", True, local.facts(lines)[0].title)

@@ -16,7 +16,11 @@ def test_a_session_that_ends_is_extracted_by_the_detached_worker_and_metered(mac
     machine.somtum("capture")
 
     [memory] = machine.json("list")
-    assert (memory["kind"], memory["title"], memory["files"]) == ("rule", "Install with pnpm", ["README.md"])
+    assert (memory["kind"], memory["title"], memory["files"]) == (
+        "rule",
+        "Here we always use pnpm to install",
+        ["README.md"],
+    )
     assert memory["evidence"] == {"quote": "always use pnpm", "speaker": "user"}
     [request] = server.requests
     assert machine.json("stats")["ledger"]["extraction"]["tokens"] == request.answer.total

@@ -71,7 +71,7 @@ def test_a_rule_in_a_script_without_spaces_is_a_rule(machine, paid, server):
         server,
         fact("提交信息用中文", "都用中文写提交信息", kind="rule"),
     )
-    assert stored(paid) == [("rule", "提交信息用中文", "user")]
+    assert stored(paid) == [("rule", "以后都用中文写提交信息", "user")]
 
 
 def test_a_memory_takes_its_time_branch_and_only_real_files_inside_the_project(machine, paid, server):

@@ -2,21 +2,20 @@
 
 import time
 from collections import Counter
-from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
 from somtum.config import home
-from somtum.features.capture import batches, extraction
-from somtum.features.capture.verification import Context
+from somtum.features.capture import batches, extraction, reasons
+from somtum.features.capture.verification import Context, Extraction
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers
 from somtum.memory import transaction, write
-from somtum.memory.searching import nearest
 from somtum.model import Call, Event, SomtumError
 from somtum.sessions import turns
-from somtum.store import database, ledger, memories, stored_sessions, stored_turns
+from somtum.store import database, ledger, memories, rejections, stored_sessions, stored_turns
+from somtum.store.rejections import Rejection
 from somtum.store.stored_sessions import Session
 from somtum.store.stored_turns import State
 from somtum.text import fingerprints
@@ -38,10 +37,11 @@ def step(project: Project, session: Session, backend: str) -> Session:
         known, ask = batches.known(batch, project, backend), partial(_ask, project, session, backend)
         found = extraction.by_model(batch, known, ask, most, batches.max_output(settings, session.failures), context)
     else:
-        found = extraction.by_rules(batch, partial(nearest, project), most, context)
+        found = extraction.by_rules(batch, most, context)
     done = len(batch) == waiting
+    refused = done and Rejection(cause="refused") in found.rejected
     after = replace(
-        _recovered(session, backend, ""),
+        _recovered(session, backend, reasons.REJECTED["refused"] if refused else ""),
         state="captured" if done else "waiting",
         taken=None if done else taken + len(found.statements),
     )
@@ -60,7 +60,7 @@ def _skipped(project: Project, session: Session) -> Session:
             _count_skip(project, session)
             return stored_sessions.save(replace(session, state="too_small", reason=f"{reason} They go with the next."))
     batch, most = list(turns.waiting(session)), settings.max_observations_per_session
-    found = extraction.by_rules(batch, partial(nearest, project), most, _context(project, session, payers.LOCAL))
+    found = extraction.by_rules(batch, most, _context(project, session, payers.LOCAL))
     # With no bookmark, the next reading finds these lines again.
     after = replace(_recovered(session, payers.LOCAL, reason), state="too_small", bookmark=None)
     return _stored(project, after, len(batch), found)
@@ -99,16 +99,20 @@ def _ask(project: Project, session: Session, backend: str, call: Call) -> str:
         raise
 
 
-def _stored(project: Project, after: Session, lines: int, found: extraction.Extraction) -> Session:
+def _stored(project: Project, after: Session, lines: int, found: Extraction) -> Session:
     skimmed = after.state == "too_small"
-    writes = []
+    writes, rejected = [], list(found.rejected)
     for statement in found.statements:
-        with suppress(SomtumError):
+        try:
             writes.append(write.prepare(project, statement))
-    outcomes: Counter[str] = Counter(rejected=found.rejected + len(found.statements) - len(writes))
+        except SomtumError:
+            rejected.append(Rejection(cause="invalid"))
+    outcomes: Counter[str] = Counter(rejected=len(rejected))
     with transaction.begin():
         stored_turns.advance(after, lines, State.SKIMMED if skimmed else State.EXTRACTED)
         outcomes.update(each().outcome for each in writes)
+        rejected += [Rejection(cause="forgotten")] * outcomes["forgotten"]
+        rejections.add(project.id, after.agent, after.id, rejected)
         if skimmed:
             _count_skip(project, after)
         stored_sessions.save(after)

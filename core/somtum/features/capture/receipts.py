@@ -2,20 +2,22 @@
 
 import time
 from collections import defaultdict
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from somtum import registry
-from somtum.features.capture import schedule
+from somtum.features.capture import reasons, schedule
 from somtum.hookspecs import Project
 from somtum.model import Memory, SessionEnd, SomtumError
 from somtum.sessions import catalog, queue
-from somtum.store import calls, ledger, memories, stored_sessions
+from somtum.store import calls, ledger, memories, rejections, stored_sessions
 from somtum.store.stored_sessions import Session
 
 State = Literal["captured", "too_small", "waiting", "failed", "disabled", "not_backfilled"]
+_DISABLED = "It ran with SOMTUM_DISABLE."
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -25,6 +27,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     state: State
     reason: str
     """Why it is not simply captured. Empty if it is."""
+    next_step: str = ""
+    """A command that would get memories from it, if there is one."""
     memories: int
     at: float
     """When it was last active."""
@@ -50,12 +54,22 @@ class Occasion(Struct, frozen=True, kw_only=True):
     items: list[Added]
 
 
+class Rejected(Struct, frozen=True, kw_only=True):
+    """A fact that was proposed and not stored. It has no text if that was forgotten, or after a purge."""
+
+    cause: rejections.Cause
+    reason: str
+    title: str
+    quote: str
+
+
 class Receipt(Struct, frozen=True, kw_only=True):
     session: Summary
     added: list[Occasion]
     captured: list[Memory]
     confirmed: list[Memory]
     """Stored before, and said again here."""
+    rejected: list[Rejected]
     calls: list[calls.Spent]
     """Somtum's own model calls for this session."""
 
@@ -68,6 +82,7 @@ def summary(session: Session, count: int) -> Summary:
         path=session.path,
         state=session.state,
         reason=reason,
+        next_step="somtum capture --retry" if session.state == "failed" else "",
         memories=count,
         at=session.at,
         backend=session.backend,
@@ -81,46 +96,90 @@ def sessions(project: Project) -> list[Summary]:
         (each.agent, each.id): summary(each, counts.get(each.id, 0)) for each in stored_sessions.listed(project.id)
     }
 
-    def note(agent: str, id: str, path: str | None, state: State, reason: str) -> None:
-        empty = Summary(id=id, agent=agent, path=path, state=state, reason=reason, memories=counts.get(id, 0), at=0)
+    def note(agent: str, id: str, path: str | None, state: State, reason: reasons.Reason) -> None:
+        empty = _explained(
+            Summary(id=id, agent=agent, path=path, state=state, reason="", memories=counts.get(id, 0), at=0), reason
+        )
         before = found.get((agent, id), empty)
         found[agent, id] = replace(empty, at=catalog.modified(agent, path) or before.at, backend=before.backend)
 
     read = set(found)
     for each in catalog.of_project(project):
         if (each.agent, each.session) not in found:
-            note(each.agent, each.session, str(each.path), "not_backfilled", "It is extracted only by backfill.")
+            note(
+                each.agent,
+                each.session,
+                str(each.path),
+                "not_backfilled",
+                reasons.unread(str(each.path), project.settings),
+            )
     belongs = catalog.membership(project)
     capturing = schedule.capturing(project.settings)
     seen: list[tuple[list[SessionEnd], State, str]] = [
         (queue.still_open() if capturing else [], "waiting", "It has not ended."),
         ([event for _, event in queue.queued()], "waiting", "The worker has not come to it yet."),
-        (queue.disabled(), "disabled", "It ran with SOMTUM_DISABLE."),
+        (queue.disabled(), "disabled", _DISABLED),
     ]
     for events, state, reason in seen:
         for event in events:
             if (state == "disabled" or (event.agent, event.session) not in read) and belongs(event.directory):
-                note(event.agent, event.session, event.transcript, state, reason)
+                note(event.agent, event.session, event.transcript, state, reasons.Reason(reason))
     return sorted(found.values(), key=lambda each: -each.at)
 
 
 def receipt(project: Project, session_id: str) -> Receipt:
     """For the session with this id, or the only one that starts so. Raises `SomtumError`."""
     alike = [each for each in sessions(project) if session_id and each.id.startswith(session_id)]
-    alike = [each for each in alike if each.id == session_id][:1] or alike or _seen_by_hooks_alone(session_id)
+    alike = [each for each in alike if each.id == session_id][:1] or alike
+    alike = alike or _without_a_folder(project, session_id) or _seen_by_hooks_alone(session_id)
     if not alike:
         raise SomtumError(f'No session of this project starts with "{session_id[:40]}". Try: somtum sessions')
     if alike[1:]:
         raise SomtumError(f'Several sessions start with "{session_id}". Give more of the id.')
     session = alike[0]
     said_again = (each for each in memories.confirmed(project.id) if each.session != session.id)
+    captured = [each for each in memories.from_session(session.id) if each.project in (project.id, None)]
+    confirmed = [each for each in said_again if any(time.session == session.id for time in each.confirmations)]
+    rejected = rejections.listed(project.id, session.agent, session.id)
     return Receipt(
-        session=session,
+        session=session if captured or confirmed else _with_no_memories(project, session, rejected),
         added=_added(project, session),
-        captured=[each for each in memories.from_session(session.id) if each.project in (project.id, None)],
-        confirmed=[each for each in said_again if any(time.session == session.id for time in each.confirmations)],
+        captured=captured,
+        confirmed=confirmed,
+        rejected=[Rejected(reason=reasons.REJECTED[each.cause], **asdict(each)) for each in rejected],
         calls=calls.listed(project=project.id, session=session.id),
     )
+
+
+def _explained(session: Summary, reason: reasons.Reason) -> Summary:
+    return replace(session, reason=reason.text, next_step=reason.next_step)
+
+
+def _with_no_memories(project: Project, session: Summary, rejected: list[rejections.Rejection]) -> Summary:
+    if session.state not in ("captured", "too_small") or session.backend is None:
+        return session
+    if session.state == "too_small" and not rejected:
+        return _explained(session, reasons.too_small(session.reason))
+    path = session.path if catalog.modified(session.agent, session.path) else None
+    return _explained(
+        session, reasons.nothing_captured(session.agent, session.backend, path, rejected, project.settings)
+    )
+
+
+def _without_a_folder(project: Project, prefix: str) -> list[Summary]:
+    """Sessions that no project lists, as those of a work tree that was removed."""
+    found = []
+    for each in catalog.everywhere() if prefix else ():
+        if each.session.startswith(prefix) and each.directory and not Path(each.directory).is_dir():
+            path, at = str(each.path), catalog.modified(each.agent, each.path)
+            unread = Summary(
+                id=each.session, agent=each.agent, path=path, state="not_backfilled", reason="", memories=0, at=at
+            )
+            if queue.is_disabled(each.agent, each.session):
+                found.append(replace(unread, state="disabled", reason=_DISABLED))
+            else:
+                found.append(_explained(unread, reasons.folder_gone(path, each.directory, project.settings)))
+    return found
 
 
 def _seen_by_hooks_alone(id: str) -> list[Summary]:

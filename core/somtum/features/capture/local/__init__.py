@@ -1,38 +1,49 @@
-"""`local`: extraction by rules, with no model and no tokens. It prefers nothing to junk."""
+"""`local`: find what the user states as lasting, with no model and no tokens. It prefers nothing to junk."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from somtum.features.capture import prompt
-from somtum.features.capture.local import explained, mended, reversals, stated
-from somtum.features.capture.prompt import Fact
-from somtum.model import Memory
+from somtum.features.capture import sentences
+from somtum.features.capture.answers import Fact
+from somtum.features.capture.local import english, other_languages
 from somtum.sessions.digest import Line, joined
+from somtum.text.redaction import MARK
 
-Nearest = Callable[[str, int], list[Memory]]
-"""Gives so many of the stored memories that are most like a text."""
-
-_NEAREST = 5
+_TAKES_IT_BACK = re.compile(
+    r"(?i)\b(?:(?:scratch|forget|ignore|disregard) (?:that|what i (?:just )?said)|i take that back)\W*$"
+)
+_GIVES_A_REASON = re.compile(r"(?i)(?:because|otherwise|the reason|that way|that's because)\b")
 
 
 def facts(batch: Sequence[Line]) -> list[Fact]:
-    """The best first: the person's words, then what a failure showed, then what the agent said."""
-    lines = joined(batch)
-    found = (stated.facts(lines), mended.facts(lines), explained.facts(lines))
-    return [fact for each in found for fact in reversals.last_words(list(each))]
+    """The latest first."""
+    # Beside typed prompts, what is relayed is a paste, a file or another agent's message.
+    speaking = "user" if any(line.role == "user" for line in batch) else "relayed"
+    found: list[Fact] = []
+    just_stated = False
+    for prompt in joined(line for line in batch if line.role == speaking):
+        said = [sentence for line in sentences.typed_lines(prompt.text) for sentence in sentences.split(line)]
+        for before, sentence, after in zip(["", *said], said, [*said[1:], ""], strict=False):
+            if just_stated and _TAKES_IT_BACK.search(sentence):
+                found.pop()
+            stated = None if english.limits_a_task(sentence, before) else statement(sentence)
+            just_stated = stated is not None
+            if stated:
+                reason = after[: sentences.LONGEST] if _GIVES_A_REASON.match(after) and not is_passing(after) else ""
+                found.append(Fact(quote=sentence, kind=stated[0], title=stated[1], body=reason))
+    return list({fact.title: fact for fact in found}.values())[::-1]
 
 
-def extract(batch: Sequence[Line], nearest: Nearest, most: int) -> tuple[list[Fact], list[Memory]]:
-    """The facts, and the stored memories that they replace or confirm."""
-    related: list[Fact] = []
-    known: list[Memory] = []
-    for fact in facts(batch)[:most]:
-        near = nearest(fact.title, _NEAREST)
-        if old := next((memory for memory in near if reversals.reverses(fact.title, memory.title)), None):
-            fact = replace(fact, replaces=old.id[: prompt.SHOWN_ID])
-        elif old := next((memory for memory in near if reversals.repeats(fact.title, memory.title)), None):
-            fact = replace(fact, confirms=old.id[: prompt.SHOWN_ID])
-        known += [old] if old else []
-        related.append(fact)
-    return related, known
+def statement(sentence: str) -> tuple[str, str] | None:
+    """Its kind and title, if this sentence states something lasting."""
+    text = sentences.plain(sentence)
+    if len(text) > sentences.LONGEST or is_passing(text) or text.rstrip(".! ").endswith(MARK):
+        return None
+    if found := english.statement(text):
+        return found[0], sentences.title(found[1])
+    return (kind, sentences.title(text)) if (kind := other_languages.kind(text)) else None
+
+
+def is_passing(sentence: str) -> bool:
+    """Whether it is a question, a guess, hearsay, or meant for the moment."""
+    return english.is_passing(sentence) or other_languages.is_passing(sentence)

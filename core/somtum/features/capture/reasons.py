@@ -1,0 +1,70 @@
+"""Why a session gave no memories, and the command that would change that."""
+
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from somtum.kit.wording import plural
+from somtum.llm import payers
+from somtum.settings import Settings
+from somtum.store.rejections import Cause, Rejection
+
+REJECTED: dict[Cause, str] = {
+    "no_quote": "Its quote is not in the session.",
+    "incomplete": "The model gave no title, or no quote.",
+    "echo": "The agent only repeated a memory that it was given.",
+    "forgotten": "You had forgotten it.",
+    "over_limit": "It was over extraction.max_observations_per_session.",
+    "invalid": "It could not be stored as a memory.",
+    "refused": "The model refused to read the session, or a part of it. Only what you stated there was kept.",
+}
+_BY_HAND = 'somtum remember "TEXT"'
+
+
+class Reason(NamedTuple):
+    text: str
+    next_step: str = ""
+
+
+def _backfill(path: str, *options: str) -> str:
+    return shlex.join(["somtum", "backfill", path, *options])
+
+
+def _switch_on(settings: Settings) -> list[str]:
+    flags = {"enabled": settings.enabled, "extraction.enabled": settings.extraction.enabled}
+    return [f"somtum config set {key} true" for key, on in flags.items() if not on]
+
+
+def unread(path: str, settings: Settings) -> Reason:
+    if steps := _switch_on(settings):
+        return Reason("Capture is off in this project.", " && ".join([*steps, _backfill(path)]))
+    return Reason("It was not captured when it ended.", _backfill(path))
+
+
+def folder_gone(path: str, directory: str, settings: Settings) -> Reason:
+    text = f"Its folder, {directory}, is gone, so its project is not known. Backfill can file it under this one."
+    return Reason(text, " && ".join([*_switch_on(settings), _backfill(path, "--here")]))
+
+
+def nothing_captured(
+    agent: str, backend: str, path: str | None, rejected: Sequence[Rejection], settings: Settings
+) -> Reason:
+    """For a session that was extracted. `path` is None if its transcript is gone."""
+    causes = {each.cause for each in rejected}
+    if "refused" in causes:
+        return Reason("The model refused to read it, and you stated no rule in it.", _BY_HAND)
+    if rejected:
+        text = f"{plural(len(rejected), 'fact')} found, and rejected."
+        return Reason(text, _BY_HAND if causes - {"forgotten", "echo"} else "")
+    if backend != payers.LOCAL:
+        return Reason("The model found nothing new to remember.")
+    text = "No model read it. The local backend keeps only rules, preferences and decisions that you state."
+    if path is None:
+        return Reason(f"{text} Its transcript is gone.", _BY_HAND)
+    needs_a_model = payers.backend_for(settings, agent) == payers.LOCAL
+    steps = ["somtum config set extraction.backend agent"] if needs_a_model else []
+    return Reason(text, " && ".join([*_switch_on(settings), *steps, _backfill(path, "--again", "--here")]))
+
+
+def too_small(why: str) -> Reason:
+    return Reason(f"{why} You stated no rule in it.", _BY_HAND)
