@@ -1,7 +1,7 @@
 """The whole plugin contract. A plugin that raises is logged and skipped."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,6 +15,7 @@ from somtum.model import (
     Completion,
     Event,
     Finding,
+    Memory,
     PreRead,
     PromptSubmit,
     Record,
@@ -242,6 +243,11 @@ def somtum_work_due() -> bool | None:
 @hookspec
 def somtum_memories_stored(project: Project) -> None:
     """Memories were stored or changed, and the transaction is over. Never fires while an agent waits for a hook."""
+
+
+@hookspec
+def somtum_memories_purged(project: Project, memories: Sequence[Memory]) -> None:
+    """These are being purged: erase whatever the plugin keeps that holds their words. A global one is any project's."""
 
 
 @hookspec

@@ -191,6 +191,16 @@ class Turn(Struct, frozen=True, kw_only=True, gc=False):
     """Set where a subagent's turns sit inside its parent's file."""
     branch: str | None = None
     """The branch at the time, if the transcript says."""
+    withheld: bool = False
+    """Somtum sets it on a blank, which stands for a turn that nothing may learn from."""
+
+
+class Undone(Struct, frozen=True):
+    """The user took these turns back, by a rewind or an undo. It may come at any time after them."""
+
+    keys: tuple[str, ...]
+    before_bookmark: bool = False
+    """More may have been taken back, which was read before. The transcript is then read again whole."""
 
 
 class Usage(Struct, frozen=True, kw_only=True, gc=False):
@@ -280,7 +290,7 @@ class Limit(Struct, frozen=True, kw_only=True, gc=False):
     """Set for a window that covers only some models."""
 
 
-Record = Turn | Request | Compaction | RunningTotal | Saving | Gap | Loaded | Limit
+Record = Turn | Undone | Request | Compaction | RunningTotal | Saving | Gap | Loaded | Limit
 
 
 class Status(Struct, frozen=True, kw_only=True):

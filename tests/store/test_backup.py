@@ -9,7 +9,14 @@ BACKED_UP = {
     *("migration", "project", "alias", "memory", "memory_clock", "search_clock", "model_call", "entry", "item"),
     *("clone", "project_link", "moved_memory"),
     *("notice", "sighting", "wanted_summary", "sync_link", "sync_record", "turn_cursor"),
-    *("capture_session", "capture_barred", "capture_barred_file", "capture_transcript"),
+    *(
+        "capture_session",
+        "capture_barred",
+        "capture_barred_file",
+        "capture_transcript",
+        "withheld_period",
+        "reset_turn",
+    ),
     *("usage_session", "usage_file", "usage_model", "usage_request", "usage_day"),
 }
 

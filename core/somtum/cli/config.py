@@ -1,6 +1,8 @@
 """`config`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,9 @@ from somtum.kit import yamlfile
 from somtum.llm import payers
 from somtum.model import SomtumError
 from somtum.runtime import installation
+from somtum.sessions import withheld
 from somtum.settings import Price, Settings
+from somtum.store import database
 from somtum.text.redaction import redact
 
 _global = click.option("--global", "everywhere", is_flag=True, help="For all projects.")
@@ -83,7 +87,7 @@ def set_(key: str, value: str, everywhere: bool) -> None:
     *groups, name = _path(key)
     parsed, scope = _checked(key, _parsed(key, value)), _scope(key, everywhere)
     before = installation.setup()
-    with config.rolled_back_on_error():
+    with _noting_switches(key), config.rolled_back_on_error():
         with config.editing(scope) as settings:
             for group in groups:
                 settings = settings.setdefault(group, {})
@@ -108,7 +112,7 @@ def unset(key: str, everywhere: bool) -> None:
         before = installation.setup()
     except SomtumError:  # This is how a bad setting is mended.
         before = None
-    with config.editing(scope, check=False) as settings:
+    with _noting_switches(key), config.editing(scope, check=False) as settings:
         for group in groups:
             settings = settings.setdefault(group, {})
         found = settings.pop(name, None) is not None
@@ -118,6 +122,17 @@ def unset(key: str, everywhere: bool) -> None:
     output.line(f"Unset {key}." if found else f"{key} was not set here.{hint}")
     for sentence in installation.refresh(before) if before else ():
         output.paragraph(sentence)
+
+
+@contextmanager
+def _noting_switches(key: str) -> Iterator[None]:
+    """What is said while Somtum is off stays withheld, so the time of each switch is recorded."""
+    if key == "enabled":
+        database.connect()
+        withheld.note_switches()
+    yield
+    if key == "enabled":
+        withheld.note_switches()
 
 
 def _parsed(key: str, value: str) -> Any:

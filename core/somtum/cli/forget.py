@@ -83,7 +83,8 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
         return _report("Would purge", chosen, as_json)
     if chosen:
         options.confirm(f"Erase {plural(len(chosen), 'forgotten memory', 'forgotten memories')} for good?", yes)
-    editing.purge(project, chosen)
+    with worker.holding_lock():
+        editing.purge(project, chosen)
     remotes = (config.flattened(config.written(scope)).get("sync.remote") for scope in (project.id, None))
     if chosen and any(remote and not addresses.parse(remote, project.root).is_postgres for remote in remotes):
         output.progress("The git history of your sync remote keeps whatever was pushed before.")
@@ -91,7 +92,8 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
         return output.json({"purged": len(chosen)})
     left = len(editing.purgeable(project, time.time()))
     hint = f" To include the {left:,} forgotten more recently: --older-than 0d" if left else ""
-    return output.paragraph(f"Purged {plural(len(chosen), 'memory', 'memories')}.{hint}")
+    turns = " Stored turns with the same words are erased too. Paraphrases remain, and so do the agents' transcripts."
+    return output.paragraph(f"Purged {plural(len(chosen), 'memory', 'memories')}.{turns if chosen else ''}{hint}")
 
 
 @click.command()

@@ -84,7 +84,9 @@ def purgeable(project: Project, forgotten_before: float) -> list[Memory]:
 
 
 def purge(project: Project, chosen: Sequence[Memory]) -> None:
-    """Keep only each one's id, times and hashes."""
+    """Keep only each one's id, times and hashes. Its words go last, so that a purge which fails can be run again."""
+    if chosen and (failures := registry.attempt("somtum_memories_purged", project=project, memories=chosen)[1]):
+        raise SomtumError(f"{', '.join(failures)} could not erase its part. See hook.log, then purge again.")
     with transaction.begin():
         for memory in (write.find(project, each.id) for each in chosen):
             if memory.deleted_at and not memory.purged:

@@ -59,6 +59,7 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     # The end hook must not pay for these imports.
     from somtum import projects
     from somtum.runtime import injection
+    from somtum.sessions import withheld
     from somtum.store import database, ledger, notices
 
     # A large database may take longer to upgrade than a hook has. The worker then does it.
@@ -67,6 +68,8 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     ledger.rename_session(event)
     if isinstance(event, SessionStart) and event.compacted:
         ledger.end_context(event)
+    if isinstance(event, SessionStart | PromptSubmit) or not project.settings.enabled:
+        withheld.note_switch(project.id)
     if not project.settings.enabled:
         return Reply()
     if isinstance(event, SessionStart) and not event.subagent and _work_is_due():

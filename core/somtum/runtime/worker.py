@@ -10,7 +10,7 @@ from somtum import config, projects, registry
 from somtum.config import home
 from somtum.kit import files
 from somtum.model import SessionEnd
-from somtum.sessions import queue
+from somtum.sessions import erasing, queue, withheld
 from somtum.store import backup, database, ledger
 from somtum.text import tokens
 
@@ -47,7 +47,9 @@ def run(*, wait: bool) -> registry.Failures:
                 config.load()  # Broken settings stop all work, and lose none.
                 database.connect()
                 _fetch_vocabulary_daily()
+                withheld.note_switches()
                 failures |= _drain(tried)
+                erasing.exclude_disabled()
                 failures |= registry.attempt("somtum_work")[1]
                 ledger.count_pending()
                 database.shrink()
@@ -80,8 +82,13 @@ def _dispatch(event: SessionEnd) -> registry.Failures:
     try:
         project = projects.at(event.directory)
         ledger.rename_session(event)
-        if queue.is_disabled(event.agent, event.session) or not project.settings.enabled:
+        if queue.is_disabled(event.agent, event.session):
             return {}
+        withheld.note_switch(project.id)
+        if not project.settings.enabled:
+            erasing.ended_while_off(event, project)
+            return {}
+        erasing.exclude_disabled()
     except Exception as error:  # noqa: BLE001
         home.log_failure(f"in session {event.session}", error)
         return {"worker": error}

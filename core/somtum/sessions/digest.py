@@ -12,9 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from somtum.kit import fence
-from somtum.kit.jsonl import identity
 from somtum.model import Record, Turn
 from somtum.projects import file_paths
+from somtum.sessions.withheld import cursor_key, turn_key
 from somtum.settings import Settings
 from somtum.text import excerpts
 from somtum.text.redaction import redact
@@ -25,6 +25,7 @@ _RELAYED = 20_000
 _ARGUMENTS = 300
 _PART = 2000
 _MAX_SEEN = 200_000
+_OWN_COMMAND = re.compile(r"\bsomtum (?:history|handoff)\b")
 
 Role = Literal["user", "relayed", "agent", "ran", "edited", "output", "error"]
 
@@ -46,8 +47,7 @@ class Line(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def key(self) -> int:
-        """60 bits of its turn's hash, plus its part. The cursor stores nothing else, so this must not change."""
-        return int(self.turn[:15], 16) + self.part
+        return cursor_key(self.turn) + self.part
 
 
 def joined(lines: Iterable[Line]) -> list[Line]:
@@ -61,17 +61,12 @@ def joined(lines: Iterable[Line]) -> list[Line]:
     return whole
 
 
-def turn_key(turn: Turn) -> str:
-    """An edit may keep a turn's id, so what was said is part of its identity. Agents trim old results in place."""
-    return identity(turn.key, turn.kind, turn.command if turn.kind == "result" else turn.text)
-
-
 def lines(records: Iterable[Record], settings: Settings, root: str, branch: str | None = None) -> Iterator[Line]:
     """Stream a transcript's digest. `branch` is for turns that name none. Somtum's own calls give nothing."""
     digest = _Digest(settings, root)
     now, chars, first = time.time(), 0, True
     for turn in records:
-        if not isinstance(turn, Turn) or turn.kind in ("added", "boilerplate"):
+        if not isinstance(turn, Turn) or turn.kind in ("added", "boilerplate") or _is_own_tool(turn):
             continue
         if first and turn.kind in ("prompt", "relayed") and _is_own_call(turn.text):
             return
@@ -95,6 +90,11 @@ def lines(records: Iterable[Record], settings: Settings, root: str, branch: str 
 def _is_own_call(prompt: str) -> bool:
     """An agent through which Somtum called a model may have logged that call as a session."""
     return "<somtum-digest>\n" in prompt and "\n</somtum-digest>" in prompt
+
+
+def _is_own_tool(turn: Turn) -> bool:
+    """What Somtum's tools and its history give is stored already, or was erased."""
+    return "somtum" in turn.tool or ("somtum" in turn.command and bool(_OWN_COMMAND.search(turn.command)))
 
 
 def _parts(text: str) -> Iterator[str]:

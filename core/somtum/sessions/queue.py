@@ -2,9 +2,10 @@
 
 open/      seen by a hook, and not yet ended
 queue/     ended or being compacted, and waiting for the worker
-disabled/  run with SOMTUM_DISABLE, and never to be extracted
+disabled/  run with SOMTUM_DISABLE, and never to be extracted. On a full disk, an empty file in the home instead
 """
 
+import contextlib
 import math
 import os
 import time
@@ -48,6 +49,8 @@ def _read(box: str) -> Iterator[tuple[Path, SessionEnd]]:
             continue
         except msgspec.DecodeError:
             home.log(f"error reading {path}: damaged, so removed")
+            if box == "disabled":  # Its name still says whose it is.
+                home.path(f"{path.stem}.disabled").touch(0o600)
             path.unlink(missing_ok=True)
 
 
@@ -59,11 +62,28 @@ def mark_open(event: Event) -> None:
 
 def mark_disabled(event: Event) -> None:
     if not event.subagent and not is_disabled(event.agent, event.session):
-        _write_marker(_marker("disabled", event.agent, event.session), event)
+        try:
+            _write_marker(_marker("disabled", event.agent, event.session), event)
+        except OSError:
+            _mark_without_space(event)
+
+
+def _bare_marker(agent: str, session: str) -> Path:
+    return home.path(f"{identity(agent, session)}.disabled")
+
+
+def _mark_without_space(event: Event) -> None:
+    """A full disk has no room for a folder or a file's content, but an empty file, or a second name, needs none."""
+    marker = _bare_marker(event.agent, event.session)
+    try:
+        home.folder()
+        marker.touch(0o600)
+    except OSError:
+        marker.hardlink_to(home.path("worker.lock"))
 
 
 def is_disabled(agent: str, session: str) -> bool:
-    return _marker("disabled", agent, session).exists()
+    return _marker("disabled", agent, session).exists() or _bare_marker(agent, session).exists()
 
 
 def enqueue(event: SessionEnd) -> None:
@@ -82,7 +102,23 @@ def still_open() -> list[SessionEnd]:
 
 
 def disabled() -> list[SessionEnd]:
-    return [event for _, event in _read("disabled")]
+    events = [event for _, event in _read("disabled")]
+    return [*events, *_completed()] if any(home.path().glob("*.disabled")) else events
+
+
+def _completed() -> Iterator[SessionEnd]:
+    """Find the transcripts of the sessions that have only a bare marker, and write their whole ones."""
+    from somtum.sessions import catalog
+
+    for each in catalog.everywhere():
+        if (bare := _bare_marker(each.agent, each.session)).exists():
+            event = SessionEnd(
+                agent=each.agent, session=each.session, directory=each.directory or "", transcript=str(each.path)
+            )
+            with contextlib.suppress(OSError):
+                _write_marker(_marker("disabled", each.agent, each.session), event)
+                bare.unlink()
+            yield event
 
 
 def gone_quiet() -> list[SessionEnd]:

@@ -7,14 +7,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from somtum import config, registry
-from somtum.config import home
+from somtum import config
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.model import Transcript
-from somtum.sessions import catalog, digest, queue, reader
+from somtum.sessions import catalog, digest, reader
 from somtum.sessions.digest import Line
-from somtum.store import database, stored_sessions, stored_turns, transcripts
+from somtum.store import database, stored_sessions, stored_turns
 from somtum.store.stored_sessions import Session
 from somtum.store.stored_turns import State
 from somtum.text.redaction import redact
@@ -38,7 +37,8 @@ def waiting(session: Session) -> Iterator[Line]:
 
 
 class NewTurns:
-    """The digest's lines that a project has not met in any session. With `again`, all that do not wait already.
+    """The digest's lines that a project has not met in any session. With `again`, all that do not wait already,
+    also from before a reset.
 
     Iterating stores nothing. `branch` is for turns that name none.
     """
@@ -51,15 +51,15 @@ class NewTurns:
         self._root = str(found.root) if found else directory or session.root
         self._version = reader.version(session.agent, Path(session.path))
         self._changed = again or self._version != session.version
-        self._reading = reader.Reading(session.agent, Path(session.path), None if again else session.bookmark)
+        start = None if again else session.bookmark
+        self._reading = reader.Reading(session.agent, Path(session.path), start, project=project.id, before_reset=again)
 
     def __iter__(self) -> Iterator[Line]:
         lines = digest.lines(self._reading if self._changed else (), self._project.settings, self._root, self._branch)
         skimmed: list[Line] = []
         for chunk in _chunks(lines):
             states = stored_turns.states(self._project.id, [line.key for line in chunk])
-            excluded = transcripts.excluded([line.turn for line in chunk])
-            for line in {line.key: line for line in chunk if line.turn not in excluded}.values():
+            for line in {line.key: line for line in chunk}.values():
                 state = states.get(line.key)
                 if state is None or (self._again and state != State.WAITING):
                     yield from skimmed
@@ -75,22 +75,11 @@ class NewTurns:
             with database.writing():
                 session = stored_sessions.save(replace(session.made_due(), at=max(session.at, chunk[-1].at)))
                 stored_turns.add(session, {line.key: msgspec.json.encode(line).decode() for line in chunk})
+        if self._reading.dropped:
+            stored_turns.drop(self._reading.dropped, session)
         bookmark = self._reading.bookmark if self._changed else session.bookmark
         at = session.at or catalog.modified(session.agent, session.path)
         return stored_sessions.save(replace(session, version=self._version, bookmark=bookmark, at=at))
-
-
-def exclude_disabled() -> None:
-    """Record the turns of disabled sessions, by hash alone, so that a fork's copy of them is not stored either."""
-    read, agents = transcripts.excluded_versions(), registry.harnesses()
-    for event in queue.disabled():
-        if not event.transcript or event.agent not in agents:
-            continue
-        if read.get(event.transcript) != (version := reader.version(event.agent, Path(event.transcript))):
-            try:
-                transcripts.exclude(event.transcript, version, list(map(digest.turn_key, reader.turns(event))))
-            except OSError as error:
-                home.log_failure(f"in disabled session {event.session}", error)
 
 
 def _chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:

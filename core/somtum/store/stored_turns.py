@@ -4,7 +4,7 @@ A line keeps its text only while it waits for extraction. Its key stays, so that
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import IntEnum
 
 from peewee import AutoField, CompositeKey, IntegerField, TextField
@@ -75,6 +75,18 @@ def advance(session: Session, count: int, state: State) -> None:
     mine = TurnCursor.session == session.number
     TurnCursor.update(state=state).where(TurnCursor.key.in_(first.select(Turn.key)), mine).execute()
     Turn.delete().where(Turn.number.in_(first.select(Turn.number))).execute()
+
+
+def drop(turns: Collection[str], session: Session | None = None) -> None:
+    """Erase the waiting lines of these turns, in one session or in all, as if they had never been met."""
+    sql = (
+        "SELECT number, key, session FROM turn WHERE (?1 IS NULL OR session = ?1) "
+        "AND json_extract(data, '$.turn') IN (SELECT value FROM json_each(?2))"
+    )
+    with writing():
+        found = rows(sql, session and session.number, json.dumps(list(turns)))
+        execute_many("DELETE FROM turn WHERE number = ?", (row[:1] for row in found))
+        execute_many("DELETE FROM turn_cursor WHERE key = ? AND session = ?", (row[1:] for row in found))
 
 
 def erase(project: str) -> None:

@@ -1,6 +1,6 @@
-"""Whose each transcript is, and the turns of disabled sessions, by hash alone."""
+"""Whose each transcript is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from peewee import TextField
 
@@ -21,21 +21,6 @@ class Transcript(Table):
         table_name = "capture_transcript"
 
 
-class ExcludedTurn(Table):
-    key = TextField(primary_key=True)
-
-    class Meta:
-        table_name = "capture_barred"
-
-
-class ExcludedTranscript(Table):
-    path = TextField(primary_key=True)
-    version = TextField(column_name="stamp")
-
-    class Meta:
-        table_name = "capture_barred_file"
-
-
 def described() -> dict[str, Described]:
     """By path."""
     return {row[0]: row[1:] for row in tuples(Transcript.select())}
@@ -45,19 +30,3 @@ def update_described(found: dict[str, Described], gone: Iterable[str]) -> None:
     with writing():
         execute_many("REPLACE INTO capture_transcript VALUES (?, ?, ?, ?, ?)", ((p, *d) for p, d in found.items()))
         execute_many("DELETE FROM capture_transcript WHERE path = ?", ((path,) for path in gone))
-
-
-def excluded(turns: Sequence[str]) -> set[str]:
-    """Those of these turns that a disabled session holds."""
-    return {row.key for row in ExcludedTurn.filter(key__in=turns)} if ExcludedTurn.select().exists() else set()
-
-
-def excluded_versions() -> dict[str, str]:
-    """Each disabled session's transcript, with its version when it was last read."""
-    return dict(tuples(ExcludedTranscript.select()))
-
-
-def exclude(path: str, version: str, turns: Sequence[str]) -> None:
-    with writing():
-        execute_many("INSERT OR IGNORE INTO capture_barred VALUES (?)", ((turn,) for turn in turns))
-        ExcludedTranscript.replace(path=path, version=version).execute()

@@ -17,8 +17,9 @@ from somtum_claude_code import counting, loaded, paths
 from somtum_claude_code.conversation import Conversation
 from somtum_claude_code.harness import ClaudeCode
 from somtum_claude_code.lines import DECODER, Line, total_usage, value
+from somtum_claude_code.rewinds import Rewinds
 
-_State = tuple[bool, str | None, bool, bool, dict[str, counting.Answer]]
+_State = tuple[bool, str | None, bool, bool, dict[str, counting.Answer], str]
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAX_PREAMBLE_LINES = 2000
 
@@ -63,8 +64,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
     logged = deque(request for log in companions(path) for request in _logged_requests(log))
     last: tuple[Any, Any] | None = None
     with Tail[_State](path, bookmark, _State) as tail:
-        headless, branch, forked, compacted, answers = tail.state or (False, None, False, False, {})
-        conversation = Conversation(owner, headless, branch)
+        headless, branch, forked, compacted, answers, last_line = tail.state or (False, None, False, False, {}, None)
+        conversation, rewinds = Conversation(owner, headless, branch), Rewinds(last_line)
         inventory, begun = loaded.Inventory(), bool(tail.state)
         for line in _decoded(tail, b"" if turns else b'"usage"'):
             while logged and logged[0].at <= line.at:
@@ -73,7 +74,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 if line.uuid and not begun:
                     begun = True
                     yield from [Gap()] if line.parent_uuid else []
-                yield from conversation.read_by(line)
+                said = list(conversation.read_by(line))
+                yield from said
             message = line.message
             if line.type == "assistant" and message and isinstance(message.usage, dict) and not line.synthetic:
                 keys = counting.key_of(line, message, answers)
@@ -96,9 +98,12 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 yield RunningTotal(**asdict(total_usage(line.model_usage)), with_subagents=True)
             elif line.type == "attachment":
                 yield from inventory.take(line)
-            yield from conversation.turns(line)
+            own = list(conversation.turns(line))
+            rewinds.take(line, said + own)
+            yield from own
         yield from logged
-        state = conversation.headless, conversation.branch, forked, compacted, answers
+        yield from rewinds.undone()
+        state = conversation.headless, conversation.branch, forked, compacted, answers, rewinds.last_line
         yield from tail.bookmarks(state if conversation.idle else None)
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from somtum import Turn, TurnKind
+from somtum import Turn, TurnKind, Undone
 from somtum.kit import fence, jsonl
 from somtum.kit.transcripts import NO_TOOL, ToolCall
 from somtum_codex import calls, tools
@@ -34,6 +34,8 @@ class Conversation:
         self._unconfirmed = ""
         """Text sent in the user's name, for which no event has come yet."""
         self._seen: Counter[str] = Counter()
+        self._exchanges: list[list[str]] = []
+        """For each message of the user's that stands, the keys of its turns and of all that followed."""
 
     @property
     def idle(self) -> bool:
@@ -44,6 +46,15 @@ class Conversation:
         turns = list(self._turns(line, payload))
         # A subagent's copy of its parent's history is told better by the parent's own file.
         return [] if self._lineage.thread.parent and self._is_copy(line) else turns
+
+    def roll_back(self, count: int) -> Undone:
+        """Codex takes back its last `count` messages from the user, with all that followed."""
+        first = max(len(self._exchanges) - count, 0)
+        keys = tuple(key for exchange in self._exchanges[first:] for key in exchange)
+        undone = Undone(keys, before_bookmark=count > len(self._exchanges))
+        del self._exchanges[first:]
+        self._unconfirmed = ""
+        return undone
 
     def _is_copy(self, line: Line) -> bool:
         start = self._lineage.thread.subagent_history_start_ordinal
@@ -92,13 +103,15 @@ class Conversation:
 
     def _input(self, payload: Payload, *, enveloped: bool) -> Iterator[Turn]:
         parts, labels = texts(payload.content), (payload.labels and payload.labels.content_item_kinds) or []
+        said = False
         for text, label in zip_longest(parts, labels[: len(parts)]):
             label = "" if label in (None, "unknown") else label
             if label.startswith("hooks."):
                 yield from self._say("added", text)
             elif payload.role == "user" and (label.startswith("user.") or not (label or _INSTRUCTIONS.match(text))):
                 if not enveloped:
-                    yield from self._prompt(text)
+                    yield from self._prompt(text, message=not said)
+                    said = True
                 elif not self.has_events:
                     self._unconfirmed += text
             else:
@@ -108,9 +121,11 @@ class Conversation:
 
     def _never_confirmed(self) -> Iterator[Turn]:
         text, self._unconfirmed = self._unconfirmed, ""
-        yield from self._prompt(text)
+        yield from self._prompt(text, message=bool(text))
 
-    def _prompt(self, text: str) -> Iterator[Turn]:
+    def _prompt(self, text: str, *, message: bool = True) -> Iterator[Turn]:
+        if message:
+            self._exchanges.append([])
         lineage = self._lineage
         source = self._parent_source if lineage.is_copy(self._at) else lineage.thread.source
         # A session may be begun by a script and resumed by a person, or the other way round.
@@ -124,7 +139,7 @@ class Conversation:
             if outcome is None:
                 yield self._turn("call", use.text, use)
             elif use.tool == "request_user_input" and (answer := tools.answers(outcome.text)):
-                yield from self._prompt(answer)
+                yield from self._prompt(answer, message=False)
             else:
                 yield self._turn("result", outcome.text, use, outcome.failed)
 
@@ -138,4 +153,7 @@ class Conversation:
         scope = lineage.turn or lineage.owner(lineage.is_copy(self._at))
         key = jsonl.identity(scope, "prompt" if kind == "relayed" else kind, text)
         self._seen[key] += 1
-        return use.turn(f"{key}-{self._seen[key]}", self._at, kind, text, failed=failed, branch=git and git.branch)
+        key = f"{key}-{self._seen[key]}"
+        if self._exchanges:
+            self._exchanges[-1].append(key)
+        return use.turn(key, self._at, kind, text, failed=failed, branch=git and git.branch)

@@ -75,6 +75,7 @@ class Payload(Struct, frozen=True, gc=False):
     # Turns and their requests
     turn_id: str | None = None
     turn_attribution: Attribution | None = None
+    num_turns: int | None = None
     model: str | None = None
     info: Counters | None = None
     thread_id: str | None = None

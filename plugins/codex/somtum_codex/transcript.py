@@ -61,7 +61,9 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
             if line.type == "compacted":
                 yield from order.release()
                 yield Compaction(jsonl.seconds(line.timestamp))
-            if turns and not held:
+            if turns and payload.type == "thread_rolled_back":
+                yield conversation.roll_back(payload.num_turns or 0)
+            elif turns and not held:
                 said = conversation.take(line, payload)
                 # The other agent's own transcript is the one to learn from, and the one that the user's choices cover.
                 said = [replace(each, kind="boilerplate") for each in said] if lineage.imported else said

@@ -1,5 +1,6 @@
 """A conversation's folder in, turns and requests out."""
 
+import copy
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -8,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from somtum import Compaction, Record, Request, Saving, Turn, TurnKind, Usage
+from somtum import Compaction, Record, Request, Saving, Turn, TurnKind, Undone, Usage
 from somtum.kit import fence, files, jsonl
 from somtum.kit.transcripts import NO_TOOL, ToolCall
 from somtum_gptme import folders, messages, prompts, tools
@@ -46,11 +47,18 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
     theirs = {message.identity for each in ancestors for message, _ in messages.whole(each) if message.usage}
     copied = _copied_by_server(folder)
     conversation = _Conversation(folder) if turns else None
+    abandoned: _Conversation | None = None
     summarising = False
     for number, (message, standing) in enumerate(messages.whole(folder)):
         if usage := message.usage:
             yield _request(message, usage, number < copied or message.identity in theirs, summarising)
-        if conversation and standing != "undone":
+        if conversation and standing == "undone":
+            abandoned = abandoned or copy.deepcopy(conversation)
+            said = [each for each in abandoned.records(message, summary=False) if isinstance(each, Turn)]
+            yield from said
+            yield Undone(tuple(turn.key for turn in said))
+        elif conversation:
+            abandoned = None
             summary = standing == "summary" or (summarising and message.role == "assistant")
             yield from conversation.records(message, summary=summary)
         if message.role != "system" and standing != "summary":

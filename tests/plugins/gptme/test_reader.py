@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from rig import programs
 from somtum import Compaction, Request, Saving, Turn
 from somtum.kit import fence
+from somtum.sessions.reader import Reading
 
 LOGS = Path(__file__).with_name("logs")
 RECORDED = programs.REPOSITORY.parent / "shared" / "harnesses" / "gptme"
@@ -79,7 +80,7 @@ def test_a_compaction_keeps_the_history_and_its_summary_is_nobodys_word(harness,
 
 
 def test_undone_turns_are_left_out(harness):
-    said = " ".join(turn.text for turn in only(Turn, harness.read(LOGS / "undone")))
+    said = " ".join(turn.text for turn in only(Turn, Reading("gptme", LOGS / "undone")))
     assert "Keep the first way" in said and "Second way" not in said and "another way" not in said
 
 
@@ -195,7 +196,7 @@ def test_whatever_is_undone_or_compacted_all_is_counted_and_only_the_rest_is_rea
     records = list(harness.read(log.write(active)))
     assert [request.input for request in only(Request, records)] == paid
     assert only(Request, records) == list(harness.read(log.folder / "chat", turns=False))
-    spoken = [turn.text for turn in only(Turn, records) if turn.kind != "boilerplate"]
+    spoken = [turn.text for turn in only(Turn, Reading("gptme", log.folder / "chat")) if turn.kind != "boilerplate"]
     assert spoken == [message["content"] for message in standing]
 
 

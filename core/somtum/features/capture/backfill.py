@@ -12,7 +12,7 @@ from somtum.features.capture import batches, runner, schedule
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers
 from somtum.model import Transcript
-from somtum.sessions import catalog, queue, turns
+from somtum.sessions import catalog, erasing, queue, turns
 from somtum.sessions.digest import Line
 from somtum.store import stored_sessions
 from somtum.store.stored_sessions import Session
@@ -57,7 +57,7 @@ def _modified(transcript: Transcript) -> float:
 
 def plan(transcripts: Iterable[Transcript], here: projects.Project | None, *, again: bool) -> list[Planned]:
     """Without `here`, each is filed under the project in which it ran. No text is stored or sent."""
-    turns.exclude_disabled()
+    erasing.exclude_disabled()
     met: set[tuple[str, int]] = set()
     return [_planned(each, here or _own_project(each), met, again) for each in transcripts]
 
@@ -106,7 +106,7 @@ def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, int]]) -
 
 def run(planned: Sequence[Planned], *, again: bool) -> Iterator[Session]:
     """Under the worker's lock: yield each session as it is done, or left to wait. Live ones that are due go first."""
-    turns.exclude_disabled()
+    erasing.exclude_disabled()
     for each in planned:
         if each.project and not each.skipped:
             session = turns.session_for(each.project, each.transcript)

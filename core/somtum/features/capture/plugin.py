@@ -1,8 +1,10 @@
 """Capture's hooks. Every hook process imports this, so the rest is imported where it is used."""
 
+from collections.abc import Sequence
+
 from somtum import config
 from somtum.hookspecs import Project, hookimpl
-from somtum.model import Finding, SessionEnd
+from somtum.model import Finding, Memory, SessionEnd
 
 
 @hookimpl
@@ -28,10 +30,20 @@ def somtum_work_due() -> bool:
 
 @hookimpl
 def somtum_project_reset(project: Project) -> None:
-    from somtum.store import rejections, stored_turns
+    from somtum.sessions import erasing
+    from somtum.store import rejections
 
-    stored_turns.erase(project.id)
+    erasing.reset(project)
     rejections.erase(project.id)
+
+
+@hookimpl
+def somtum_memories_purged(project: Project, memories: Sequence[Memory]) -> None:
+    from somtum.sessions import erasing
+    from somtum.store import rejections
+
+    erasing.purge(project, memories)
+    rejections.erase_text()
 
 
 @hookimpl

@@ -34,7 +34,6 @@ def session_ended(event: SessionEnd, project: Project) -> None:
     described = registry.harness(event.agent).describe(path)
     if described and described.subagent:
         return
-    turns.exclude_disabled()
     transcript = Transcript(agent=event.agent, session=event.session, path=path, directory=event.directory)
     session = replace(turns.session_for(project, transcript), live=True, ended=not event.compacting)
     take(turns.NewTurns(project, session, event.directory, event.branch))
@@ -50,7 +49,6 @@ def take(new: turns.NewTurns) -> Session:
 
 def work() -> None:
     """The worker's share. It leaves backfill for later as soon as another session ends."""
-    turns.exclude_disabled()
     queued = queue.queued()
     for session in Run().sessions():
         if not session.live and queue.queued() != queued:

@@ -43,7 +43,7 @@ def touched(turns: Iterable[Turn]) -> list[str]:
 
 
 def want(event: SessionEnd, project: Project) -> None:
-    paths = touched(reader.turns(event, subagents=True))
+    paths = touched(reader.turns(event, project.id, subagents=True))
     names = [name for path in paths if (name := file_paths.name_of(path, event.directory, project.root))]
     now = time.time()
     with database.writing():

@@ -1,6 +1,8 @@
 """Saves a large tool result, and gives the agent an excerpt and the path."""
 
-from somtum import Addition, Project, ToolResult, hookimpl
+from collections.abc import Sequence
+
+from somtum import Addition, Memory, Project, ToolResult, hookimpl
 from somtum.config import home
 
 
@@ -31,3 +33,13 @@ def somtum_project_reset(project: Project) -> None:
     from somtum.features.large_outputs import saving
 
     saving.erase(project)
+
+
+@hookimpl
+def somtum_memories_purged(project: Project, memories: Sequence[Memory]) -> None:
+    from somtum.features.large_outputs import saving
+    from somtum.sessions import erasing
+    from somtum.text.phrases import Phrases
+
+    for each in erasing.concerned(project, memories):
+        saving.erase_holding(each, Phrases.of(memories).in_text)

@@ -4,7 +4,7 @@ import contextlib
 import re
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from somtum.config import home
@@ -67,6 +67,12 @@ def offer(event: ToolResult, project: Project) -> list[Addition]:
 def erase(project: Project) -> None:
     with contextlib.suppress(FileNotFoundError):
         shutil.rmtree(_folder(project))
+
+
+def erase_holding(project: Project, holds: Callable[[str], bool]) -> None:
+    for path in _folder(project).glob("*.txt"):
+        if holds(path.read_text(encoding="utf-8")):
+            path.unlink()
 
 
 def make_excerpt(text: str, path: str, size: int) -> str:

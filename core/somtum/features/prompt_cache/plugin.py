@@ -1,6 +1,9 @@
 """Keeps the answers to read-only questions, and offers one when its question is asked again."""
 
-from somtum import Addition, Project, PromptSubmit, SessionEnd, config, hookimpl
+import time
+from collections.abc import Sequence
+
+from somtum import Addition, Memory, Project, PromptSubmit, SessionEnd, config, hookimpl
 from somtum.features.prompt_cache import questions
 from somtum.store import cached_answers, seen_events
 
@@ -20,7 +23,7 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
         from somtum.features.prompt_cache import write
         from somtum.sessions import reader
 
-        write.keep(event, project, reader.turns(event))
+        write.keep(event, project, reader.turns(event, project.id, blanks=True))
 
 
 @hookimpl
@@ -31,6 +34,18 @@ def somtum_work() -> None:
     for project in cached_answers.projects():
         settings = config.load(project)
         cached_answers.trim(project, settings.cache.max_entries, freshness.oldest(settings))
+
+
+@hookimpl
+def somtum_memories_purged(project: Project, memories: Sequence[Memory]) -> None:
+    from somtum.sessions import erasing
+    from somtum.text.phrases import Phrases
+
+    phrases = Phrases.of(memories)
+    for each in erasing.concerned(project, memories):
+        for answer in cached_answers.listed(each.id):
+            if phrases.in_text(f"{answer.question}\n{answer.text}"):
+                cached_answers.withdraw(each.id, answer.key, time.time())
 
 
 @hookimpl

@@ -1,6 +1,8 @@
 """Split a finished session into questions and answers, and cache those that can be given again."""
 
+import math
 import re
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -46,6 +48,10 @@ class Exchange(Struct, kw_only=True):
         return fence.split("\n\n".join(turn.text for turn in self.prose))[0].strip()
 
     @property
+    def until(self) -> float:
+        return self.reply.at if self.reply else math.inf
+
+    @property
     def doubted(self) -> bool:
         return self.reply is not None and questions.casts_doubt(self.reply.text)
 
@@ -89,7 +95,7 @@ def _following(before: Exchange | None, prompt: Turn, *, pure: bool) -> Exchange
 def _extend(exchange: Exchange, turn: Turn) -> None:
     if not exchange.pure or (turn.action == "plan" and not turn.subagent):
         return
-    if turn.subagent or (turn.kind == "boilerplate" and _CUT_SHORT.search(turn.text[:_NOTICE_CHARS])):
+    if turn.subagent or turn.withheld or (turn.kind == "boilerplate" and _CUT_SHORT.search(turn.text[:_NOTICE_CHARS])):
         exchange.pure = False
     elif turn.kind == "prose":
         exchange.prose.append(turn)
@@ -102,7 +108,9 @@ def _extend(exchange: Exchange, turn: Turn) -> None:
 
 def keep(event: SessionEnd, project: Project, turns: Iterable[Turn]) -> None:
     for exchange in _exchanges(turns):
-        if not questions.is_self_contained(exchange.prompt.text):
+        if exchange.prompt.withheld:  # It may have been cached before it was taken back.
+            _withdraw(exchange, project)
+        if exchange.prompt.withheld or not questions.is_self_contained(exchange.prompt.text):
             continue
         branch = exchange.prompt.branch or event.branch
         key = questions.key(exchange.prompt.text, event.directory, branch)
@@ -113,6 +121,12 @@ def keep(event: SessionEnd, project: Project, turns: Iterable[Turn]) -> None:
             if answer and not freshness.stale_reason(answer, project):
                 added = (item.at for item in ledger.session_items(event.agent, event.session))
                 cached_answers.put(project.id, answer, min([exchange.since, *added]))
+
+
+def _withdraw(exchange: Exchange, project: Project) -> None:
+    for answer in cached_answers.listed(project.id):
+        if answer.since == exchange.since and exchange.prompt.at <= answer.at <= exchange.until:
+            cached_answers.withdraw(project.id, answer.key, time.time())
 
 
 def _answer(exchange: Exchange, key: str, branch: str | None, event: SessionEnd, project: Project) -> Answer | None:

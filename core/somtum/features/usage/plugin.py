@@ -1,6 +1,9 @@
 """Keeps the history up to date from the worker, so that nobody has to remember to."""
 
+from collections.abc import Sequence
+
 from somtum.hookspecs import Project, hookimpl
+from somtum.model import Memory
 
 
 @hookimpl(trylast=True)
@@ -24,3 +27,13 @@ def somtum_project_reset(project: Project) -> None:
     from somtum.features.usage import sessions
 
     sessions.erase_labels(project.id)
+
+
+@hookimpl
+def somtum_memories_purged(project: Project, memories: Sequence[Memory]) -> None:
+    from somtum.features.usage import sessions
+    from somtum.sessions import erasing
+    from somtum.text.phrases import Phrases
+
+    for each in erasing.concerned(project, memories):
+        sessions.erase_labels(each.id, Phrases.of(memories, words=3))

@@ -18,6 +18,7 @@ from somtum.settings import Settings
 from somtum.store import database, ledger
 from somtum.store import usage as stored
 from somtum.store.usage import Session
+from somtum.text.phrases import Phrases
 
 _WORK_SECONDS = 10
 """A long history is outlined over several runs of the worker, so that captures do not wait behind it."""
@@ -32,7 +33,7 @@ def of_path(path: Path) -> Report:
     settings = config.load()
     patterns = {each for project in (None, *config.projects()) for each in config.load(project).privacy.redact_patterns}
     settings = replace(settings, privacy=replace(settings.privacy, redact_patterns=tuple(sorted(patterns))))
-    outline = _read(transcript.agent, [transcript.path], transcript.directory, settings)
+    outline = _read(transcript.agent, [transcript.path], transcript.directory, settings, None)
     children = [] if transcript.subagent else harness.subagents(transcript)
     records = (record for child in children for record in reader.Reading(harness.name, child, turns=False))
     written_at = catalog.modified(harness.name, transcript.path)
@@ -46,7 +47,7 @@ def of_session(session: Session) -> Report:
     """The report on a session that a scan has seen."""
     settings, paths = config.load(session.project), _paths(session)
     if paths:
-        outline = _read(session.agent, paths, session.directory, settings)
+        outline = _read(session.agent, paths, session.directory, settings, session.project)
     else:
         # A scan may have seen more of the session than the worker last did.
         known = filter(None, (_kept(session), Outline(steps=stored.of_session(session.number, subagents=False))))
@@ -88,9 +89,15 @@ def keep_outlines() -> None:
             _save(session, outline)
 
 
-def erase_labels(project: str) -> None:
+def erase_labels(project: str, holding: Phrases | None = None) -> None:
+    """Of every session, or of those in which a label holds one of the phrases."""
     for session in stored.in_project(project):
         outline = _kept(session)
+        labelled: list[outlines.Item | outlines.Cause] = (
+            [*outline.items, *filter(None, [outline.cause])] if outline else []
+        )
+        if holding and not any(holding.in_text(each.source.detail) for each in labelled):
+            continue
         _save(session, outline and outlines.without_details(outline, _EVERY_DETAIL))
 
 
@@ -98,7 +105,7 @@ def _to_keep(session: Session) -> Outline | None:
     if not (paths := _paths(session)):
         return None
     settings = config.load(session.project)
-    outline = _read(session.agent, paths, session.directory, settings)
+    outline = _read(session.agent, paths, session.directory, settings, session.project)
     private = queue.is_disabled(session.agent, session.id) or not settings.enabled
     # A prompt's words are never kept: they would outlast a purged memory of them.
     outline = outlines.without_details(outline, _EVERY_DETAIL if private else ("prompt",))
@@ -130,9 +137,9 @@ def _described(path: Path) -> Transcript:
     return found[0]
 
 
-def _read(agent: str, paths: list[Path], directory: str | None, settings: Settings) -> Outline:
+def _read(agent: str, paths: list[Path], directory: str | None, settings: Settings, project: str | None) -> Outline:
     written_at = max(catalog.modified(agent, path) for path in paths)
-    records = chain.from_iterable(reader.Reading(agent, path) for path in paths)
+    records = chain.from_iterable(reader.Reading(agent, path, project=project, blanks=True) for path in paths)
     return outlines.read(records, directory, written_at, settings)
 
 

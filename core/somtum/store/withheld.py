@@ -1,0 +1,77 @@
+"""What must not be read from transcripts: periods of time, and turns by hash alone."""
+
+import math
+from collections.abc import Collection
+from typing import Literal
+
+from somtum.store.database import execute, execute_many, rows, writing
+
+Reason = Literal["off", "reset"]
+EVERYWHERE = ""
+
+
+def periods(project: str, reason: Reason) -> list[tuple[float, float]]:
+    found = rows("SELECT since, until FROM withheld_period WHERE project = ? AND reason = ?", project, reason)
+    return [(since, math.inf if until is None else until) for since, until in found]
+
+
+def is_off(project: str) -> bool:
+    return bool(rows("SELECT 1 FROM withheld_period WHERE project = ? AND until IS NULL", project))
+
+
+def switch(project: str, at: float, *, off: bool) -> None:
+    with writing():
+        if not off:
+            execute("UPDATE withheld_period SET until = ? WHERE project = ? AND until IS NULL", at, project)
+        elif not is_off(project):
+            execute("REPLACE INTO withheld_period VALUES (?, 'off', ?, NULL)", project, at)
+        _keep("withheld_period")
+
+
+def reset(project: str, at: float) -> None:
+    """Call it before the cursor is erased."""
+    with writing():
+        execute("REPLACE INTO withheld_period VALUES (?, 'reset', 0, ?)", project, at)
+        execute(
+            "INSERT OR IGNORE INTO reset_turn SELECT project, key FROM turn_cursor "
+            "JOIN capture_session ON number = session WHERE project = ?",
+            project,
+        )
+        _keep("withheld_period")
+        _keep("reset_turn")
+
+
+def was_reset(project: str, key: int) -> bool:
+    return bool(rows("SELECT 1 FROM reset_turn WHERE project = ? AND key = ?", project, key))
+
+
+def any_excluded() -> bool:
+    return bool(rows("SELECT 1 FROM capture_barred LIMIT 1"))
+
+
+def is_excluded(turn: str) -> bool:
+    return bool(rows("SELECT 1 FROM capture_barred WHERE key = ?", turn))
+
+
+def exclude(turns: Collection[str]) -> None:
+    if not turns:
+        return
+    with writing():
+        execute_many("INSERT OR IGNORE INTO capture_barred VALUES (?)", ((turn,) for turn in turns))
+        _keep("capture_barred")
+
+
+def _keep(table: str) -> None:
+    """Restoring a backup must bring nothing back. Hooks seldom get here, and do not pay for the import."""
+    from somtum.store import backup
+
+    backup.keep_rows(table)
+
+
+def excluded_versions() -> dict[str, str]:
+    """Each disabled session's transcript, with its version when it was last read."""
+    return dict(rows("SELECT path, stamp FROM capture_barred_file"))
+
+
+def mark_excluded(path: str, version: str) -> None:
+    execute("REPLACE INTO capture_barred_file VALUES (?, ?)", path, version)
