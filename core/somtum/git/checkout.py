@@ -57,3 +57,10 @@ def _at(root: str, stamp: files.Stamp) -> Checkout | None:
 
 def branch_at(directory: str) -> str | None:
     return found.branch() if (found := find(directory)) else None
+
+
+def other_tree(start: str | Path, directory: str | Path) -> Path | None:
+    """The root of the work tree that holds `directory`, if that is another one of the same clone as `start`."""
+    there = find(directory)
+    here = there and find(start)
+    return there.root if there and here and there != here and there.common_dir == here.common_dir else None

@@ -5,12 +5,14 @@ import subprocess
 from typing import IO, Any
 
 import msgspec
+import psutil
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from mcp import types
 from somtum.config import home
+from somtum.git import checkout
 from somtum.kit import processes
 from somtum.mcp import schemas
 from somtum.model import Event, NewerSchemaError, SomtumError
@@ -21,6 +23,13 @@ class Somtum:
     def __init__(self, agent: str, directory: str) -> None:
         self._agent, self._directory = agent, directory
         self._engine = engine.Engine(resident=True)
+        # The agent, and a launcher that may stand between.
+        self._parents = [each for each in psutil.Process().parents()[:2] if _directory_of(each) == directory]
+
+    def _working_directory(self) -> str:
+        """An agent that moves into a work tree does not start its servers again."""
+        trees = (checkout.other_tree(self._directory, _directory_of(each) or self._directory) for each in self._parents)
+        return str(next(filter(None, trees), self._directory))
 
     async def list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in schemas.listing()])
@@ -33,7 +42,7 @@ class Somtum:
             # It blocks the loop, for two seconds at most. The agent is waiting for it anyway.
             reply = self._engine.answer(self._agent, lambda: msgspec.json.encode(arguments | {"_meta": meta}))
             return _result(reply.decode() or "{}")
-        caller = Event(agent=self._agent, session=str(meta.get("threadId", "")), directory=self._directory)
+        caller = Event(agent=self._agent, session=str(meta.get("threadId", "")), directory=self._working_directory())
         try:
             return _result(await asyncio.to_thread(self._use, params.name, arguments, caller))
         except SomtumError as error:
@@ -51,6 +60,13 @@ class Somtum:
             except NewerSchemaError:
                 pass
         return _in_new_process(name, arguments, caller)
+
+
+def _directory_of(process: psutil.Process) -> str | None:
+    try:
+        return process.cwd()
+    except psutil.Error:
+        return None
 
 
 def _in_new_process(name: str, arguments: dict[str, Any], caller: Event) -> str:

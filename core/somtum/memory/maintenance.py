@@ -11,6 +11,7 @@ from somtum.hookspecs import Project
 from somtum.memory import promotion, transaction, write
 from somtum.memory.visibility import View
 from somtum.model import Finding
+from somtum.projects import file_paths
 from somtum.store import ledger, memories
 
 UNUSED_DAYS = 90
@@ -30,6 +31,19 @@ def clear_merged(project: Project) -> None:
         with transaction.begin():
             latest = [memory for memory in memories.own_on_branches(project.id) if memory.id in merged]
             transaction.save(project, (write.revised(memory, branch=None, commit=None) for memory in latest))
+
+
+def rename_work_tree_files(project: Project) -> None:
+    """Some memories name a file by its path in a nested work tree, which no other work tree has."""
+    names = {
+        name: file_paths.relative(name, project.root) for name in memories.files(project.id) if "worktrees/" in name
+    }
+    renamed = {old: new for old, new in names.items() if new and new != old}
+    with transaction.begin():
+        for memory in memories.for_files(project.id, renamed):
+            files = tuple(dict.fromkeys(renamed.get(name, name) for name in memory.files))
+            hashes = {renamed.get(name, name): hash for name, hash in memory.file_hashes.items()}
+            transaction.save(project, [write.revised(memory, files=files, file_hashes=hashes)])
 
 
 class RepeatedRule(Struct, frozen=True):

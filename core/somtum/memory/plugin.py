@@ -12,6 +12,7 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
     from somtum.memory import maintenance
 
     maintenance.clear_merged(project)
+    maintenance.rename_work_tree_files(project)
     for name in memories.files(project.id):
         if not (project.root / name).exists() and (new_name := file_refs.find_renamed(project, name)[0]):
             memories.add_file_alias(project.id, name, new_name)

@@ -1,18 +1,23 @@
 """File paths as a project stores them, and which files Somtum may keep nothing about."""
 
 import posixpath
+import re
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
+from somtum.git import checkout
 from somtum.settings import Settings
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+_NESTED_TREE = re.compile(r"\.(?:[\w-]+/)?worktrees/[^/]+/")
+"""Where agents put work trees, which they often remove before the session is captured."""
+
 
 def relative(path: str, root: str | Path) -> str | None:
-    """An absolute or root-relative path as it is stored. None if it lies outside the root."""
+    """An absolute or root-relative path as it is stored. None if it lies outside the root and its other work trees."""
     if PureWindowsPath(root).drive:  # A transcript from Windows, perhaps read elsewhere.
         full = PureWindowsPath(root, path)
         name = full.relative_to(root).as_posix() if full.is_relative_to(root) else ".."
@@ -20,9 +25,12 @@ def relative(path: str, root: str | Path) -> str | None:
         return None
     else:
         whole = Path(root, path)
+        root = checkout.other_tree(root, whole.parent) or root
         whole = whole if whole.is_relative_to(root) else whole.resolve()
         name = whole.relative_to(root).as_posix() if whole.is_relative_to(root) else ".."
     name = posixpath.normpath(name)
+    if (nested := _NESTED_TREE.match(name)) and not Path(root, nested[0]).exists():
+        name = name[nested.end() :]
     return None if name.partition("/")[0] in (".", "..") else name
 
 

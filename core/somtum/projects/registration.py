@@ -22,7 +22,7 @@ def register(place: Place) -> Clone:
     first_commit = place.first_commit()
     with database.writing():
         if known := clones.named(place.clone_alias):
-            _complete(known.project)
+            _complete(known.project, place)
         elif owner := _owner(place.remote):
             _catch_up(owner)
         clone = clones.named(place.clone_alias) or _predecessor(place, first_commit) or _new(place)
@@ -82,12 +82,12 @@ def _catch_up(project: str) -> None:
             stored.save(_follow_remote(clone, place).project, place.name, place.main_root)
 
 
-def _complete(project: str) -> None:
+def _complete(project: str, *at_hand: Place) -> None:
     """Find the clones that were registered before their paths and remotes were, and drop the remotes they have left."""
     if all(clone.path for clone in clones.of(project)):
         return
     remotes, found = stored.aliases(project, "remote"), False
-    for place in map(places.at, stored.aliases(project, "tree")):
+    for place in (*at_hand, *map(places.at, stored.aliases(project, "tree"))):
         if (clone := clones.named(place.clone_alias)) and clone.project == project:
             stored.add_aliases(place.aliases, project, clone.id, clone.first_commit)
             if clone.path is None:
