@@ -18,7 +18,9 @@ from somtum.model import Gap as Gap
 from somtum.model import Limit as Limit
 from somtum.model import Loaded as Loaded
 from somtum.model import Memory as Memory
+from somtum.model import Notice as Notice
 from somtum.model import NotNowError as NotNowError
+from somtum.model import Pool as Pool
 from somtum.model import PreRead as PreRead
 from somtum.model import PromptSubmit as PromptSubmit
 from somtum.model import Record as Record

@@ -36,6 +36,10 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     """Folders that the agent itself would take lessons from."""
     lesson_limit: int | None = None
     """The agent's own cap on the number of lessons in a context."""
+    deadline: float | None = None
+    """When the hook gives up, by `time.monotonic`. Somtum fills it in."""
+    trial: bool = False
+    """`somtum explain` is asking, so nothing may be recorded. The ledger takes care of itself."""
 
 
 class SessionStart(Event, frozen=True, kw_only=True):
@@ -49,6 +53,8 @@ class PromptSubmit(Event, frozen=True, kw_only=True):
     prompt: str
     said: str = ""
     """The agent's latest prose, if the harness has it."""
+    first: bool = False
+    """The first prompt of its context that is more than small talk. Somtum fills it in."""
 
 
 class PreRead(Event, frozen=True, kw_only=True):
@@ -56,6 +62,8 @@ class PreRead(Event, frozen=True, kw_only=True):
     """Absolute."""
     replaceable: bool = False
     """This reads one whole file, and the harness can safely answer it with other text."""
+    said: str = ""
+    """The agent's latest prose, if the harness has it."""
 
 
 Action = Literal["read", "search", "edit", "run", "plan", "other"]
@@ -69,6 +77,8 @@ class ToolResult(Event, frozen=True, kw_only=True):
     """Absolute: the files read or edited."""
     output: str = ""
     """What the model will receive if nothing replaces it."""
+    failed: bool = False
+    """The harness knows that the call failed."""
     replaceable: bool = False
     said: str = ""
     """The agent's latest prose, if the harness has it."""
@@ -84,6 +94,13 @@ class SessionEnd(Event, frozen=True, kw_only=True):
 # --- What we tell an agent
 
 
+class Pool(Struct, frozen=True):
+    """A cap on the tokens that several sections add to one context together."""
+
+    tokens: int
+    sections: tuple[str, ...]
+
+
 class Section(Struct, frozen=True, kw_only=True):
     """A kind of added text, with the caps that injection applies to it. It becomes one fenced block."""
 
@@ -97,11 +114,23 @@ class Section(Struct, frozen=True, kw_only=True):
     max_context_tokens: int | None = None
     """For the whole context."""
     max_context_items: int | None = None
+    pools: tuple[Pool, ...] = ()
+    optional_tokens: int | None = None
+    """Once the first pool holds this much, only `important` additions enter."""
     may_cut: bool = False
     """An addition that does not fit is shortened rather than dropped."""
     replaces_result: bool = False
     remembered: bool = True
     """It comes from earlier sessions, so only the agents in `privacy.agents` may have it."""
+    unasked: bool = False
+    """Nothing in the event called for it, so to add it is no use of a memory, and to leave it out no loss."""
+    corrects: bool = False
+    """A key is added again if its `revision` has changed."""
+    closing: str = ""
+    """A last line. `{more}` stands for how many of `total` the context does not hold."""
+    total: int = 0
+    advice: str = ""
+    """What the user can do when an `important` addition does not fit."""
     order: int = 0
     """Where the harness's size limit bites, the lowest is served first."""
 
@@ -118,6 +147,28 @@ class Addition(Struct, frozen=True, kw_only=True):
     """Names it in receipts. Left empty for a memory, whose title may be purged."""
     withheld: str = ""
     """For a replaced result: what the model would have received."""
+    short: str = ""
+    """The start of `text` that is never cut. Where room is scarce, it is added alone."""
+    whole: bool = True
+    """False if there is more to say under this key. A whole addition is then still added later."""
+    revision: str = ""
+    """Stands for what it says, so that a feature can tell later whether the context is out of date."""
+    instruction: bool = False
+    """It is the user's own rule, and is fenced as one."""
+    important: bool = False
+    """The user is told if it does not fit."""
+    group: str = ""
+    """Additions that follow each other in one group are added together or not at all."""
+    reason: str = ""
+    """Why it was offered, for `explain` and `why`. It is stored, so it must not quote a memory."""
+    shown: str = ""
+    """Names it to the user, in place of `label`. It is not stored."""
+
+
+class Notice(Struct, frozen=True):
+    """A line for the user alone, which a feature may return among its additions."""
+
+    text: str
 
 
 class Reply(Struct, frozen=True, kw_only=True):

@@ -33,6 +33,9 @@ class Injection(Group, frozen=True):
     k: Count = 3
     max_chars: Count = 1500
     pins_max_chars: Count = 1500
+    brief_tokens: Count = 800
+    context_tokens: Count = 2000
+    notify: bool = True
     show_budget: bool = True
     min_matched_terms: Positive = 2
 

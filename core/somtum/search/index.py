@@ -89,6 +89,10 @@ class Index:
         keys = np.array([words.key(term.text) << 32 for term in terms], np.uint64)
         return self._postings.searchsorted(keys), self._postings.searchsorted(keys | 0xFFFFFFFF)
 
+    def holders(self, keys: NDArray[np.uint64]) -> Rows:
+        """For each of these `words.key`, about how many memories hold it."""
+        return self._postings.searchsorted(keys << 32 | 0xFFFFFFFF) - self._postings.searchsorted(keys << 32)
+
     def rarity(self, terms: Sequence[words.Term]) -> float:
         """Roughly how much these terms could tell memories apart. It is quicker than scoring them."""
         starts, ends = self._spans(terms)

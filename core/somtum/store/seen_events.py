@@ -37,5 +37,9 @@ def earlier(event: Event, *what: str) -> SeenEvent | None:
     return SeenEvent(*found[0]) if found else None
 
 
+def forget(event: Event, *what: str) -> None:
+    execute("DELETE FROM sighting WHERE key = ?", key(event, *what))
+
+
 def expire() -> None:
     execute("DELETE FROM sighting WHERE at < ?", time.time() - _KEPT_SECONDS)

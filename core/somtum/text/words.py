@@ -90,6 +90,11 @@ def key(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace"))
 
 
+def english_keys(lower: list[str]) -> list[int]:
+    """The keys of plain English words. For many that are seen only once, it is far quicker than `terms`."""
+    return [zlib.crc32(stem.encode()) for stem in _stemmer("english").stemWords(lower)]
+
+
 @lru_cache(maxsize=20_000)
 def _of_chunk(chunk: str) -> tuple[Term, ...]:
     if chunk.isascii():
