@@ -74,6 +74,12 @@ Every new component needs a story.
 Ask me before adding new dependencies.
 I don't want emojis in commit messages, ever.
 In this project, migrations are generated with alembic.
+Tests should never hit the network.
+Commit messages should follow Conventional Commits.
+Never, ever run rm -rf outside the repo.
+Always check whether the file exists before writing.
+Next time, run the tests before you push.
+When adding a dependency, ask me first.
 Rule of thumb: one assertion per test.
 Bitte immer pnpm verwenden.
 Verwende niemals npm in diesem Projekt.
@@ -93,6 +99,7 @@ Use Redis for the queue
 Let's go with SQLite for the cache, since it needs no server.
 We switched from Jest to Vitest.
 We use yarn here.
+We deploy with Fly on every merge.
 This project uses poetry.
 Decision: invoices are stored in cents.
 We're going with gRPC between the services.
@@ -154,6 +161,10 @@ Don't touch the tests, they are fine.
 no, use tabs instead
 Use 8px instead of 12px.
 The e2e tests need Docker running.
+Remember the bug we fixed yesterday, it's back
+In the future I will add more tests.
+don't push until CI is green
+We moved files to src, update imports.
 Es stürzt immer noch ab.
 Siempre falla al arrancar.
 Ça ne marche toujours pas.
