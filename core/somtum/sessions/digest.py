@@ -6,6 +6,7 @@ It depends only on the turns so far, so a transcript that has grown gives the sa
 import re
 import time
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -109,12 +110,13 @@ def _parts(text: str) -> Iterator[str]:
 class _Digest:
     def __init__(self, settings: Settings, root: str) -> None:
         self._settings = settings
-        self._root = root
-        name = re.escape(root.rstrip("/\\")) if len(root) > 3 else "(?!)"
+        self._root = root.rstrip("/\\")
+        name = re.escape(self._root) if len(root) > 3 else "(?!)"
         self._root_in_text = re.compile(rf"cd [\"']?{name}/?[\"']? && |(?<![\w/]){name}[/\\](?=[\w.])")
         self._seen: set[int] = set()
         self._failing: set[str] = set()
         self._edited: set[str] = set()
+        self._name = lru_cache(maxsize=4096)(lambda path: self._clean(file_paths.relative(path, root) or path))
 
     def kept(self, turn: Turn) -> Iterator[tuple[Role, str]]:
         if turn.kind == "prose":
@@ -133,7 +135,7 @@ class _Digest:
 
     def _call(self, turn: Turn) -> Iterator[tuple[Role, str]]:
         if turn.action == "edit":
-            names = [self._clean(file_paths.relative(path, self._root) or path) for path in turn.paths]
+            names = [self._name(path) for path in turn.paths]
             yield "edited", excerpts.start(", ".join(name for name in names if name not in self._edited), _ARGUMENTS)
             self._edited.update(names)
         elif turn.action == "other":
@@ -161,7 +163,8 @@ class _Digest:
         return fence.defuse(redact(fence.split(text)[0], self._settings)).strip()
 
     def _short(self, text: str) -> str:
-        return self._root_in_text.sub("", self._clean(text))
+        text = self._clean(text)
+        return self._root_in_text.sub("", text) if self._root in text else text
 
     def _is_new(self, text: str) -> bool:
         """Whether this is the first time. The model need not read anything twice."""

@@ -22,12 +22,12 @@ _NARRATION = re.compile(
     r"(?:(?:let me|let's|let’s|i['’]ll|i will|i['’]m going to)\b(?:[^.!?\n]|[.!?](?=\w)){0,140}+[.:…]*)?"
 )
 _REASON = re.compile(r"(?i)\b(?:because|since|instead|rather|so|but|not|without|avoid|fix|revert)\b|n['’]t\b")
-_STATES_A_NORM = re.compile(
-    r"(?i)\b(?:must|never|always|do not|don't|should not|deprecated|instead|requires?|not supported|only)\b"
-    r"|^\W*(?:\d+\W+)?(?:use|keep|avoid|prefer|ensure|note|warning|hint)\b"
+_NORM_WORD = re.compile(
+    r"\b(?:must|never|always|do not|don't|should not|deprecated|instead|requires?|not supported|only)\b"
 )
+_NORM_START = re.compile(r"\W*(?:\d+\W+)?(?:use|keep|avoid|prefer|ensure|note|warning|hint)\b")
 _SENTENCE = re.compile(r"(?:[^\W\d]+[,;:]? ){4}")
-_SOURCE = re.compile(r"^(?:[+#/<]|\d+[:\t→]|\S+:\d+[:-])|[{};(,]$")
+_SOURCE = re.compile(r"[+#/<]|\d+[:\t→]|\S+:\d+[:-]")
 _TROUBLE = re.compile(r"(?i)error|fail|fatal|exception|panic|denied|not found|cannot|can't|could not|no such|missing")
 
 
@@ -59,7 +59,8 @@ def command(text: str, most: int) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    return [start(line, _LINE) for each in ends(text, _SCANNED).splitlines() if (line := " ".join(each.split()))]
+    lines = map(" ".join, map(str.split, ends(text, _SCANNED).splitlines()))
+    return [line if len(line) <= _LINE else start(line, _LINE) for line in lines if line]
 
 
 def _within(lines: list[str], most: int) -> list[str]:
@@ -73,7 +74,8 @@ def _within(lines: list[str], most: int) -> list[str]:
 
 
 def _in_order(lines: list[str], chosen: list[str], is_new: IsNew) -> str:
-    return start("\n".join(line for line in dict.fromkeys(lines) if line in chosen and is_new(line)), RESULT)
+    wanted = set(chosen)
+    return start("\n".join(line for line in dict.fromkeys(lines) if line in wanted and is_new(line)), RESULT)
 
 
 def failure(text: str, is_new: IsNew) -> str:
@@ -84,10 +86,18 @@ def failure(text: str, is_new: IsNew) -> str:
     return _in_order(lines, chosen, is_new)
 
 
+def _is_norm(line: str) -> bool:
+    """The cheapest tests come first."""
+    if line.count(" ") < 4 or line[-1] in "{};(," or _SOURCE.match(line):
+        return False
+    lower = line.lower()
+    return bool((_NORM_WORD.search(lower) or _NORM_START.match(lower)) and _SENTENCE.search(line))
+
+
 def success(text: str, is_new: IsNew, *, reported: bool) -> str:
     """How it ended, and any sentence that states a norm. Of a report, such as a subagent's, how it began."""
     lines = _lines(text)
     chosen = _within(lines, _REPORT) if reported else _within(lines[::-1], _TAIL)
-    norms = [line for line in lines if _STATES_A_NORM.search(line) and _SENTENCE.search(line)]
-    chosen += _within([line for line in norms if not _SOURCE.search(line)], RESULT - len("\n".join(chosen)) - 1)
+    norms = [line for line in lines if _is_norm(line)]
+    chosen += _within(norms, RESULT - len("\n".join(chosen)) - 1)
     return _in_order(lines, chosen, is_new)

@@ -8,6 +8,7 @@ _TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
 _QUOTES = ("``", "''", '""', "“”", "‘’", "«»", "「」")
 _NAMED_AFTER = (
     r"(?i)\s?(?:(?:and|or|/|…|\.\.\.)\s?<|(?:[a-z]+ )?(?:tags?|elements?|markers?|markup|blocks?|sections?|syntax)\b"
+    r"|(?:is|hides|marks|means|keeps|works|text|content|parts?|spans?|regions?|fields?|attribute|keyword|wrapper) "
     r"|标签|標籤|タグ|태그|тег)"
 )
 _NAMED_BEFORE = (
@@ -26,7 +27,9 @@ def spans(text: str) -> list[Span]:
         if not tag[1]:
             opened.append(tag)
         elif opened:
-            start = opened.pop().start()
+            start, inside = opened.pop().span()
+            if tag.start() - inside < 9 and text[inside : tag.start()].strip() in ("and", "or", "/", "...", "…"):
+                continue
             while found and found[-1][0] > start:
                 found.pop()
             found.append((start, tag.end()))

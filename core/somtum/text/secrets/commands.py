@@ -25,7 +25,7 @@ _OWN_ARGUMENTS = (
 _PORTS = r"[\d.]*\d+:\d+(?::\d+)?(?:/\w+)?"
 _TAKES_INPUT = (
     r"--(?:password|token)-stdin|--with-token|sudo -S|passwd\b|secret (?:set|put|create)"
-    r"|--passphrase-fd|\blogin\b|kinit"
+    r"|--passphrase-fd| login\b|kinit"
 )
 _USER = r"[\"']?[\w.@\\/-]{0,80}+"
 _IN_PLACE = (
@@ -36,6 +36,8 @@ _IN_PLACE = (
     ("rabbitmqctl", r"rabbitmqctl (?:add_user|change_password) \S+ "),
     ("vault login", r"vault login (?!-)(?=\S{0,40}\d)"),
     ("net user", r"net user \S+ (?=\S{0,40}\d)"),
+    ("curl ", r" (?:-b|--cookie) [\"']?[\w-]{1,40}=(?=\S{0,40}\d)"),
+    (":5432:", r":5432:[\w*-]{1,64}:[\w*-]{1,64}:"),  # .pgpass
     ("securestring", r"(?i:ConvertTo-SecureString (?:-String )?)(?=['\"])"),
     ("auth", r"(?:[aA]uth(?: ?= ?)?|Credentials?)\([\"'][^\"'\n]{1,80}[\"'], ?(?=[\"'])"),
 )
@@ -83,9 +85,10 @@ def _piped(scan: Scan) -> Iterator[Span]:
     """As in `echo X | docker login --password-stdin`, and the same with `<<<`."""
     text = scan.text
     for place in scan.places("echo ", "printf "):
-        echo = pattern(r"\w+ (?:-\w+ |[\"']?%s(?:\\n)?[\"']? )?(?=[^|\n]{1,300}\|([^|\n]{1,200}))").match(text, place)
-        if echo and pattern(_TAKES_INPUT).search(echo[1]):
-            yield from (span for span in _argument(text, echo.end()) if span[1] - span[0] > 3)
+        echo = pattern(r"\w+ (?:-\w+ |[\"']?%s(?:\\n)?[\"']? )?").match(text, place)
+        pipe = echo and pattern(rf"{_ARGUMENT} ?\|(?P<next>[^|;&\n]{{1,200}})").match(text, echo.end())
+        if echo and pipe and pattern(_TAKES_INPUT).search(pipe["next"]):
+            yield from _argument(text, echo.end())
     for place in scan.places("<<<"):
         if pattern(_TAKES_INPUT).search(scan.line_before(place)):
             yield from _argument(text, place + 3 + text.startswith(" ", place + 3))

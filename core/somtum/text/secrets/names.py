@@ -13,10 +13,10 @@ Kind = Literal["password", "token", "key"]
 
 # ruff: noqa: SIM905 - as lists, these would take hundreds of lines
 
-_STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "cookie", "salt", "sessi", "pin", "psk")
+_STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "cookie", "salt", "sessi", "pin", "psk", "_pat")
 _PASSWORD = (
     r"[a-z]*(?:pass(?:word|wd|phrase|code|wort)|pwd)"
-    r"|(?:db|pg|my?sql|smtp|ssh|ftp|admin|root|user|store|key|require)?(?:pass|pw)|psk"
+    r"|(?:db|pg|my?sql|smtp|ssh|ftp|admin|root|user|bind|wifi|store|key|require)?(?:pass|pw)|psk"
 )
 _TOKEN = (
     r"[a-z]*(?:secret|token)|credentials?|creds|(?:master)?auth|cookie"
@@ -38,17 +38,18 @@ _ABOUT_IT = frozenset(
     stdin command cmd helper store manager input column param scope scopes domain host user username email""".split()
 )
 _SIGN = (
-    r"(?:\\?[\"']\]?|\*\*|`)?(?:"
+    r"(?:\\?[\"']\]?|\*\*|`| \([\w -]{1,30}\)(?= *[|:]))?(?:"
     r"(?P<sign>(?:: ?(?:str|string)| string)?[ \t]{0,40}(?::=|=>|[:=：＝](?![:=]))(?:\*\*(?= ))?[ \t]{0,40})"
     r"|(?P<call>(?<=[\"']), ?(?=[\"'])|\((?=[\"']))"  # getenv("API_KEY", "…") and setPassword("…")
     r"|(?P<pair>,?\s{1,40}[\"']?(?:value|content)[\"']?[:=] ?|>(?=[^<\s]{1,200}</))"  # Kubernetes, and XML
     r"|(?P<cell> {0,40}\| {0,40}(?=[^|\s])|\t{1,9}| {2,40}(?=\S))"
-    r"|(?P<space> ))"
+    r"|(?P<space> |(?=\n)))"
 )
 _VALUE = (
-    r"[bfr]?\\?\"(?P<double>[^\"\n]{1,4000}?)\\?\"|[bfr]?['`](?P<single>[^'`\n]{1,4000}+)['`]"
-    r"|[\"']?(?P<bare>(?:[^\s\"'`\\<，。；、）（]|<(?!/)|\\(?![nrt\"'\s])){1,4000}+)"
+    r"[bfr]?\\?\"(?P<double>(?![ \\])[^\"\n]{1,4000}?)\\?\"|[bfr]?['`](?P<single>(?! )[^'`\n]{1,4000}+)['`]"
+    r"|(?:[\"'](?=\w))?(?P<bare>(?:[^\s\"'`\\<，。；、）（]|<(?!/)|\\(?![\\nrt\"'\s])|(?<=\w)[\"'](?=\w)){1,4000}+)"
 )
+_ENDS_WITH_IT = r"(?i)(?:pass[a-z]*|pwd?|secret|token|key|credentials?|psk|auth)\Z|(?-i:\A[A-Z_\d]+\Z)"
 _NEXT_FIELD = r"[;&,](?=[A-Za-z_][\w .-]{0,30}[=:])|[.,;:)}|]++\Z"
 
 
@@ -77,7 +78,7 @@ def kind_of(name: str) -> Kind | None:
         kind: Kind | None = None
         if pattern(_PASSWORD).fullmatch(word) or (word == "pin" and name.isupper()):
             kind = "password"
-        elif pattern(_TOKEN).fullmatch(word):
+        elif pattern(_TOKEN).fullmatch(word) or (word == "pat" and name.isupper()):
             kind = "token"
         elif word in ("key", "salt"):
             named = not _SECRET_KEYS.isdisjoint(earlier[-2:]) or (name.isupper() and bool(earlier))
@@ -89,11 +90,10 @@ def kind_of(name: str) -> Kind | None:
 
 def _given(scan: Scan, name: str, kind: Kind, start: int, end: int, *, foreign: bool = False) -> Iterator[Span]:
     text = scan.text
-    if (kind == "key" and text[start - 1 : start] in ("?", "&")) or (
-        kind == "key" and scan.lower[max(start - 20, 0) : start].rstrip(" ").rpartition(" ")[2] in _SECRET_KEYS
-    ):
+    earlier = scan.lower[max(start - 20, 0) : start].rstrip(" ").rpartition(" ")[2]
+    if kind == "key" and (earlier in _SECRET_KEYS or text[start - 1 : start] in ("?", "&") or name == "--key"):
         kind = "token"
-    elif kind != "password" and scan.lower[max(start - 20, 0) : start].rstrip(" ").rpartition(" ")[2] in _NOT_SECRET:
+    elif kind != "password" and earlier in _NOT_SECRET:
         return
     sign = pattern(_SIGN).match(text, end)
     if sign and name.lower().endswith("cookie") and sign["sign"]:
@@ -101,7 +101,7 @@ def _given(scan: Scan, name: str, kind: Kind, start: int, end: int, *, foreign: 
     elif sign and (span := _assigned(scan, name, kind, start, sign)):
         yield span
     elif foreign or not (sign and sign["sign"]):
-        is_word = name.isalpha() and name.lower() not in ("pass", "auth")
+        is_word = name.isalpha() and (name.lower() not in ("pass", "auth") or text.startswith(" is ", end))
         if is_word or foreign or name.isupper():
             yield from prose.spans(text, kind, start, end, foreign=foreign)
         if kind != "key":
@@ -111,7 +111,9 @@ def _given(scan: Scan, name: str, kind: Kind, start: int, end: int, *, foreign: 
 def _assigned(scan: Scan, name: str, kind: Kind, start: int, sign: re.Match[str]) -> Span | None:
     text, joint = scan.text, sign.lastgroup
     below = pattern(r"(?:[|>][+-]?)?\s{0,3}\n\s{0,40}(?:```\n)?(?=\S{1,300}+ *(?:\n|\Z))").match(text, sign.end())
-    found = pattern(_VALUE).match(text, below.end() if below and joint == "sign" else sign.end())
+    if joint == "space" and (sign[0].strip() or not pattern(_ENDS_WITH_IT).search(name)):
+        return None
+    found = pattern(_VALUE).match(text, below.end() if below else sign.end())
     if not (found and found.lastgroup):
         return None
     (first, last), quoted = found.span(found.lastgroup), found.lastgroup != "bare"
@@ -138,7 +140,7 @@ def _assigned(scan: Scan, name: str, kind: Kind, start: int, sign: re.Match[str]
 
 def _follows(scan: Scan, name: str, kind: Kind, start: int, value: str, *, quoted: bool) -> bool:
     """With no sign between the two, the value must speak for itself."""
-    if name.lower() in ("pass", "auth", "pwd") or value.startswith("-"):
+    if name.lower() in ("pass", "auth", "pwd") or value[0] in "-([":
         return False
     if kind == "token":
         return values.is_token(value)
@@ -166,7 +168,8 @@ def _is_password(name: str, sign: str, value: str, after: str | None) -> bool:
     """`after` is what follows a value that has no quotes."""
     if name.lower() in ("pass", "pw", "pwd"):  # Also a test's result, a step of a loop, and the working directory.
         is_result = name == "PASS" and sign != "="
-        return len(value) >= 6 and not (is_result or value[0] == "/") and (after is None or values.is_mixed(value))
+        literal = after is None and not pattern(r"[ <]").search(value)
+        return len(value) >= 6 and not (is_result or value[0] == "/") and (literal or values.is_mixed(value))
     if after is None:
         return not (" " in value and pattern(r"(?i)pass|must|required|invalid|enter ").search(value))
     if sign.strip() in ("=", ":=") and sign != "=" and pattern(r"(?i)[a-z_]*pass[a-z_]*\d?").fullmatch(value):

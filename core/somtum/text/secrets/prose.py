@@ -19,14 +19,18 @@ _TOKENS = (
     r"密[钥鑰]|秘钥|令牌|金鑰|トークン|シークレット|(?:API|アクセス) ?キー|秘密鍵"
     r"|토큰|API ?키|токен|ключ|секрет|schlüssel|clé|โทเค็น"
 )
-_OTHER_SCRIPT = r"[\xc0-\xd6\xd8-\xf6\xf8-\u1fff\u3040-\ud7ff]"
+_NO_LETTER = bytes([*range(0xC3), 0xE2, *range(0xEE, 0x100)])
+"""In UTF-8, these bytes start no letter outside ASCII. Most such text has only dashes, arrows and emoji."""
 _LINKS = frozenset(
-    "is was are be now becomes remains still just simply : = - — – -> → => ist lautet war auf es era "  # noqa: SIM905
+    "'s is was are be now becomes remains still just simply : = - — – -> → => ist lautet war auf es era "  # noqa: SIM905
     "est é è jest je är er adalah là это".split()
 )
 _CHANGES = r"(?i)(?:re)?set|change[ds]?|update[ds]?|rotated?|defaults?|switch(?:ed)?"
 _PREPOSITIONS = ("for", "of", "on", "to", "in", "at", "from", "i", "we", "you", "that", "has", "will", "should", "here")
-_WORD = r"[\"'`“‘«「]([^\"'`“”‘’«»「」\n]{1,100})[\"'`”’»」]|\([^()\n]{1,40}\)|[:=](?![\w/])|[!-~]*[!-9;-~]|:|[^\s!-~]+"
+_WORD = (
+    r"'s(?= )|[\"'`“‘«「]([^\"'`“”‘’«»「」\n]{1,100})[\"'`”’»」]"
+    r"|\([^()\n]{1,40}\)|[:=](?![\w/])|[!-~]*[!-9;-~]|:|[^\s!-~]+"
+)
 _MAX_WORDS = 10
 
 
@@ -34,7 +38,7 @@ def foreign_names(scan: Scan) -> Iterator[re.Match[str]]:
     for place in scan.places(*_IN_ASCII):
         if name := pattern(rf"(?i)\b(?:{'|'.join(_IN_ASCII)})\b(?P<token>\A)?").match(scan.text, place):
             yield name
-    if not scan.text.isascii() and pattern(_OTHER_SCRIPT).search(scan.text):
+    if not scan.text.isascii() and scan.text.encode(errors="replace").translate(None, _NO_LETTER):
         yield from pattern(rf"(?i){_PASSWORDS}|(?P<token>{_TOKENS})").finditer(scan.text)
 
 
@@ -46,8 +50,10 @@ def spans(text: str, kind: str, start: int, end: int, *, foreign: bool) -> Itera
 
 
 def _after(text: str, kind: str, start: int, end: int, foreign: bool) -> Span | None:
-    sentence = pattern(r"(?:[^\n.!?。;]|[.!?;](?=\S)){0,160}+[!?]*(?:(?<=:)\n\S{1,200})?").match(text, end)
-    if not sentence or not (foreign or pattern(r" (?:is|was|are|to|be|as)\b|[:=—–→]| - ").search(sentence[0])):
+    sentence = pattern(r"(?:[^\n.!?。;\\]|\\(?![nt\\])|[.!?;](?=\S)){0,160}+[!?]*(?:(?<=:)\n\S{1,200})?").match(
+        text, end
+    )
+    if not sentence or not (foreign or pattern(r" (?:is|was|are|to|be|as)\b|[:=—–→]| ->? |\A's ").search(sentence[0])):
         return None
     changes = bool(pattern(rf"{_CHANGES}\b").search(text, max(start - 40, 0), start))
     linked, about_it = False, True
@@ -81,7 +87,7 @@ def _trimmed(text: str, start: int) -> Span:
 
 def _is_secret(value: str, kind: str, *, sure: bool, plain: bool) -> bool:
     """`sure`: the sentence is about the secret itself. `plain`: it is quoted or comes last, so a word will do."""
-    if not value or values.is_reference(value):
+    if not value or values.is_reference(value) or pattern(r"[a-z-]{3,}=.").match(value):
         return False
     if kind != "password":
         return sure and (values.is_generated(value) or (kind == "token" and values.is_token(value)))

@@ -1,7 +1,6 @@
 """A text that is being searched for secrets."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 Span = tuple[int, int]
@@ -20,14 +19,16 @@ class Scan:
         self.lower = self.ascii.lower().decode()
         """It has the same positions as the text."""
 
-    def places(self, *words: str) -> Iterator[int]:
+    def places(self, *words: str) -> list[int]:
         """Where each of these words, given in lower case, starts."""
         lower = self.lower
+        found = []
         for word in words:
             if word in lower:
                 place = -1
                 while (place := lower.find(word, place + 1)) >= 0:
-                    yield place
+                    found.append(place)
+        return found
 
     def line_before(self, place: int, most: int = 300) -> str:
         """A line that ends in a backslash goes on."""

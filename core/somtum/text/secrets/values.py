@@ -6,7 +6,7 @@ _PLACEHOLDER = (
     r"(?i:true|false|none|null|nil|undefined|string|str|bytes|text|any|bool|boolean|int|required|optional|include"
     r"|same-origin|n/a|todo|tbd|redacted|\[redacted\].*|[*.x•…_-]+|(?:your|my)[_-][a-z_-]+)"
     r"|\\?\$(?:[({].*|[A-Za-z_]+(?::\w+)?|[A-Z_][A-Z\d_]*|\d|\w*(?i:pass|pw|secret|token|key)\w*)"
-    r"|%(?:\w+%|[-+#]?[a-z]|\(\w+\)s)|<[^>]*>|<[A-Za-z_ -]*|#?\{[{%].*|#?\{[\w.\[\]'\"]*\}?"
+    r"|%(?:\w+%|[-+#]?[a-z]|\(\w+\)s)|<[^>]*>|<[A-Za-z_ -]*|#?\{[{%].*|#?\{(?:[A-Za-z_.\[\]'\"]*|\d\d?|[\w.]*(?i:pass|pw|secret|token|key)\w*)\}?"
     r"|[|>][+-]?|[A-Z]+(?:_[A-Z]+)+"
 )
 _TERM = (
@@ -25,8 +25,8 @@ _PLACE = (
     r"|.*/.*\.\w{1,5}(?::\d+)*|[\w.-]+\.(?:py|go|[jt]sx?|rs|rb|java|md|txt|json|ya?ml|toml|env|pem|key|sh|com|org|io)(?::\d+)*"
 )
 _REFERENCE = (
-    r"[*&!]?(?:os|self|this|settings|config|cfg|conf|process|env|args|argv|opts|options|req|request|params|data|var"
-    r"|secrets|sys|user|form|input|props|ctx)[.\[].*|[*&]?[A-Za-z_][A-Za-z_.]*+(?:\[\w{0,9}\]|\([\w.,]{0,40}\)|[(\[{]\Z).*"
+    r"\+\D*\d?\d?|[*&!]?(?:os|self|this|settings|config|cfg|conf|process|env|args|argv|opts|options|req|request|params|data|var"
+    r"|secrets|sys|user|form|input|props|ctx)[.\[].*|[*&]?[A-Za-z_][A-Za-z_.]*+(?:\[\w{0,9}\]|\([\w.,]{0,40}\)|\(\w+=|[(\[{]\Z).*"
 )
 _EXPRESSION = r"[*&!@:]?[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?:[(\[<{].*)?|[(\[{/~.].*"
 _DESCRIPTION = (
@@ -36,6 +36,7 @@ _DESCRIPTION = (
     r"|default|(?:min|max)(?:imum)?|below|above|there|right|fine|good|gone|lost|kept|reset|enough|ready|better|longer"
     r"|shorter|[bs]crypt|hash(?:es)?|vault|keychain|string|email|username|local|stdin|input|value|field|always|never"
     r"|erforderlich|falsch|requerida|obligatori[ao]|obligatoire|incorrect[ao]|requis|least|check|enter|please|unchanged"
+    r"|flag|option|argument|switch|parameter"
 )
 
 
