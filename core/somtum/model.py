@@ -388,6 +388,12 @@ class Revision(Struct, frozen=True, kw_only=True):
     body: str = ""
     files: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    """From the memory's `session`. Sync never sends it."""
+
+
+WORDING = ("kind", "title", "body", "files", "tags")
+"""The fields of a memory whose earlier values are kept in its history."""
 
 
 class Memory(Struct, frozen=True, kw_only=True):
@@ -449,6 +455,12 @@ class Memory(Struct, frozen=True, kw_only=True):
     purged: bool = False
     fingerprints: tuple[str, ...] = ()
     """Only once purged: hashes of what it said, so that it is not extracted again."""
+
+    @property
+    def wording(self) -> Revision:
+        """The present one, with the time at which it was written."""
+        fields = {name: getattr(self, name) for name in WORDING}
+        return Revision(at=self.worded_at or self.created_at, evidence=self.evidence, **fields)
 
     @property
     def successors(self) -> tuple[str, ...]:

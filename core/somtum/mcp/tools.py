@@ -11,7 +11,7 @@ from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit import off_switch
 from somtum.mcp import schemas
-from somtum.memory import editing, linked, render, write
+from somtum.memory import editing, linked, render, trust, write
 from somtum.memory.visibility import View
 from somtum.model import Event, Memory, SomtumError
 from somtum.projects import file_paths
@@ -92,7 +92,7 @@ def _active(project: Project, id: str) -> Memory:
 
 def _agents_to_change(project: Project, id: str, command: str) -> Memory:
     memory = _active(project, id)
-    if write.is_from_user(memory) or memory.project is None:
+    if trust.is_from_user(memory) or memory.project is None:
         raise SomtumError(f"That memory is the user's own word. Ask them to run: somtum {command} {id}")
     return memory
 
@@ -128,4 +128,9 @@ def _remember(request: schemas.Remember, project: Project, caller: Event, view: 
     kept = write.remember(project, statement)
     if kept.outcome == "forgotten":
         return "Not stored: this was forgotten on purpose."
-    return f"{'Remembered' if kept.outcome == 'inserted' else 'Already known'} as {view.short_id(kept.memory.id)}."
+    answer = f"{'Remembered' if kept.outcome == 'inserted' else 'Already known'} as {view.short_id(kept.memory.id)}."
+    if kept.memory.held:
+        return f"{answer} It is like one that was forgotten, so it waits for the user's review."
+    if request.replaces and kept.outcome == "inserted" and not kept.replaced:
+        return f"{answer} {request.replaces} stays too, since it may be about something else."
+    return answer

@@ -15,6 +15,12 @@ def is_users_wording(memory: Memory) -> bool:
     return memory.verified or (memory.origin == "typed" and not (memory.imported or memory.author))
 
 
+def is_from_user(memory: Memory) -> bool:
+    """An agent may not change or forget such a memory."""
+    given = memory.origin == "typed" or (memory.origin in ("imported", "synced") and memory.evidence is None)
+    return memory.kind == "rule" or memory.pinned or (given and not memory.author)
+
+
 def is_trusted(memory: Memory) -> bool:
     return is_users_wording(memory) or memory.reviewed_at is not None
 

@@ -13,6 +13,7 @@ MAX_TITLE = 300
 MAX_BODY = 20_000
 MAX_NAMES = 100
 MAX_NAME = 1000
+_MAX_HASHES = 5000
 _ID = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]{1,128}")
 _ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
 
@@ -25,8 +26,7 @@ def cleaned(memory: Memory, settings: Settings) -> Memory:
         if not _ID.fullmatch(id):
             raise SomtumError("An id must have 1 to 128 characters, and no spaces.")
     if memory.purged:
-        return tombstone(memory, memory.fingerprints[:MAX_NAMES])
-    evidence = memory.evidence and Evidence(redact(memory.evidence.quote, settings)[:MAX_BODY], memory.evidence.speaker)
+        return tombstone(memory, memory.fingerprints[:_MAX_HASHES])
     labels = {name: getattr(memory, name) for name in ("author", "branch", "agent", "session", "commit")}
     if max(len(memory.commands), len(memory.errors)) > MAX_NAMES:
         raise SomtumError(f"A memory can have {MAX_NAMES} commands and {MAX_NAMES} errors. Give fewer.")
@@ -34,7 +34,6 @@ def cleaned(memory: Memory, settings: Settings) -> Memory:
         _cleaned_words(memory, settings),
         commands=_names(memory.commands, settings),
         errors=_names(memory.errors, settings),
-        evidence=evidence,
         history=tuple(_cleaned_words(revision, settings) for revision in memory.history),
         **{name: _name(label, settings) or None for name, label in labels.items() if label},
     )
@@ -74,7 +73,9 @@ def _cleaned_words(worded: Worded, settings: Settings) -> Worded:
     if not title:
         raise SomtumError("The title is empty. Say what to remember.")
     files, tags = _names(worded.files, settings), _names(worded.tags, settings)
-    return replace(worded, title=title, body=redact(worded.body, settings).strip()[:MAX_BODY], files=files, tags=tags)
+    body, said = redact(worded.body, settings).strip()[:MAX_BODY], worded.evidence
+    evidence = said and Evidence(redact(said.quote, settings)[:MAX_BODY], said.speaker)
+    return replace(worded, title=title, body=body, files=files, tags=tags, evidence=evidence)
 
 
 def _names(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:

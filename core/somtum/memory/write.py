@@ -11,12 +11,11 @@ from msgspec.structs import replace
 from somtum import projects
 from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import duplicates, file_refs, transaction
-from somtum.memory.validation import MAX_NAMES, cleaned
+from somtum.memory import confirming, conflicts, duplicates, file_refs, forgotten, subjects, transaction, trust
+from somtum.memory.validation import cleaned
 from somtum.memory.visibility import View
-from somtum.model import Confirmation, Evidence, Kind, Memory, Origin, Revision, SomtumError
-from somtum.store import ledger, memories
-from somtum.text import fingerprints
+from somtum.model import WORDING, Evidence, Kind, Memory, Origin, SomtumError
+from somtum.store import memories
 
 Outcome = Literal["inserted", "confirmed", "forgotten"]
 
@@ -46,8 +45,9 @@ class Statement(Struct, frozen=True, kw_only=True):
     private: bool = False
     everywhere: bool = False
     replaces: str | None = None
+    """Unless this was typed, it is a model's claim, and may only mark the two as in conflict."""
     confirms: str | None = None
-    """The id of a memory that says the same in other words."""
+    """A model's claim that this memory says the same. Both stay, unless they came from one passage."""
     source_tokens: int = 0
 
 
@@ -56,6 +56,8 @@ class WriteResult(Struct, frozen=True):
     """`forgotten`: the user had forgotten this, so it was not stored again."""
     memory: Memory
     replaced: Memory | None = None
+    similar: tuple[Memory, ...] = ()
+    """Older memories that it may replace. The user decides."""
 
 
 def find(project: Project, prefix: str) -> Memory:
@@ -68,19 +70,11 @@ def find(project: Project, prefix: str) -> Memory:
     return found[0]
 
 
-def is_from_user(memory: Memory) -> bool:
-    """Only the user's words can replace such a memory."""
-    typed_in = memory.origin in ("typed", "imported", "synced") and memory.evidence is None and not memory.author
-    return memory.kind == "rule" or memory.pinned or typed_in
-
-
 def revised(memory: Memory, **changes: Any) -> Memory:
     """A later version, even if the clock says otherwise. Wording that is replaced goes to the history."""
     later = replace(memory, updated_at=max(datetime.now(UTC), memory.updated_at + timedelta(milliseconds=1)), **changes)
-    wording = {name: getattr(memory, name) for name in Revision.__struct_fields__ if name != "at"}
-    if any(getattr(later, name) != value for name, value in wording.items()):
-        earlier = Revision(at=memory.worded_at or memory.created_at, **wording)
-        return replace(later, worded_at=datetime.now(UTC), history=(*memory.history, earlier))
+    if any(getattr(later, name) != getattr(memory, name) for name in WORDING):
+        return replace(later, worded_at=datetime.now(UTC), history=(*memory.history, memory.wording))
     return later
 
 
@@ -92,39 +86,92 @@ def remember(project: Project, statement: Statement) -> WriteResult:
 def prepare(project: Project, statement: Statement) -> Callable[[], WriteResult]:
     """`remember` in two steps, of which only the second belongs in a transaction: hooks cannot wait for git."""
     new, view = _draft(project, statement), View(project)
+    if statement.origin != "typed" and forgotten.reworded(project.id, new):
+        new = replace(new, held="like_forgotten")
     _find_duplicate(new, statement, view)  # The view keeps git's answers.
-    return lambda: _store(project, new, statement, view)
+    cosines = conflicts.shortlist(view, new)
+    return lambda: _store(new, statement, view, cosines)
 
 
 def _find_duplicate(new: Memory, statement: Statement, view: View) -> Memory | None:
-    alike = memories.with_fingerprints(view.project.id, fingerprints.of(new))
-    named = memories.get(view.project.id, statement.confirms) if statement.confirms else None
-    same = [memory for memory in alike if duplicates.is_duplicate(memory, new)] + ([named] if named else [])
+    same = [each for each in duplicates.candidates(view.project.id, new) if duplicates.is_duplicate(each, new)]
+    if (named := _live(view.project, statement.confirms)) and conflicts.is_reread(named, new):
+        same.append(named)
     # If it took the place of its own replacement, the two would hide each other.
-    live = (each for each in same if not each.deleted_at and statement.replaces not in (each.id, *each.successors))
-    return next((each for each in live if _can_confirm(each, new, view)), None)
+    fit = (each for each in same if statement.replaces not in each.successors)
+    return next((each for each in fit if confirming.can_confirm(each, new, view, by_user=statement.by_user)), None)
 
 
-def _store(project: Project, new: Memory, statement: Statement, view: View) -> WriteResult:
+def _live(project: Project, id: str | None) -> Memory | None:
+    memory = memories.get(project.id, id) if id else None
+    return None if memory is None or memory.deleted_at else memory
+
+
+def _store(new: Memory, statement: Statement, view: View, cosines: Mapping[str, float]) -> WriteResult:
+    project = view.project
     with transaction.begin():
-        known = _find_duplicate(new, statement, view)
-        if known is None and statement.origin != "typed":
-            for each in memories.with_fingerprints(project.id, fingerprints.of(new)):
-                if each.deleted_at and (each.forgotten_here or not each.author):
-                    return WriteResult("forgotten", each)
-        kept = _confirmed(project, known, new, statement) if known else new
-        outcome: Outcome = "confirmed" if known else "inserted"
+        if known := _find_duplicate(new, statement, view):
+            changes = confirming.changes(project, known, new, by_user=statement.by_user)
+            kept = known if replace(known, **changes) == known else revised(known, **changes)
+        elif statement.origin != "typed" and (found := forgotten.match(project.id, new)):
+            if found[0] == "same":
+                return WriteResult("forgotten", found[1])
+            kept = replace(new, held="like_forgotten")
+        else:
+            kept = new
         transaction.save(project, [kept])
-        old = memories.get(project.id, statement.replaces) if statement.replaces else None
-        if old and not old.deleted_at and _may_replace(old, new, statement):
-            if statement.origin == "captured" and _last_said(old) > new.created_at:
-                # An old session is being backfilled, and what it said has since been replaced.
-                return WriteResult(
-                    "confirmed" if known else "inserted",
-                    kept if known or old.author else _supersede(project, kept, old),
-                )
-            return WriteResult(outcome, kept, _supersede(project, old, kept))
-    return WriteResult(outcome, kept)
+        replaced = _replace_named(project, kept, new, statement)
+        similar = _mark_similar(find(project, kept.id), new, statement, view, cosines)
+        return WriteResult("confirmed" if known else "inserted", find(project, kept.id), replaced, similar)
+
+
+def _replace_named(project: Project, kept: Memory, new: Memory, statement: Statement) -> Memory | None:
+    old = _live(project, statement.replaces)
+    if old is None or old.id == kept.id or not can_replace(old, kept):
+        return None
+    if statement.origin == "typed":
+        return supersede(project, old, kept)
+    if not conflicts.was_said_after(old, new):
+        return supersede(project, old, kept) if conflicts.may_retire(old, kept, by_user=statement.by_user) else None
+    if kept.id == new.id and not old.author and conflicts.may_retire(kept, old, by_user=trust.is_from_user(old)):
+        supersede(project, kept, old)  # What an old session said has since been replaced.
+    return None
+
+
+def _mark_similar(
+    kept: Memory, new: Memory, statement: Statement, view: View, cosines: Mapping[str, float]
+) -> tuple[Memory, ...]:
+    """Mark the newer of each similar pair as in conflict with the older. Returns those that `kept` may replace."""
+    if view.successor(kept):
+        return ()
+    # What this session gave a moment ago is in no shortlist yet.
+    siblings = [each.id for each in memories.from_session(new.session)] if new.session else []
+    ids = dict.fromkeys([statement.replaces, statement.confirms, *cosines, *siblings])
+    stored = [each for id in ids if id != kept.id and (each := _live(view.project, id)) and view.is_findable(each)]
+    if kept.id == new.id:
+        found = conflicts.similar(new, stored, cosines)
+    else:  # Only its open conflicts count, since the user may have kept it beside the others.
+        found = [each for each in stored if kept.id in each.conflicts_with or each.id in kept.conflicts_with]
+    named = [each for each in stored if each.id == statement.replaces and each not in found]
+    found += [each for each in named if conflicts.is_related(new.title, each.title, cosines.get(each.id, 0))]
+    older = tuple(each for each in found if not conflicts.was_said_after(each, new))
+    changed = [conflicts.marked(kept, [each.id for each in older])]
+    for each in found:
+        other = each
+        if each in older:
+            other = conflicts.unmarked(each, [kept.id])
+        elif each.id not in kept.conflicts_with:
+            other = conflicts.marked(each, [kept.id])
+        if kept.id == new.id and _is_repeated(each, new):
+            other = revised(other, confirmations=confirming.confirmations(each, new, by_user=statement.by_user))
+        changed.append(other)
+    transaction.save(view.project, [each for each in changed if each not in (kept, *found)])
+    return older
+
+
+def _is_repeated(stored: Memory, new: Memory) -> bool:
+    """Both are kept, but it still counts that the user had to say it again."""
+    return new.origin == "captured" and not stored.author and subjects.repeats(new.title, stored.title)
 
 
 def _draft(project: Project, statement: Statement) -> Memory:
@@ -156,89 +203,13 @@ _CARRIED_OVER = (
 )
 
 
-def _last_said(memory: Memory) -> datetime:
-    return max([memory.created_at, *(confirmation.at for confirmation in memory.confirmations)])
+def can_replace(old: Memory, new: Memory) -> bool:
+    """Not where every other project would lose a global memory."""
+    return old.project is not None or new.project is None
 
 
-def _can_confirm(known: Memory, new: Memory, view: View) -> bool:
-    """Whether `new` may count as a confirmation of `known`. Not where that would hide it, or share it further."""
-    if known.author or (known.project and not new.project) or (new.branch and known.branch not in (None, new.branch)):
-        return False
-    if (
-        new.project
-        and not known.project
-        and new.origin == "typed"
-        and (new.body or new.files or new.commands or new.errors or new.tags or new.pinned)
-    ):
-        return False
-    later = view.successor(known)
-    successor = memories.get(view.project.id, later) if later else None
-    return later is None or (successor is not None and successor.created_at > new.created_at)
-
-
-def _confirmed(project: Project, known: Memory, new: Memory, statement: Statement) -> Memory:
-    same_occasion = new.session and new.session in (
-        known.session,
-        *(each.session for each in known.confirmations),
-    )
-    confirmation = Confirmation(
-        at=new.created_at,
-        agent=new.agent,
-        session=new.session,
-        clone=new.clone,
-        correction=_correction(known, new, statement),
-    )
-    confirmations = known.confirmations if same_occasion else (*known.confirmations, confirmation)
-    if new.project and not known.project:  # Nothing else of one project may reach the others.
-        return known if same_occasion else revised(known, confirmations=confirmations)
-    changes: dict[str, Any] = {
-        "confirmations": confirmations,
-        "pinned": known.pinned or new.pinned,
-        "private": known.private or new.private,
-    }
-    if new.branch is None:
-        changes |= {"branch": None, "commit": None}
-    if statement.by_user or not is_from_user(known):
-        changes |= {
-            "body": known.body or new.body,
-            "files": tuple(dict.fromkeys(known.files + new.files)) if known.project else known.files,
-            **{
-                name: tuple(dict.fromkeys(getattr(known, name) + getattr(new, name)))[:MAX_NAMES]
-                for name in ("tags", "commands", "errors")
-            },
-        }
-    if new.created_at >= _last_said(known) and known.project:
-        changes["file_hashes"] = known.file_hashes | file_refs.hashes(project, changes.get("files", known.files))
-    if new.kind == "rule" and known.kind != "rule" and not statement.confirms:
-        changes |= {"kind": "rule", "evidence": new.evidence, "origin": new.origin, "body": new.body}
-        changes |= {"verified": new.verified, "reviewed_at": None, "imported": False}
-    elif statement.origin == "typed":
-        changes |= {"origin": "typed", "imported": False}
-    return known if all(getattr(known, name) == value for name, value in changes.items()) else revised(known, **changes)
-
-
-def _correction(rule: Memory, new: Memory, statement: Statement) -> Literal["missed", "ignored"] | None:
-    if (
-        rule.kind != "rule"
-        or not (statement.by_user and new.agent and new.session)
-        or new.created_at <= rule.created_at
-    ):
-        return None
-    # The prompt that repeats a rule usually gets it too, a moment before or after it is logged. That is too late.
-    before = new.created_at.timestamp() - 2
-    items = ledger.session_items(new.agent, new.session)
-    return (
-        "ignored" if any(item.key == rule.id and not item.dropped and item.at < before for item in items) else "missed"
-    )
-
-
-def _may_replace(old: Memory, new: Memory, statement: Statement) -> bool:
-    if old.project is None and new.project is not None:
-        return False  # Every other project would lose it.
-    return statement.by_user or not is_from_user(old)
-
-
-def _supersede(project: Project, old: Memory, new: Memory) -> Memory:
+def supersede(project: Project, old: Memory, new: Memory) -> Memory:
+    """Call it in a transaction."""
     replaced = [
         revised(each, superseded_by=new.id, also_superseded_by=tuple(id for id in each.successors if id != new.id))
         for each in (old, *synced_duplicates(old))
@@ -252,9 +223,9 @@ def synced_duplicates(memory: Memory) -> list[Memory]:
     """The same fact as learned on other machines. One would take this one's place if it alone were set aside."""
     return [
         other
-        for other in memories.with_fingerprints(memory.project or memories.GLOBAL, fingerprints.of_title(memory.title))
-        if other.origin == "synced" and other.id != memory.id and other.project == memory.project
-        if not other.deleted_at and (other.author or not memory.author) and duplicates.is_duplicate(other, memory)
+        for other in duplicates.candidates(memory.project or memories.GLOBAL, memory)
+        if other.origin == "synced" and other.project == memory.project
+        if (other.author or not memory.author) and duplicates.covers(memory, other)
     ]
 
 

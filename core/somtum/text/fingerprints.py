@@ -1,20 +1,32 @@
-"""Hashes that identify a fact whatever its case, punctuation and word endings.
+"""Hashes of what a memory says. They are all that a purge keeps, so none of them may ever change.
 
-Word order and negations count: "pnpm, not npm" is not "npm, not pnpm".
+Loose hashes ignore case, punctuation and word endings, and only find candidates: `UTC+2` and `UTC-2` have the same.
+Exact hashes tell whether a text is the same.
 """
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
 
 from somtum.kit.jsonl import identity
-from somtum.model import Memory
+from somtum.model import Memory, Revision
 
 _SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~\u00a1-\u00bf\u2010-\u2027\u2190-\u21ff\u3001-\u3003\u300a-\u300f]+")
 _FILLER = {"a", "an", "the", "please"}
 _ENDINGS = re.compile(r"(?<=\w\w)(?:ing|ed|e|s)+$")
 _NOT_PLURALS = {"https", "ftps", "wss"}
 _MIN_QUOTE_WORDS = 3
+_EXACT = "="
+_FIRST_WORD = re.compile(r"^[^\W\d_][^\W\d_']*(?:'[a-z]+)?(?=,? )")
+_FULL_STOP = re.compile(r"(?<=[\w)`'\"])[.。]\Z")
+
+
+def normalised(text: str) -> str:
+    """Without what cannot change its sense: a sentence's capital and full stop, curly apostrophes, line ends."""
+    lines = unicodedata.normalize("NFC", text).strip().splitlines()
+    text = _FULL_STOP.sub("", re.sub(r"(?<=\w)’(?=\w)", "'", "\n".join(line.rstrip() for line in lines)))
+    return _FIRST_WORD.sub(lambda word: word[0].lower() if word[0][1:].islower() else word[0], text)
 
 
 @lru_cache(maxsize=50_000)
@@ -45,11 +57,38 @@ def of_quote(quote: str) -> set[str]:
 
 
 def of(memory: Memory) -> set[str]:
-    if memory.purged:
-        return set(memory.fingerprints)
-    return of_title(memory.title) | of_quote(memory.evidence.quote if memory.evidence else "")
+    """What the store finds it by. A forgotten memory also answers to its earlier wordings."""
+    if memory.deleted_at:
+        return set(ever(memory))
+    return _loose(memory)
+
+
+def _loose(wording: Memory | Revision) -> set[str]:
+    return of_title(wording.title) | of_quote(wording.evidence.quote if wording.evidence else "")
+
+
+def _exact(*parts: str) -> str:
+    return _EXACT + identity(*map(normalised, parts))
 
 
 def ever(memory: Memory) -> tuple[str, ...]:
     """Of its earlier wordings too. This is what a purge keeps."""
-    return tuple(sorted(of(memory).union(*(of_title(revision.title) for revision in memory.history))))
+    if memory.purged:
+        return memory.fingerprints
+    found: set[str] = set()
+    wordings: tuple[Memory | Revision, ...] = (memory, *memory.history)
+    for each in wordings:
+        found |= {*_loose(each), _exact("title", each.title), _exact("whole", each.title, each.body)}
+        if each.evidence and of_quote(each.evidence.quote):
+            found.add(_exact("quote", each.evidence.quote))
+    return tuple(sorted(found))
+
+
+def has_said(hashes: Collection[str], title: str, body: str = "", quote: str = "") -> bool:
+    """Whether the memory with these hashes, from `ever`, had this very text or this very quote."""
+    if not any(each.startswith(_EXACT) for each in hashes):
+        # Release 0.1.0 purged it. The same letters are the nearest that its hashes come to the same text.
+        said = (of_title(title), of_title(quote), of_quote(quote))
+        return any(each and each.issubset(hashes) for each in said)
+    exact = [_exact("whole", title, body), _exact("whole", title, ""), _exact("quote", quote), _exact("title", quote)]
+    return any(each in hashes for each in (*exact, *([] if body else [_exact("title", title)])))

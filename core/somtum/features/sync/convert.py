@@ -17,13 +17,12 @@ from somtum.features.sync.copies import Copy, Stamped
 from somtum.kit.jsonl import identity
 from somtum.memory import trust
 from somtum.memory.validation import tombstone
-from somtum.model import Memory, Revision
+from somtum.model import WORDING, Memory
 from somtum.store.sync import Mark, Record
 from somtum.text import fingerprints
 
-_WORDING = tuple(name for name in Revision.__struct_fields__ if name != "at")
 _FIELDS: dict[str, Callable[[Memory], object]] = {
-    "wording": attrgetter(*_WORDING, "worded_at"),
+    "wording": attrgetter(*WORDING, "worded_at"),
     "forgotten": attrgetter("deleted_at"),
     "private": attrgetter("private"),
     "pinned": attrgetter("pinned"),
@@ -40,15 +39,11 @@ def _digest(memory: Memory, part: str) -> str:
     return identity(msgspec.json.encode(_FIELDS[part](memory), order="deterministic"))
 
 
-def _wording(memory: Memory) -> Revision:
-    return Revision(at=memory.worded_at or memory.created_at, **{name: getattr(memory, name) for name in _WORDING})
-
-
 def _value(memory: Memory, part: str) -> tuple[datetime, Any]:
     """When a part was last set, as far as the memory tells, and to what."""
     match part:
         case "wording":
-            wording = _wording(memory)
+            wording = replace(memory.wording, evidence=None)
             return wording.at, wording
         case "forgotten":
             return memory.deleted_at or memory.updated_at, memory.deleted_at is not None
@@ -119,11 +114,11 @@ def updated(memory: Memory, before: Copy, after: Copy, personal: bool) -> Memory
             changes |= _fields(name, part, now)
             latest = max(latest, min(part.at, now))
     if "title" in changes and memory.title:
-        history.add(_wording(memory))
+        history.add(memory.wording)
         if (changes["title"], changes["body"]) != (memory.title, memory.body):
             changes["evidence"] = None  # The quote was for the old words.
     if after.wording and after.wording != before.wording:
-        history.discard(after.wording.value)
+        history = {each for each in history if replace(each, evidence=None) != after.wording.value}
     new = replace(memory, updated_at=latest, history=copies.in_order(history), **changes)
     if not personal:  # Anyone in the team can write under any name.
         return new if trust.says_the_same(memory, new) else trust.distrusted(new)
@@ -133,7 +128,7 @@ def updated(memory: Memory, before: Copy, after: Copy, personal: bool) -> Memory
 def _fields(name: str, part: Stamped[Any], now: datetime) -> dict[str, Any]:
     match name:
         case "wording":
-            return {field: getattr(part.value, field) for field in _WORDING} | {"worded_at": part.value.at}
+            return {field: getattr(part.value, field) for field in WORDING} | {"worded_at": part.value.at}
         case "forgotten":
             return {"deleted_at": min(part.at, now) if part.value else None}
         case "successors":
