@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -208,3 +209,27 @@ def test_what_a_released_join_left_behind_is_recovered(machine, a, reset_since):
     assert ("Quince edit" in listed(machine, a, "--all")) != reset_since
     machine.somtum("reset", "-y", cwd=a.path)
     assert b"Quince" not in machine.stored_bytes()
+
+
+def test_a_split_knows_what_to_do_with_every_table(project):
+    """A table that is missing here needs a column that names its origin, or a place in one of the lists."""
+    origins = {"clone", "root", "directory", "memory"}
+    others = {"clone", "moved_memory", "sync_link", "sync_record", *project_rows._CACHES, *project_rows._PROHIBITIONS}
+    tables = project_rows._tables().items()
+    assert {name for name, has in tables if not origins & has.keys() and has.get("session") != "TEXT"} == others
+
+
+@pytest.mark.parametrize("action", ["split", "join"])
+@pytest.mark.parametrize("withheld_by", ["off", "reset"])
+def test_what_was_withheld_stays_so(machine, clone, action, withheld_by):
+    a, b = clone("a"), clone("b", "acme/starter" if action == "split" else "acme/b")
+    b.cli("reset", "-y")
+    time.sleep(0.01)
+    if withheld_by == "off":
+        a.cli("config", "set", "enabled", "false")
+    session = Session(machine, cwd=a.path).user("Always use quinces")
+    time.sleep(0.02)
+    a.cli(*(["config", "set", "enabled", "true"] if withheld_by == "off" else ["reset", "-y"]))
+    a.cli("project", action, *[b.path] * (action == "join"), "-y")
+    session.user("Always use pnpm").end()
+    assert a.titles() == {"Always use pnpm"}

@@ -32,8 +32,13 @@ class Project(Struct, frozen=True):
 
 def settings(project: str | None) -> Settings:
     """Those in force in a project, or the global ones. Outside git, a folder is as private as those above it."""
-    path = stored.plain_folder(project) if project else None
-    return config.load(project, above=tuple(stored.at_paths(map(str, Path(path).parents))) if path else ())
+    return config.load(project, above(project) if project else ())
+
+
+def above(project: str) -> tuple[str, ...]:
+    """For a folder outside git, the projects of the folders that hold it, the nearest first."""
+    path = stored.plain_folder(project)
+    return tuple(stored.at_paths(map(str, Path(path).parents))) if path else ()
 
 
 def at(directory: str | Path) -> Project:

@@ -9,7 +9,14 @@ from somtum import config, projects
 from somtum.config import Tree
 from somtum.settings import Settings
 
-_SWITCHES = ("enabled", "extraction.enabled", "injection.enabled", "cache.enabled", "history.enabled")
+_SWITCHES = (
+    "enabled",
+    "extraction.enabled",
+    "injection.enabled",
+    "cache.enabled",
+    "history.enabled",
+    "history.across_routes",
+)
 _HIDING = ("privacy.redact_patterns", "file_gating.exclude_globs")
 _DESTINATION = ("extraction.backend", "extraction.base_url")
 

@@ -9,6 +9,8 @@ from somtum.store.database import execute, rows
 
 _PLACES = ("root", "directory")
 _CACHES = ("cached_answer", "file_summary")
+_PROHIBITIONS = ("withheld_period", "reset_turn")
+"""They hold for both sides of a split."""
 _IN = "IN (SELECT value FROM json_each(?))"
 
 
@@ -37,10 +39,11 @@ def has_work(project: str) -> bool:
 
 
 def move_memories(ids: Iterable[str], project: str, to: str) -> None:
-    """With their vectors and their sync records. The other project must not have these ids."""
+    """With their indexes and their sync records. The other project must not have these ids."""
     chosen, listed = f"project = ? AND id {_IN}", json.dumps(list(ids))
     numbers = f"SELECT number FROM memory WHERE {chosen}"
-    execute(f"UPDATE search_entry SET project = ? WHERE memory IN ({numbers})", to, project, listed)
+    for table in (name for name, columns in _tables().items() if "memory" in columns):
+        execute(f'UPDATE "{table}" SET project = ? WHERE memory IN ({numbers})', to, project, listed)
     execute(f"UPDATE OR REPLACE sync_record SET project = ? WHERE {chosen}", to, project, listed)
     changes = "project = ?, data = json_set(data, '$.project', ?), version = ?"
     execute(f"UPDATE memory SET {changes} WHERE {chosen}", to, to, memories.tick(), project, listed)
@@ -51,12 +54,19 @@ def move_memories(ids: Iterable[str], project: str, to: str) -> None:
 def move_all(project: str, to: str) -> None:
     """Where both have a row with one key, the other project's stays."""
     _join_sessions(project, to)
+    execute(  # Of two periods with one start, the longer holds.
+        "DELETE FROM withheld_period AS ours WHERE project = ? AND EXISTS (SELECT 1 FROM withheld_period WHERE project = ? "
+        "AND (reason, since) = (ours.reason, ours.since) AND coalesce(until > ours.until, until IS NULL))",
+        *(to, project),
+    )
     for table in _tables():
         execute(f'UPDATE OR IGNORE "{table}" SET project = ? WHERE project = ?', to, project)
         execute(f'DELETE FROM "{table}" WHERE project = ?', project)
     execute("DELETE FROM moved_memory WHERE project = ?1 AND id IN (SELECT id FROM memory WHERE project = ?1)", to)
     execute("DELETE FROM cached_answer WHERE project = ?", to)  # Each was given without the other's memories.
     execute("DELETE FROM project WHERE id = ?", project)
+    for table in _PROHIBITIONS:
+        backup.keep_rows(table)
 
 
 def _join_sessions(project: str, to: str) -> None:
@@ -95,6 +105,10 @@ def move_clone(project: str, to: str, clone: str, folders: Collection[str], sess
         if column := next((name for name in keys if name in columns), None):
             listed = json.dumps(list(keys[column]))
             execute(f'UPDATE "{table}" SET project = ? WHERE project = ? AND {column} {_IN}', to, project, listed)
+        elif table in _PROHIBITIONS:
+            copied = ", ".join("?" if name == "project" else name for name in columns)
+            execute(f"INSERT INTO {table} SELECT {copied} FROM {table} WHERE project = ?", to, project)
+            backup.keep_rows(table)
     for table in _CACHES:  # Nothing says which clone these came from.
         execute(f"DELETE FROM {table} WHERE project = ?", project)
 
