@@ -23,6 +23,8 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     session: str
     directory: str
     """Where the session started, or failing that any directory of its project."""
+    now_in: str = ""
+    """The agent's working directory, if it can move. If that is in another work tree, `directory` becomes that tree."""
     transcript: str | None = None
     subagent: str = ""
     """Set inside a subagent. `session` is then its parent's."""
