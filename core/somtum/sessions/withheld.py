@@ -48,7 +48,8 @@ class Filter:
         note_switch(None)
         self._off = stored.periods(project, "off")
         if "enabled" not in config.written(project):
-            self._off += stored.periods(stored.EVERYWHERE, "off")
+            for outer in (stored.EVERYWHERE, *projects.above(project)):
+                self._off += stored.periods(outer, "off")
         self._reset = [] if before_reset else stored.periods(project, "reset")
         self._by_key = stored.any_excluded()
         self._said_while_off: list[str] = []
