@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from somtum import config
+from somtum import projects
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.model import Transcript
@@ -31,7 +31,7 @@ def session_for(project: Project, transcript: Transcript) -> Session:
 
 def waiting(session: Session) -> Iterator[Line]:
     """The lines that wait for extraction. A pattern that the user has added since they were stored applies too."""
-    settings = config.load(session.project)
+    settings = projects.settings(session.project)
     for line in map(_decode, stored_turns.waiting(session)):
         yield replace(line, text=redact(line.text, settings)) if settings.privacy.redact_patterns else line
 
