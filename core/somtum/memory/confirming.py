@@ -75,9 +75,7 @@ def confirmations(known: Memory, new: Memory, *, by_user: bool) -> tuple[Confirm
     if new.session and new.session in (known.session, *(each.session for each in known.confirmations)):
         return known.confirmations
     correction = _correction(known, new) if by_user else None
-    again = Confirmation(
-        at=new.created_at, agent=new.agent, session=new.session, clone=new.clone, correction=correction
-    )
+    said = Confirmation(at=new.created_at, agent=new.agent, session=new.session, clone=new.clone, correction=correction)
     return (*known.confirmations, said)
 
 
