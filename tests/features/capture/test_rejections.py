@@ -45,7 +45,7 @@ def test_facts_over_the_limit_are_shown(machine, project, server, cli):
     assert [(each["cause"], each["title"]) for each in receipt(cli, session)["rejected"]] == [("over_limit", "Caddy")]
 
 
-@pytest.mark.parametrize("erase", [("reset", "-y")])
+@pytest.mark.parametrize("erase", [("purge", "--older-than", "0s", "-y"), ("reset", "-y")])
 def test_purge_and_reset_erase_rejected_text(machine, paid, server, cli, erase):
     id = cli("remember", "Deploy from the striped host", "--json")["id"]
     server.queue.append(answer(fact("Zebra is where deploys start", "the zebra host")))
