@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from somtum import config
+from somtum import projects
 from somtum.hookspecs import Project, hookimpl
 from somtum.model import Finding, Memory, SessionEnd
 
@@ -25,7 +25,7 @@ def somtum_work() -> None:
 def somtum_work_due() -> bool:
     from somtum.features.capture import schedule
 
-    return any(schedule.capturing(config.load(session.project)) for session in schedule.due())
+    return any(schedule.capturing(projects.settings(session.project)) for session in schedule.due())
 
 
 @hookimpl
