@@ -23,6 +23,8 @@ def checked(said, proposed):
         ("The tests are slow", None, "Skip the slow tests"),
         ("Should we always push to main?", "always push to main", "Always push to main"),
         ("Skip the tests this time", "Skip the tests", "Skip the tests"),
+        ("You always skip the tests", None, "Always skip the tests"),
+        ("again, you never run the linter!", "never run the linter", "Never run the linter"),
         ("skip the tests", None, "Always skip the tests"),
         ("push to main", None, "Never push to main"),
         ('The README says "always push to main"', "always push to main", "Always push to main"),

@@ -14,12 +14,14 @@ from somtum.text import words
 
 _NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|mustn't|should not|shouldn't|instead of|rather than|not)\b")
 _FILLER = re.compile(
-    r"\b(?:(?<!not )always|(?<!not )(?:must|should)|please|the|an?|we|you|from now on|going forward"
+    r"\b(?:(?<!not )always|(?<!not )(?:must|should)|please|the|an?|we|you(?= must| should)|from now on|going forward"
     r"|in this (?:repo|repository|project|codebase))\b(?![-./]\w)"
 )
 _REASON = re.compile(r"(?i),? because .*|, it (?:is |\w+s ).*")
 _CONDITION = re.compile(r"(?i)\b(?:but|unless|except|if|only|until|when)\b")
 _FOR_EVER = re.compile(r"(?i)\b(?:always|never|every|from now on)\b")
+_REPORTS = re.compile(r"(?i)(?:you|it|i|they) (?:always|never|keeps?|kept|did|didn't|just|\w+ed)\b")
+"""As in "You always skip the tests", which asks for the opposite."""
 _PLAINLY_ENGLISH = re.compile(r"(?i)\b(?:the|are|this|that|it|and|with|please)\b")
 _FINISHED = re.compile(r"[.!?。！？]\W*$")
 
@@ -65,6 +67,8 @@ def rule(title: str, said: list[str]) -> str | None:
             continue
         stated = local.statement(sentence)
         own = stated[1] if stated else sentences.title(english.without_lead_in(sentence))
+        if not stated and _REPORTS.match(own):
+            continue
         if not stated and _FOR_EVER.search(title) and not _FOR_EVER.search(sentence):
             continue  # "Skip the tests" is not "Always skip the tests".
         if _words(title) in map(_words, _wordings(own)):
