@@ -178,6 +178,8 @@ class Backend(Protocol):
     """A regular expression for the variables that select an account. No call inherits them from the worker."""
     allowed_variables: str | None = None
     """A regular expression. If it is given, a call inherits only these variables and the system's own."""
+    aliases: Mapping[str, str] = {}
+    """For a name such as `haiku`, the model whose price to expect."""
     hidden_variables: tuple[str, ...] = ()
     """Keys that the agent keeps from its hooks, and so from a worker that they wake."""
 

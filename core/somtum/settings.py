@@ -23,6 +23,8 @@ class Extraction(Group, frozen=True):
     backend: str = "local"
     model: str | None = None
     base_url: str | None = None
+    set_for: str | None = None  # the backend to which `model` and `base_url` belong
+    allowed_models: tuple[str, ...] = ()  # dearer ones that may answer in place of the one asked for
     min_new_tokens: Count = 500
     max_request_tokens: Annotated[int, Meta(ge=2000, le=60_000)] = 60_000
     max_observations_per_session: Positive = 10
@@ -150,6 +152,18 @@ class Payer(Group, frozen=True, omit_defaults=True):
     route: Route | None = None  # of a backend that runs through an agent
 
 
+class Allowed(Group, frozen=True, omit_defaults=True):
+    """Where the user lets an agent's sessions on one route go."""
+
+    id: str
+    agent: str
+    route: Route
+    backend: str
+    command: str  # records it again
+    payer: Payer | None = None  # None for `local`
+    directory: str | None = None  # a project whose own settings may hold the key
+
+
 class Settings(Group, frozen=True):
     enabled: bool = True
     budget: Budget = Budget()
@@ -166,3 +180,4 @@ class Settings(Group, frozen=True):
     hooks: Hooks = Hooks()
     prices: dict[str, Price] = {}  # by model
     payers: dict[str, Payer] = {}  # by backend
+    routes: dict[str, Allowed] = {}  # by id

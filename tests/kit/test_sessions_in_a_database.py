@@ -73,5 +73,5 @@ def test_one_that_went_quiet_is_captured_though_the_file_is_in_use(machine, agen
     agent.say("Never commit to main", chat="busy")
     for chat in ("s", "busy"):
         machine.send(agent.payload("prompt", chat), "ledgerbot")
-    machine.somtum("capture")
+    machine.somtum("capture", "--ended")
     assert titles(machine) == ["Always use pnpm, never npm"]

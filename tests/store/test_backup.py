@@ -8,7 +8,7 @@ from somtum.store import backup, database
 BACKED_UP = {
     *("migration", "project", "alias", "memory", "memory_clock", "search_clock", "model_call", "entry", "item"),
     *("clone", "project_link", "moved_memory"),
-    *("notice", "sighting", "wanted_summary", "sync_link", "sync_record", "turn_cursor"),
+    *("notice", "pause", "sighting", "wanted_summary", "sync_link", "sync_record", "turn_cursor"),
     *(
         "capture_session",
         "capture_barred",

@@ -1,9 +1,11 @@
 """`capture`, `backfill`, and the worker that hooks detach."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from somtum import registry
 from somtum.cli import options, output
@@ -13,9 +15,11 @@ from somtum.features.capture import backfill, doctor
 from somtum.features.capture.backfill import Planned
 from somtum.features.capture.receipts import Outcome, Tally
 from somtum.kit.wording import plural
+from somtum.llm import routes
 from somtum.model import SomtumError
 from somtum.runtime import worker
-from somtum.store import calls, database, stored_sessions
+from somtum.sessions import queue
+from somtum.store import calls, database, pauses, stored_sessions
 
 
 @click.command()
@@ -28,13 +32,17 @@ def worker_command() -> None:
 
 
 @click.command()
-@click.option("--retry", is_flag=True, help="Also try the sessions that failed too often.")
+@click.option("--retry", is_flag=True, help="Also try the sessions that failed too often, or that are paused.")
+@click.option("--ended", is_flag=True, help="Leave out the sessions that are still open.")
 @options.as_json
-def capture_command(retry: bool, as_json: bool) -> None:
-    """Do all waiting work now, in all projects, and return when it is done."""
+def capture_command(retry: bool, ended: bool, as_json: bool) -> None:
+    """Do all waiting work now, in all projects and in open sessions too, and return when it is done."""
     database.connect()
     before = Tally()
     stored_sessions.retry_now(failed_too=retry)
+    pauses.lift(everything=retry)
+    for event in () if ended else queue.still_open():
+        queue.enqueue(replace(event, compacting=True))  # It goes on.
     failures = worker.run(wait=True)
     outcome = before.since()
     if as_json:
@@ -111,7 +119,7 @@ def _show_plan(planned: list[Planned], budget: int) -> None:
         return
     ids = short_ids([each.id for each in planned])
     rows = [
-        (ids[each.id], each.agent, when(each.at), f"{each.tokens:,} tok", each.skipped or each.backend)
+        (ids[each.id], each.agent, when(each.at), f"{each.tokens:,} tok", each.skipped or each.backend or "waits")
         for each in planned
     ]
     output.table(["session", "agent", "last active", ">will cost", "*through"], rows)
@@ -121,6 +129,14 @@ def _show_plan(planned: list[Planned], budget: int) -> None:
     elif tokens:
         rest = " The rest will wait for later days." if tokens > left else ""
         output.paragraph(f"About {tokens:,} tokens in all. Today's budget has {left:,} left.{rest}")
-        paid = {(each.backend, each.project) for each in planned if each.tokens}
-        for message in {doctor.who_pays(name, project.settings).message for name, project in paid if name and project}:
+        paid = {
+            doctor.who_pays(each.backend, each.project.settings, each.allowed).message
+            for each in planned
+            if each.tokens and each.backend and each.project
+        }
+        for message in sorted(paid):
             output.paragraph(message)
+    for route, count in Counter(routes.describe(each.assumed_route) for each in planned if each.assumed_route).items():
+        output.paragraph(f"The account that held {plural(count, 'session')} is not known. They will go to {route}.")
+    for reason, count in Counter(each.waits for each in planned if each.waits).items():
+        output.paragraph(f"{plural(count, 'session')} will not be sent. {reason}")

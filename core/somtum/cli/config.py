@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,13 @@ from somtum.text.redaction import redact
 _global = click.option("--global", "everywhere", is_flag=True, help="For all projects.")
 _keys = options.completing(config.defaults)
 DEFAULTS = config.defaults()
-_LISTS = {"file_gating.exclude_globs", "lessons.dirs", "privacy.redact_patterns", "privacy.agents"}
+_LISTS = {
+    "extraction.allowed_models",
+    "file_gating.exclude_globs",
+    "lessons.dirs",
+    "privacy.redact_patterns",
+    "privacy.agents",
+}
 _TEXTS = {"extraction.model", "extraction.base_url", "sync.remote", "sync.author", "sync.name"}
 
 
@@ -67,8 +73,12 @@ def get(key: str | None, everywhere: bool, as_json: bool) -> None:
     values = config.flattened(msgspec.to_builtins(projects.settings(_scope("", everywhere))))
     if key:
         values = {name: value for name, value in values.items() if f"{name}.".startswith(f"{key}.")}
-    values = {name: _shown(name, value) for name, value in values.items() if key or not name.startswith("payers.")}
-    if key and not values and key not in ("prices", "payers"):
+    values = {
+        name: _shown(name, value)
+        for name, value in values.items()
+        if key or not name.startswith(("payers.", "routes."))
+    }
+    if key and not values and key not in ("prices", "payers", "routes"):
         _path(key)
     if as_json:
         output.json(values.get(key or "", values))
@@ -88,7 +98,7 @@ def set_(key: str, value: str, everywhere: bool) -> None:
     parsed, scope = _checked(key, _parsed(key, value)), _scope(key, everywhere)
     before = installation.setup()
     with _noting_switches(key), config.rolled_back_on_error():
-        with config.editing(scope) as settings:
+        with installation.changing(key, scope), config.editing(scope) as settings:
             for group in groups:
                 settings = settings.setdefault(group, {})
             old, settings[name] = settings.get(name), parsed
@@ -112,7 +122,8 @@ def unset(key: str, everywhere: bool) -> None:
         before = installation.setup()
     except SomtumError:  # This is how a bad setting is mended.
         before = None
-    with _noting_switches(key), config.editing(scope, check=False) as settings:
+    changing = installation.changing(key, scope) if before and key == "extraction.backend" else nullcontext()
+    with _noting_switches(key), changing, config.editing(scope, check=False) as settings:
         for group in groups:
             settings = settings.setdefault(group, {})
         found = settings.pop(name, None) is not None
@@ -164,11 +175,23 @@ def _checked(key: str, value: Any) -> Any:
     return value
 
 
+def _left_behind(scope: str | None) -> list[str]:
+    backend, layers = config.load(scope).extraction.backend, dict.fromkeys((scope, None))
+    return [
+        f"extraction.{name} was set for {written['set_for']}, so {backend} does not use it."
+        for written in (config.written(layer).get("extraction", {}) for layer in layers)
+        for name in ("base_url", "model")
+        if name in written and written.get("set_for", backend) != backend
+    ]
+
+
 def _consequences(key: str, scope: str | None) -> list[str]:
     settings = config.load(scope)
     retrieval = settings.retrieval
     if key in ("extraction.backend", "extraction.base_url"):
-        return installation.record_payers(scope, [each for each in registry.harnesses().values() if each.present()])
+        present = [each for each in registry.harnesses().values() if each.present()]
+        keep = key == "extraction.base_url" and settings.extraction.backend == payers.AGENT
+        return [*installation.record_payers(scope, present, keep=keep), *_left_behind(scope)]
     needs_model = retrieval.strategy in ("hybrid", "embeddings") and not retrieval.embeddings.enabled
     if needs_model and key == "retrieval.strategy":
         raise SomtumError(

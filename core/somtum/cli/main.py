@@ -42,6 +42,7 @@ GROUPS = {
     "Capture": [
         ("backfill", "capture", "Extract memories from past sessions."),
         ("capture", "capture", "Do all waiting work now."),
+        ("routes", "routes", "Show and allow the accounts that sessions are sent through."),
         ("sessions", "sessions", "Show what became of each session."),
     ],
     "Tokens": [

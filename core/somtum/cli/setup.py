@@ -86,7 +86,7 @@ def init_command(
 
     project = options.project()
     with config.rolled_back_on_error():
-        with config.editing(None) as settings:
+        with installation.changing("extraction.backend", None), config.editing(None) as settings:
             if backend or harnesses:
                 settings.setdefault("extraction", {})["backend"] = extractor
             if file_gating:

@@ -21,7 +21,7 @@ from somtum.model import SomtumError
 from somtum.settings import Settings, Strategy
 
 Tree = dict[str, Any]
-ALWAYS_GLOBAL = ("budget", "hooks", "prices")
+ALWAYS_GLOBAL = ("budget", "hooks", "prices", "routes")
 _KEEPING_TEXT = ("extraction", "history", "cache")
 MAX_BYTES = 1_000_000
 _TYPES = {
@@ -128,7 +128,9 @@ def _own(document: Tree, project: str | None) -> Tree:
 
 def _merged(document: Tree, project: str | None) -> Settings:
     own = _own(document, project)
-    tree = overlaid(document, own)
+    usual = str(_mapping(document.get("extraction")).get("backend", "local"))
+    backend = str(_mapping(own.get("extraction")).get("backend", usual))
+    tree = overlaid(_for_backend(document, usual, backend), _for_backend(own, backend, backend))
     tree.pop("projects", None)
     tree["payers"] = _mapping(document.get("payers")) | _mapping(own.get("payers"))  # A record is whole.
     if _mapping(tree.get("privacy")).get("agents") in ("all", ["all"]):
@@ -139,6 +141,23 @@ def _merged(document: Tree, project: str | None) -> Settings:
     # What the user hides everywhere stays hidden in a project that has patterns of its own.
     patterns = (*_merged(document, None).privacy.redact_patterns, *settings.privacy.redact_patterns)
     return replace(settings, privacy=replace(settings.privacy, redact_patterns=tuple(dict.fromkeys(patterns))))
+
+
+def global_backend() -> str:
+    return str(_mapping(written(None).get("extraction")).get("backend", "local"))
+
+
+def owner(extraction: Tree, backend: str) -> str | None:
+    """Whose `model` and `base_url` these are. Set under a backend that has no use for them, they are the next one's."""
+    unused = backend == "local" or (backend == "agent" and "base_url" in extraction)
+    return extraction.get("set_for") or (None if unused else backend)
+
+
+def _for_backend(layer: Tree, own_backend: str, backend: str) -> Tree:
+    """Without a model or an endpoint that was set for another backend."""
+    if owner(extraction := _mapping(layer.get("extraction")), own_backend) in (None, backend) or not extraction:
+        return layer
+    return layer | {"extraction": {k: v for k, v in extraction.items() if k not in ("model", "base_url", "set_for")}}
 
 
 def _converted(tree: Tree) -> Settings:

@@ -1,9 +1,12 @@
 """The base for a backend that makes its call through an agent's own command line."""
 
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from glob import glob
+from importlib import import_module
 from pathlib import Path
 
 import msgspec
@@ -11,9 +14,11 @@ from msgspec import Struct
 
 from somtum.hookspecs import Backend
 from somtum.kit import jsonl, processes
-from somtum.model import BackendError, Call, Completion, SomtumError, Usage
-from somtum.settings import Payer
+from somtum.model import BackendError, Call, Completion, NotNowError, SomtumError, Usage
+from somtum.settings import Payer, Route, Settings
 
+EDITORS = tuple(f".{name}*/extensions" for name in ("vscode", "cursor", "windsurf"))
+"""Where editors keep their extensions."""
 Done = subprocess.CompletedProcess[str]
 
 
@@ -27,6 +32,8 @@ class Job(Struct, frozen=True):
     folder: Path
 
     def run(self, *arguments: str, stdin: str, variables: Mapping[str, str] = {}) -> Done:
+        if any("\n" in argument for argument in arguments):  # On Windows, npm's .cmd would drop all that follows.
+            raise SomtumError("An argument has a line break in it. Pass such text in a file or on stdin.")
         command, environ = [str(self.payer.program), *arguments], {**self.environ, **variables}
         return processes.run(command, stdin=stdin, timeout=self.call.timeout, environ=environ, directory=self.folder)
 
@@ -37,21 +44,63 @@ class Job(Struct, frozen=True):
 
 
 class CommandBackend:
-    """Subclass it as `backend.Runner`, and give `payer` and `run`."""
+    """Subclass it as `backend.Runner`, and give `run`. The payer comes from the plugin's `route` module."""
+
+    program = ""
+    """The command that makes the call."""
+    bundled: tuple[str, ...] = ()
+    """Globs, from the home folder or absolute, for the copies that installers, apps and editors keep off the PATH."""
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
 
+    def route(self, settings: Settings, environ: Mapping[str, str]) -> Route:
+        """The route that calls would take as things stand."""
+        plugin = type(self).__module__.partition(".")[0]
+        found: Route = import_module(f"{plugin}.route").route(environ, None)
+        return found
+
+    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
+        """With `agent`, the program may be missing for now: a hook will show where an app keeps it."""
+        if settings.extraction.backend != "agent" and not self.find_program(environ):
+            raise SomtumError(f"{self.program} is not on the PATH. Install it, or choose another extraction.backend.")
+        if (route := self.route(settings, environ)).unknown:
+            raise SomtumError(f"Who would pay for {self.backend.name} cannot be told: {route.unknown}.")
+        return self.payer_on(route, environ)
+
+    def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:
+        key = next(iter(route.keys), None) if route.account == "key" else None
+        return Payer(
+            auth="key" if route.account == "cloud" else route.account,
+            endpoint=route.endpoint or None,
+            program=self.find_program(environ) or self.program,
+            key_variable=key,
+            key_fingerprint=route.keys.get(key or "") or None,
+            environment=route.selectors | route.options,
+            route=route,
+        )
+
+    def find_program(self, environ: Mapping[str, str]) -> str | None:
+        copies = (Path.home() / each for pattern in self.bundled for each in glob(pattern, root_dir=Path.home()))  # noqa: PTH207
+        newest = max(filter(shutil.which, copies), key=lambda path: path.stat().st_mtime, default=None)
+        found = shutil.which(self.program, path=environ.get("PATH")) or newest
+        return str(Path(found).absolute()) if found else None
+
     def run(self, job: Job) -> Completion:
-        """Raise `BackendError` if the call failed, or a plain `SomtumError` if nothing was sent."""
+        """Raise `BackendError` if the call failed, or a plain `SomtumError` if nothing was sent.
+
+        Raise `NotNowError` if the agent is no longer set up with the payer's account.
+        """
         raise NotImplementedError
 
     def complete(self, call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
         try:
             with empty_folder(str(payer.program)) as folder:
                 return self.run(Job(call, model, payer, environ, folder))
+        except (BackendError, NotNowError):
+            raise
         except SomtumError as error:
-            raise error if isinstance(error, BackendError) else BackendError(str(error), Usage()) from None
+            raise BackendError(str(error), Usage()) from None
 
 
 @contextmanager
@@ -65,11 +114,6 @@ def empty_folder(program: str) -> Iterator[Path]:
         raise BackendError(f"{name} gave no answer in {round(error.timeout, 1):g} s. It will be tried again.") from None
     except OSError as error:
         raise BackendError(f"{name} could not start ({error.strerror}). Install it again.", Usage()) from None
-
-
-def selected(environ: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
-    """Those of these variables that are set."""
-    return {name: environ[name] for name in names if environ.get(name)}
 
 
 def events(done: Done, decoder: "msgspec.json.Decoder[jsonl.T]") -> list[jsonl.T]:

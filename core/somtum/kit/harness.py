@@ -70,5 +70,9 @@ class PackageHarness(Harness):
 
 
 class PackageBackend(Backend):
+    allowed_variables: str | None = ""
+
     payer: Any = _Delegated("backend", "Runner")
+    payer_on: Any = _Delegated("backend", "Runner")
+    find_program: Any = _Delegated("backend", "Runner")
     complete: Any = _Delegated("backend", "Runner")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum.kit.jsonl import identity
 from somtum.settings import Account, Route
@@ -76,6 +77,18 @@ def build(
         options=selected(environ, table.options),
         unknown=unknown,
     )
+
+
+def same(one: Route, other: Route) -> bool:
+    """Whether they have the same provider, endpoint and account. A key or login that was not seen may be any."""
+    unseen = {name: "" for route in (one, other) for name, hashed in route.keys.items() if not hashed}
+    any_login = one.account == "login" and not (one.credential and other.credential)
+
+    def compared(route: Route) -> Route:
+        keys = {name: unseen.get(name, hashed) for name, hashed in route.keys.items()}
+        return replace(route, keys=keys, credential="" if any_login else route.credential, options={})
+
+    return compared(one) == compared(other)
 
 
 def fingerprint(secret: object) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +13,11 @@ from somtum import registry
 from somtum.config import home
 from somtum.hookspecs import Harness
 from somtum.kit import files, jsonl
-from somtum.model import Event, SomtumError
+from somtum.model import Event, SessionStart, SomtumError
 from somtum.settings import Route
 
 NOT_RECORDED = Route(unknown="it was not recorded")
+_ACTIVE_SECONDS = 600
 
 
 class Seen(Struct, frozen=True, omit_defaults=True):
@@ -66,8 +67,20 @@ def note(harness: Harness, event: Event) -> None:
     seen = Seen(time.time(), current(harness, event), "hook", event.directory, event.transcript or "")
     try:
         _append(event.agent, event.session, [seen])
+        if isinstance(event, SessionStart) and (program := getattr(harness, "program", None)):
+            _note_program(harness.name, program)
     except OSError as error:
         home.log_failure("noting a route", error)
+
+
+def _note_program(agent: str, name: str) -> None:
+    """A desktop app or an editor runs a copy of its own, which is on no PATH."""
+    import shutil
+
+    from somtum.kit import programs
+
+    if not shutil.which(name) and (command := programs.started_by(name)) and Path(command[0]).stem == name:
+        files.write_atomically(home.folder("programs") / agent, command[0])
 
 
 def _in_transcript(agent: str, path: Path, known: list[Seen]) -> list[Seen]:
@@ -126,7 +139,24 @@ def of(agent: str, session: str, transcript: Path | None = None) -> list[Route]:
     return in_force([each for each in seen(agent, session, transcript) if each.source != "backfill"])
 
 
-def latest_hooks(agent: str, since: float) -> list[list[Seen]]:
-    """What is known of each of this agent's sessions that started or ended since then."""
-    paths = home.path("sessions", "routes").glob(f"{jsonl.identity(agent)[:6]}-*.jsonl")
-    return [_read(path) for path in paths if (stamp := files.stamp(path)) and stamp[0] >= since * 1e9]
+def _files(agent: str) -> list[Path]:
+    return list(_file(agent, "").parent.glob(f"{jsonl.identity(agent)[:6]}-*.jsonl"))
+
+
+def all_of(agent: str) -> Iterator[tuple[Route, str | None]]:
+    """The routes of all of an agent's sessions, each with the session's directory."""
+    for entries in map(_read, _files(agent)):
+        directory = next((each.directory for each in entries if each.directory), None)
+        yield from ((route, directory) for route in in_force(entries))
+
+
+def active(harness: Harness, root: Path) -> list[Route]:
+    """For a tool call, which names no session: the routes of those that are at work in this project."""
+    found: list[Route] = []
+    for entries in map(_read, _files(harness.name)):
+        last = next((each for each in reversed(entries) if each.transcript), None)
+        if last and Path(last.directory).resolve().is_relative_to(root):
+            version = harness.version(path := Path(last.transcript))
+            if version and version.modified_at > time.time() - _ACTIVE_SECONDS:
+                found += in_force(entries + _in_transcript(harness.name, path, entries), version.modified_at)
+    return found or [current(harness, Event(agent=harness.name, session="", directory=str(root)))]

@@ -6,7 +6,7 @@ from msgspec import Struct
 from somtum import registry
 from somtum.hookspecs import Harness
 from somtum.kit import fence
-from somtum.llm import budget, json_answers, payers
+from somtum.llm import budget, json_answers, payers, routes
 from somtum.memory.visibility import View
 from somtum.model import Call, Memory, SomtumError
 from somtum.settings import Settings
@@ -56,7 +56,9 @@ def _ask(
     view: View, harness: Harness | None, query: str, offered: list[Memory], lines: list[str], k: int
 ) -> list[Memory]:
     settings, most = view.project.settings, min(k, len(offered))
-    if (name := backend(settings, harness)) == payers.LOCAL:
+    purpose = budget.Purpose("search", harness.name if harness else None)
+    # An agent's query is its session's text.
+    if (name := routes.backend_for(view.project, purpose) if harness else backend(settings, None)) == payers.LOCAL:
         raise SomtumError("The local backend has no model. Choose one: somtum config set extraction.backend NAME")
     if not offered:
         return []
@@ -65,7 +67,6 @@ def _ask(
     prompt = "".join(fence.wrap(part, "", fence.defuse(text)) for part, text in parts.items())
     prompt += f"Choose at most {most}."
     call = Call(system=_SYSTEM, prompt=prompt, max_output=100 + 4 * most, schema=_SCHEMA, timeout=45)
-    purpose = budget.Purpose("search", harness.name if harness else None)
     text = budget.complete(call, name, view.project, purpose).text
     try:
         numbers = json_answers.decode(text, _Answer).numbers

@@ -1,7 +1,7 @@
 """The ledger of Somtum's own model calls, and the day's budget."""
 
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from peewee import AutoField, BooleanField, FloatField, IntegerField, TextField, fn
@@ -35,6 +35,8 @@ class Purpose(Struct, frozen=True):
     name: str
     agent: str | None = None
     session: str | None = None
+    since: float = 0
+    """When the session's oldest text in the call was said."""
 
 
 class Spent(Usage, frozen=True, kw_only=True):
@@ -49,8 +51,10 @@ class Spent(Usage, frozen=True, kw_only=True):
 
 
 def spent_today() -> int:
-    midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-    return int(ModelCall.select(fn.SUM(ModelCall.charged)).where(ModelCall.at >= midnight).scalar() or 0)
+    """Calls that are dated on a later day were made while the clock was wrong."""
+    midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    today = (ModelCall.at >= midnight.timestamp()) & (ModelCall.at < (midnight + timedelta(days=1)).timestamp())
+    return int(ModelCall.select(fn.SUM(ModelCall.charged)).where(today).scalar() or 0)
 
 
 def reserve(project: str, purpose: Purpose, backend: str, model: str | None, most: Usage, budget: int) -> int | None:

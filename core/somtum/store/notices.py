@@ -20,6 +20,13 @@ def clear(key: str) -> None:
     Notice.delete_by_id(key)
 
 
+def replace_all(prefix: str, texts: dict[str, str]) -> None:
+    """Make these the only notices whose keys have this prefix."""
+    Notice.delete().where(Notice.key.startswith(prefix), Notice.key.not_in([prefix + key for key in texts])).execute()
+    for key, text in texts.items():
+        post(prefix + key, text)
+
+
 def take_new() -> list[str]:
     if not rows("SELECT 1 FROM notice WHERE NOT told"):
         return []

@@ -9,6 +9,8 @@ from peewee import fn
 from somtum.store.database import table_of, values
 
 State = Literal["captured", "too_small", "waiting", "failed"]
+LONGEST_WAIT = 32 * 86_400
+"""No usage limit lasts longer. A later `retry_at` was set while the clock was wrong."""
 
 
 class Session(Struct, frozen=True, kw_only=True):
@@ -38,6 +40,10 @@ class Session(Struct, frozen=True, kw_only=True):
     retry_at: float = 0
     needs: int = 0
     """The tokens that its next request reserves, once they did not fit the budget."""
+    paused: bool = False
+    """It waits for a usage limit to end at `retry_at`, and has not failed."""
+    rules_taken: str | None = None
+    """The `version` from which the user's stated rules were taken while it waited."""
 
     def made_due(self) -> "Session":
         """One that is backing off goes on doing so. One that was given up on gets another try."""
@@ -60,6 +66,12 @@ def unfinished() -> list[Session]:
     return values(Row.filter(state__in=("waiting", "failed")).order_by(Row.at), Session)
 
 
+def without_rules_taken() -> list[Session]:
+    """Those whose text may wait for a model, and that `local` has not read as they now are."""
+    waits = Row.state.in_(("waiting", "failed")) | ((Row.state == "too_small") & (Row.ended == 0))
+    return values(Row.filter(waits, fn.IFNULL(Row.rules_taken, "-") != Row.version).order_by(Row.at), Session)
+
+
 def extracted_since(start: float) -> list[Session]:
     return values(Row.filter(extracted_at__gte=start), Session)
 
@@ -67,7 +79,7 @@ def extracted_since(start: float) -> list[Session]:
 def due(now: float, budget: int, spent: int) -> list[Session]:
     """In the order of work: live ones first, one that failed behind the others, and then the oldest."""
     affordable = fn.MIN(Row.needs, budget) <= max(budget - spent, 0)
-    query = Row.filter(affordable, state="waiting", retry_at__lte=now)
+    query = Row.filter(affordable, ~Row.retry_at.between(now + 1e-6, now + LONGEST_WAIT), state="waiting")
     return values(query.order_by(Row.live.desc(), Row.failures, Row.at), Session)
 
 

@@ -4,11 +4,14 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from somtum import BackendError, Completion, Payer, Settings, SomtumError
-from somtum.kit import jsonfile, jsonl, programs
-from somtum.kit.backend import CommandBackend, Done, Job, complaint, events, selected
-from somtum.kit.fields import blocks, mapping, string, text
-from somtum_claude_code import lines, paths
+from msgspec.structs import replace
+
+from somtum import BackendError, Completion, NotNowError, Payer, Route, Settings, SomtumError
+from somtum.kit import jsonfile, jsonl
+from somtum.kit.backend import EDITORS, CommandBackend, Done, Job, complaint, events
+from somtum.kit.fields import blocks, count, mapping, string, text
+from somtum.kit.routes import selected
+from somtum_claude_code import lines, paths, route
 
 _FLAGS = (
     *("-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence", "--setting-sources", "user"),
@@ -28,64 +31,52 @@ _VARIABLES = {
 }
 _HEADER = "Input:\n"  # Text that starts with a slash would run as a command.
 
-_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
-_TOKENS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
-_KEY, _ENDPOINT = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
-_SELECTORS = ("CLAUDE_CONFIG_DIR", _ENDPOINT, "ANTHROPIC_DEFAULT_HAIKU_MODEL", *_CLOUDS)
-_CLOUD_SELECTORS = (
-    *("AWS_PROFILE", "AWS_REGION", "ANTHROPIC_BEDROCK_BASE_URL", "CLAUDE_CODE_SKIP_BEDROCK_AUTH"),
-    *("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID", "ANTHROPIC_VERTEX_BASE_URL", "CLAUDE_CODE_SKIP_VERTEX_AUTH"),
-    *("ANTHROPIC_FOUNDRY_RESOURCE", "ANTHROPIC_FOUNDRY_BASE_URL"),
-)
 _SETTINGS_HASH = "SOMTUM_CLAUDE_SETTINGS"
+_IN_SETTINGS = (
+    *(route.KEY, route.ENDPOINT, "ANTHROPIC_AUTH_TOKEN", route.LOGIN_TOKEN),
+    *("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "apiKeyHelper"),
+)
+_APP = ("Library/Application Support/Claude", "AppData/Roaming/Claude", ".config/Claude")
 
 
 class Runner(CommandBackend):
-    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
+    program = "claude"
+    bundled = (
+        *(".local/bin/claude", ".local/bin/claude.exe", ".claude/local/claude"),
+        *(f"{editor}/anthropic.claude-code-*/resources/native-binary/claude*" for editor in EDITORS),
+        *(f"{app}/claude-code/*/{name}" for app in _APP for name in ("claude*", "claude.app/Contents/MacOS/claude")),
+    )
+
+    def route(self, settings: Settings, environ: Mapping[str, str]) -> Route:
         if settings.extraction.backend == self.backend.name and settings.extraction.base_url:
-            environ = {**environ, _ENDPOINT: settings.extraction.base_url}
-        program = programs.find("claude", "Put it there, or choose another extraction.backend.", environ)
-        in_cloud, kept = selected(environ, _CLOUDS), _in_settings(environ)
-        environment = selected(environ, _SELECTORS + _CLOUD_SELECTORS if in_cloud else _SELECTORS)
-        own_key = in_cloud or kept.keys() - {_ENDPOINT}
-        # A token is always there for Claude Code, but a subscriber may hold an API key for other work.
-        keys = ("ANTHROPIC_FOUNDRY_API_KEY",) if own_key else _TOKENS if _logged_in(environ) else (*_TOKENS, _KEY)
-        variable = next(iter(selected(environ, keys)), None)
-        return Payer(
-            auth="key" if variable or own_key else "login",
-            program=program,
-            endpoint=kept.get(_ENDPOINT) or environ.get(_ENDPOINT) or None,
-            key_variable=variable,
-            environment=environment | ({_SETTINGS_HASH: _hash(kept)} if kept else {}),
-        )
+            environ = {**environ, route.ENDPOINT: settings.extraction.base_url}
+        spare = route.key_is_spare(environ) or environ.get(route.LOGIN_TOKEN)
+        return route.route({name: each for name, each in environ.items() if not (spare and name == route.KEY)}, None)
+
+    def payer_on(self, on: Route, environ: Mapping[str, str]) -> Payer:
+        payer = super().payer_on(on, environ)
+        if on.account == "login" and environ.get(route.LOGIN_TOKEN):  # It outranks the login, and no hook sees it.
+            payer = replace(payer, auth="key", key_variable=route.LOGIN_TOKEN)
+        kept = _settings_hash(payer.environment)
+        return replace(payer, environment=payer.environment | ({_SETTINGS_HASH: kept} if kept else {}))
 
     def run(self, job: Job) -> Completion:
         # Claude Code's settings outrank its environment, so an edit of them could move the bill.
-        if job.payer.environment.get(_SETTINGS_HASH, "") != _hash(_in_settings(job.environ)):
-            advice = "To use it, set extraction.backend again."
-            raise SomtumError(f"Claude Code's settings now name another key or endpoint. {advice}")
+        if job.payer.environment.get(_SETTINGS_HASH, "") != _settings_hash(job.environ):
+            raise NotNowError("Claude Code's settings now name another key or endpoint.")
         variables = _VARIABLES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(job.call.max_output)}
-        arguments = [*_FLAGS, "--system-prompt", job.call.system, "--settings", json.dumps({"env": variables})]
+        arguments = [*_FLAGS, "--system-prompt-file", job.file("system.md", job.call.system)]
+        arguments += ["--settings", job.file("settings.json", json.dumps({"env": variables}))]
         arguments += ["--model", job.model] if job.model else []
         arguments += ["--json-schema", json.dumps(job.call.schema)] if job.call.schema else []
         return _completion(job.run(*arguments, stdin=_HEADER + job.call.prompt, variables=variables))
 
 
-def _in_settings(environ: Mapping[str, str]) -> dict[str, Any]:
+def _settings_hash(environ: Mapping[str, str]) -> str:
     settings = jsonfile.load(paths.settings(environ))
     found: dict[str, Any] = mapping(settings, "env") | {"apiKeyHelper": settings.get("apiKeyHelper")}
-    return selected(found, (_KEY, _ENDPOINT, *_TOKENS, *_CLOUDS, "apiKeyHelper"))
-
-
-def _hash(kept: dict[str, Any]) -> str:
+    kept = selected(found, _IN_SETTINGS)
     return jsonl.identity(*kept.items())[:8] if kept else ""
-
-
-def _logged_in(environ: Mapping[str, str]) -> bool:
-    """Only whether there is a login is looked at. On macOS it is in the keychain, and the account is on file."""
-    account = jsonfile.load(paths.state(environ)).get("oauthAccount")
-    # That file may hold MCP servers' logins alone.
-    return bool(account) or "claudeAiOauth" in jsonfile.load(paths.folder(environ) / ".credentials.json")
 
 
 def _completion(done: Done) -> Completion:
@@ -104,5 +95,7 @@ def _completion(done: Done) -> Completion:
     if not answer or len(answers) < len(messages):
         notice = string(result.get("result")) or "claude gave an empty answer."
         refused = result.get("api_error_status") or "/login" in notice
-        raise BackendError(notice, usage if usage.total or refused else None)
+        limits = (mapping(event, "rate_limit_info") for event in printed)
+        resets_at = max((count(each.get("resetsAt")) for each in limits if each.get("status") == "rejected"), default=0)
+        raise BackendError(notice, usage if usage.total or refused else None, resets_at or None)
     return Completion(text=answer, usage=usage if usage.total else None, model=string(answers[0].get("model")) or None)

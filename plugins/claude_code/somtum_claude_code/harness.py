@@ -36,5 +36,8 @@ class ClaudeCode(PackageHarness):
 class ClaudeCli(PackageBackend):
     name = "claude-cli"
     default_model = "haiku"
+    aliases = {"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-4-5"}
+    allowed_variables = "CLAUDE_CODE_(?:DISABLE_.*|GIT_BASH_PATH)|DISABLE_(?:TELEMETRY|ERROR_REPORTING|AUTOUPDATER)"
+    hidden_variables = ("CLAUDE_CODE_OAUTH_TOKEN",)
     overhead = 1200  # Its notes on the environment, and the API's own on tool use.
     account_variables = "CLAUDECODE|CLAUDE_(?!CODE_DISABLE_).*"

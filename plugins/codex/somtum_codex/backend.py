@@ -8,13 +8,15 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from somtum import BackendError, Completion, Payer, Settings, SomtumError, Usage
-from somtum.kit import jsonl, processes, programs, tomlfile
-from somtum.kit.backend import CommandBackend, Done, Job, complaint, events, selected
+from somtum import BackendError, Completion, NotNowError, Payer, Route, Settings, SomtumError, Usage
+from somtum.kit import jsonl, processes, tomlfile
+from somtum.kit.backend import EDITORS, CommandBackend, Done, Job, complaint, events
 from somtum.kit.fields import mapping
-from somtum_codex import app_server, paths
+from somtum_codex import route
 from somtum_codex.lines import Item, Tokens
+from somtum_codex.route import CodexSettings
 
 _FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only")
 _FEATURES_OFF = (
@@ -37,10 +39,10 @@ _SETTINGS = dict.fromkeys(_OFF, "false") | {
 _UNKNOWN_KEY = re.compile(r"(?:unknown configuration field|invalid type: .*\sin) `([^`]+)`")
 _REFUSAL = re.compile(r"status:? 4\d\d|usage limit|not logged in|log ?in again|Missing environment variable", re.I)
 
-_KEY = "CODEX_API_KEY"
-_SELECTORS = ("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT")
-_OTHER_SELECTORS = ("CODEX_OSS_BASE_URL", "CODEX_OSS_PORT", "AWS_PROFILE", "AWS_REGION")
-_OWN_CREDENTIALS = ("experimental_bearer_token", "auth", "aws", "http_headers", "env_http_headers")
+_NO_SUCH_MODEL = re.compile(
+    r"DeploymentNotFound|model_not_found|(?:model|deployment).{0,80}(?:not exist|not found)", re.I
+)
+
 _MARK = "SOMTUM_CODEX_ACCOUNT"
 _LOGIN_SECONDS = 20
 
@@ -55,24 +57,17 @@ class _Event(Struct, frozen=True):
 _EVENT = msgspec.json.Decoder(_Event)
 
 
-class _Account:
-    """What Codex's own settings and login say. They outrank the environment, so an edit could move the bill."""
-
-    def __init__(self, codex: str, environ: Mapping[str, str], timeout: float = _LOGIN_SECONDS) -> None:
-        written = tomlfile.load(paths.config_file(environ))
-        self.settings = written | mapping(written, "profiles", str(written.get("profile")))
-        self.provider_name = str(self.settings.get("model_provider") or "openai")
-        self.provider = mapping(self.settings, "model_providers", self.provider_name)
-        self.endpoint = self.provider.get("base_url") or self.settings.get("openai_base_url")
-        self.uses_login = self.provider_name == "openai" or bool(self.provider.get("requires_openai_auth"))
-        self.login = _login(codex, environ, min(timeout, _LOGIN_SECONDS)) if self.uses_login else ""
-        chosen = self.provider_name, self.endpoint, self.provider.get("env_key"), "API key" in self.login
-        self.mark = jsonl.identity(*chosen)[:8]
+def _mark(settings: CodexSettings, login: str) -> str:
+    """Of what Codex's own settings and login say. They outrank the environment, so an edit could move the bill."""
+    endpoint = settings.provider.get("base_url") or settings.values.get("openai_base_url")
+    return jsonl.identity(settings.provider_name, endpoint, settings.provider.get("env_key"), "API key" in login)[:8]
 
 
-def _login(codex: str, environ: Mapping[str, str], timeout: float) -> str:
+def _login(codex: str, environ: Mapping[str, str], timeout: float = _LOGIN_SECONDS) -> str:
     """Codex's sentence on how it is logged in, or nothing. Its credentials are never opened."""
-    keyless = {name: value for name, value in environ.items() if name != _KEY}
+    if not CodexSettings(environ).uses_login:
+        return ""
+    keyless = {name: value for name, value in environ.items() if name != route.KEY}
     try:
         done = processes.run([codex, "login", "status"], environ=keyless, timeout=timeout)
     except (OSError, subprocess.TimeoutExpired):
@@ -80,32 +75,56 @@ def _login(codex: str, environ: Mapping[str, str], timeout: float) -> str:
     return "" if done.returncode else done.stdout + done.stderr
 
 
+def _own_model(settings: CodexSettings, environ: Mapping[str, str]) -> str | None:
+    """A cloud account has only the models that were deployed, and other providers than OpenAI lack its small one."""
+    has_default = settings.uses_login or re.match(r"gpt-\d", settings.model)
+    return None if has_default and route.route(environ, None).kind != "cloud" else settings.model or None
+
+
 class Runner(CommandBackend):
-    def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
-        account = _Account(codex := programs.find("codex", app_server.INSTALL, environ), environ)
-        selectors = _SELECTORS if account.provider_name == "openai" else _SELECTORS + _OTHER_SELECTORS
-        # A subscriber may hold a key for other work, so it counts only where there is no login.
-        spare_key = _KEY if account.uses_login and not account.login and environ.get(_KEY) else None
-        variable = account.provider.get("env_key") or spare_key
-        holds_key = "API key" in account.login or any(map(account.provider.get, _OWN_CREDENTIALS))
-        endpoint = account.endpoint or (account.uses_login and environ.get("OPENAI_BASE_URL"))
-        return Payer(
-            auth="key" if variable or holds_key else "login" if account.uses_login else "none",
-            program=codex,
-            endpoint=re.sub(r"(?<=//)[^/]*@|\?.*", "", str(endpoint)) if endpoint else None,
-            key_variable=variable,
-            environment=selected(environ, selectors) | {_MARK: account.mark},
-        )
+    program = "codex"
+    bundled = (
+        *(
+            f"{folder}Applications/{app}.app/Contents/Resources/codex"
+            for folder in ("/", "")
+            for app in ("Codex", "ChatGPT")
+        ),
+        *(f"{editor}/openai.chatgpt-*/bin/*/{name}" for editor in EDITORS for name in ("codex", "codex.exe")),
+    )
+
+    def route(self, settings: Settings, environ: Mapping[str, str]) -> Route:
+        """A subscriber may hold a key for other work, so it counts only where there is no login."""
+        codex = self.find_program(environ)
+        spare = environ.get(route.KEY) and (_login(codex, environ) if codex else route.has_login(environ))
+        return route.route({name: each for name, each in environ.items() if not (spare and name == route.KEY)}, None)
+
+    def payer_on(self, on: Route, environ: Mapping[str, str]) -> Payer:
+        payer = super().payer_on(on, environ)
+        settings = CodexSettings(payer.environment)
+        payer = replace(payer, model=_own_model(settings, payer.environment))
+        if not (codex := self.find_program(environ)):
+            return payer
+        login = _login(codex, {**environ, **payer.environment})
+        auth = "key" if "API key" in login else payer.auth
+        return replace(payer, auth=auth, environment=payer.environment | {_MARK: _mark(settings, login)})
 
     def run(self, job: Job) -> Completion:
-        account, model = _Account(str(job.payer.program), job.environ, job.call.timeout), job.model
-        if job.payer.environment.get(_MARK) not in (None, account.mark):
-            raise SomtumError("Codex now uses another provider or key. To use it, set extraction.backend again.")
-        # A provider of other vendors' models, such as Ollama, does not have OpenAI's small one.
-        own = str(account.settings.get("model") or "")
-        if model == self.backend.default_model and own and not account.uses_login and not re.match(r"gpt-\d", own):
-            model = own
+        settings = CodexSettings(job.environ)
+        login = _login(str(job.payer.program), job.environ, min(job.call.timeout, _LOGIN_SECONDS))
+        if job.payer.environment.get(_MARK) not in (None, _mark(settings, login)):
+            raise NotNowError("Codex now uses another provider or key.")
+        usual = job.model == self.backend.default_model
+        try:
+            return self._run(job, settings, (usual and _own_model(settings, job.environ)) or job.model)
+        except BackendError as error:
+            if not (usual and _NO_SUCH_MODEL.search(str(error))) or settings.model in ("", job.model):
+                raise
+            return self._run(job, settings, settings.model)  # No model ran, so this is no second call.
+
+    def _run(self, job: Job, account: CodexSettings, model: str | None) -> Completion:
         arguments = [*_FLAGS, *(["--model", model] if model else [])]
+        if profile := job.environ.get(route.PROFILE):
+            arguments += ["--profile", profile]
         if job.call.schema:
             arguments += ["--output-schema", job.file("schema.json", json.dumps(job.call.schema))]
         settings = _settings(account, job.file("instructions.md", job.call.system.strip() or "Answer."))
@@ -120,12 +139,13 @@ class Runner(CommandBackend):
             settings = known
 
 
-def _settings(account: _Account, instructions: str) -> dict[str, str]:
+def _settings(account: CodexSettings, instructions: str) -> dict[str, str]:
     """These tables are merged into the user's, so each of their servers has to be named."""
-    servers = {name: {"enabled": False} for name in mapping(account.settings, "mcp_servers")}
+    servers = {name: {"enabled": False} for name in mapping(account.values, "mcp_servers")}
     # Codex refuses any change to a built-in provider.
     once = {account.provider_name: {"request_max_retries": 0, "stream_max_retries": 0}}
     values: dict[str, Any] = {"mcp_servers": servers, "model_instructions_file": instructions}
+    values["model_provider"] = account.provider_name
     values["model_providers"] = account.provider.get("base_url") and once
     return _SETTINGS | {key: tomlfile.inline(value) for key, value in values.items() if value}
 

@@ -32,7 +32,7 @@ _OWN_CREDENTIALS = ("experimental_bearer_token", "auth", "aws", "http_headers", 
 _CHOOSES_A_PROVIDER = r"CODEX_\w*(?:BASE_URL|ENDPOINT|PROVIDER|ACCESS_TOKEN)"
 
 
-class Settings:
+class CodexSettings:
     """Codex's settings, with those of a profile and of `-c` laid over them."""
 
     def __init__(self, environ: Mapping[str, str], launch: Launch | None = None) -> None:
@@ -80,16 +80,16 @@ def route(environ: Mapping[str, str], event: Event | None) -> Route:
     if launch := _launch(environ) if event else None:
         found |= {PROFILE: launch.value("--profile"), MODEL: launch.value("--model") or launch.value("-m")}
     # Only `codex exec` takes this key in place of the login.
-    if event and not (launch.is_session and not launch.is_interactive if launch else not _has_login(environ)):
+    if event and not (launch.is_session and not launch.is_interactive if launch else not has_login(environ)):
         found.pop(KEY, None)
-    return _route(Settings(found, launch), found)
+    return _route(CodexSettings(found, launch), found)
 
 
-def _has_login(environ: Mapping[str, str]) -> bool:
+def has_login(environ: Mapping[str, str]) -> bool:
     return (paths.home(environ) / "auth.json").exists()
 
 
-def _route(settings: Settings, environ: Mapping[str, str]) -> Route:
+def _route(settings: CodexSettings, environ: Mapping[str, str]) -> Route:
     name, provider = settings.provider_name, settings.provider
     found = routes.without_default(environ, "CODEX_HOME", "~/.codex") | {PROVIDER: name}
     account, table = _BUILT_IN.get(name) or ("login" if settings.uses_login else "none", Variables())
@@ -129,5 +129,7 @@ def _named(provider: str, environ: Mapping[str, str]) -> Route:
     plain = {name: value for name, value in environ.items() if name != PROVIDER}
     profiles = sorted(path.name.removesuffix(".config.toml") for path in paths.home(plain).glob("*.config.toml"))
     choices = (plain, *(plain | {PROFILE: name} for name in profiles))
-    chosen = next((each for each in choices if Settings(each).provider_name == provider), plain | {PROVIDER: provider})
-    return _route(Settings(chosen), chosen)
+    chosen = next(
+        (each for each in choices if CodexSettings(each).provider_name == provider), plain | {PROVIDER: provider}
+    )
+    return _route(CodexSettings(chosen), chosen)

@@ -18,7 +18,7 @@ from somtum import SomtumError, Transcript
 from somtum.kit import files, foreground, off_switch, processes, programs, tomlfile
 from somtum.kit.fields import mapping
 from somtum.kit.wording import plural
-from somtum_codex import app_server, hooks, paths, rollouts
+from somtum_codex import app_server, hooks, paths, rollouts, route
 from somtum_codex.arguments import Launch
 from somtum_codex.harness import Codex
 from somtum_codex.install import Installer, is_trusted
@@ -57,7 +57,7 @@ def codex_command(context: click.Context, arguments: list[str]) -> None:
         with contextlib.suppress(KeyboardInterrupt, OSError):  # The terminal may be gone.
             unseen = not seen and not (disabled and launch.is_interactive)
             sessions = _written_meanwhile(launch, directory, began) if unseen else _sessions(seen)
-            _finish(sessions, environ, capture=not disabled)
+            _finish(sessions, environ | {route.ARGUMENTS: json.dumps(launch.arguments)}, capture=not disabled)
     foreground.exit_as(status)
 
 
@@ -105,7 +105,9 @@ def _finish(sessions: list[Transcript], environ: dict[str, str], *, capture: boo
         click.echo(_cost_line(report), err=True)
     if capture:
         null = subprocess.DEVNULL
-        worker = subprocess.Popen([*_SOMTUM, "capture"], stdin=null, stdout=null, stderr=null, start_new_session=True)
+        worker = subprocess.Popen(
+            [*_SOMTUM, "capture", "--ended"], stdin=null, stdout=null, stderr=null, start_new_session=True
+        )
         with contextlib.suppress(subprocess.TimeoutExpired):
             worker.wait(_PATIENCE)
 

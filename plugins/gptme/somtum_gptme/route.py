@@ -81,7 +81,7 @@ def _route(environ: Mapping[str, str], directory: str | None, chosen: str) -> Ro
     if not (custom or name in (*_KEYED, *SUBSCRIPTIONS, "gptme", "local")):
         unknown = f'gptme has no provider called "{name[:40]}"'
     return routes.build(
-        f"{name}/{model.partition('/')[0]}" if name in _RESELLERS and "/" in model else name,
+        provider_of(f"{name}/{model}"),
         "cloud" if name == "azure" else account,
         table,
         found | {MODEL: f"{name}/{model}".rstrip("/")},
@@ -90,6 +90,11 @@ def _route(environ: Mapping[str, str], directory: str | None, chosen: str) -> Ro
         credential=credential,
         unknown=unknown,
     )
+
+
+def provider_of(model: str) -> str:
+    name, *rest = model.split("/")
+    return f"{name}/{rest[0]}" if name in _RESELLERS and rest[1:] else name
 
 
 def key_variable(provider: str) -> str:

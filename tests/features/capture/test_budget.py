@@ -21,6 +21,11 @@ def states(project):
     return [each.state for each in receipts.sessions(project)]
 
 
+def titles(project):
+    """What `local` took while a session waited is replaced by the model's wording."""
+    return [memory.title for memory in memories.listed(project.id) if not memory.superseded_by]
+
+
 def next_day():
     database.execute("UPDATE model_call SET at = at - 86400")
 
@@ -113,13 +118,13 @@ def test_the_transcript_of_our_own_call_is_never_captured_or_backfilled(machine,
     assert len(server.requests) == 1 and memories.listed(paid.id) == []
 
 
-NOTICE = "You have hit your limit. It resets at 5pm."
+NOTICE = "Your session has expired. Please sign in."
 
 
 @pytest.mark.parametrize(
     ("script", "reason"),
     [
-        ([Say("slow down", status=429)], "HTTP 429: slow down"),
+        ([Say("try later", status=500)], "HTTP 500: try later"),
         ([NOTICE, NOTICE], NOTICE),
         ([NOTICE, answer()], NOTICE),
         ([""], "not the JSON"),
@@ -140,7 +145,7 @@ def test_a_notice_is_not_taken_for_no_memories(machine, paid, server, script, re
     server.queue.append(REDIS)
     with mock.patch("time.time", return_value=time.time() + 400):
         worker.run(wait=True)
-    assert len(memories.listed(paid.id)) == 1 and notices.take_new() == []
+    assert titles(paid) == ["Redis was chosen"] and notices.take_new() == []
 
 
 def test_failures_back_off_are_told_once_and_stop(machine, paid, server, cli):
@@ -201,7 +206,7 @@ def test_an_answer_that_was_cut_off_gets_more_room_the_next_time(machine, paid, 
     cli("capture")
 
     first, second = (request.body["max_tokens"] for request in server.requests)
-    assert second > first and len(memories.listed(paid.id)) == 1
+    assert second > first and titles(paid) == ["Redis was chosen"]
     assert calls.spent_today() == sum(request.answer.total for request in server.requests)
 
 

@@ -53,7 +53,7 @@ def test_a_turn_that_was_edited_in_place_is_sent_again_alone(machine, project, s
 
 def test_a_small_delta_waits_for_the_next_extraction(machine, paid, server):
     session = Session(machine).user("Always use pnpm").end(compacting=True).end(compacting=True)
-    assert (server.requests, titles(paid), skips(paid)) == ([], [], 1)
+    assert (server.requests, titles(paid), skips(paid)) == ([], ["Always use pnpm"], 1)
 
     session.pad().end()
     assert "Always use pnpm" in server.requests[0].text

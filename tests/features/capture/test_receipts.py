@@ -84,7 +84,8 @@ def mend(cli, finding, *more):
 
 
 def test_doctor_says_who_pays_without_spending(machine, paid, server, cli):
-    assert f"openai is paid for with no key, at {server.url}/v1." in [each.message for each in doctor.findings(paid)]
+    said = f"openai is paid for with no key, at {server.url}/v1. The model is gpt-6-luna."
+    assert said in [each.message for each in doctor.findings(paid)]
     assert trouble(paid) == [] and server.requests == []
 
 

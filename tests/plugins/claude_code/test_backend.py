@@ -58,7 +58,7 @@ def test_a_bad_answer_is_handed_back_and_not_asked_for_again(server, complete, s
     assert [seen.answer.total for seen in server.requests] == [calls.spent_today()]
 
 
-@pytest.mark.parametrize("status", [401, 429, 529])
+@pytest.mark.parametrize("status", [401, 529])
 def test_a_refusal_is_a_failure_that_costs_nothing_and_is_not_retried(server, complete, status):
     server.script = lambda seen: Say("Not now", status=status)
     with pytest.raises(BackendError, match=str(status)):
@@ -74,9 +74,9 @@ def test_being_logged_out_is_a_failure(complete, monkeypatch):
 
 
 @pytest.mark.parametrize("status", [0, 1])
-def test_a_notice_in_place_of_an_answer_is_a_failure(machine, complete, status):
+def test_a_notice_in_place_of_an_answer_is_not_taken_for_one(machine, complete, status):
     replace_claude(machine, f"echo 'Usage limit reached'; exit {status}")
-    with pytest.raises(BackendError, match="Usage limit reached"):
+    with pytest.raises(budget.NotNowError, match="Usage limit reached"):
         complete()
 
 
@@ -117,7 +117,7 @@ def test_without_its_key_a_call_waits_though_there_is_now_a_login(claude, server
 def test_a_key_added_to_claude_codes_settings_is_not_used_until_confirmed(claude, server, complete):
     payers.record("claude-cli", None)
     (claude.folder / "settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": "made-up-other"}}))
-    with pytest.raises(BackendError, match="another key"):
+    with pytest.raises(budget.NotNowError, match=r"another provider or account.*config set"):
         complete(record=False)
     complete()
     assert [seen.headers["x-api-key"] for seen in server.requests] == ["made-up-other"]

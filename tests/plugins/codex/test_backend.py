@@ -64,7 +64,7 @@ def test_the_child_runs_nothing_of_the_users_and_leaves_no_transcript(codex, mac
     assert "MINE" not in server.requests[0].text and codex.config.read_text() == settings
 
 
-@pytest.mark.parametrize(("status", "free"), [(401, True), (429, True), (500, False)])
+@pytest.mark.parametrize(("status", "free"), [(401, True), (500, False)])
 def test_a_failure_is_not_retried_and_is_free_only_if_it_was_a_refusal(server, complete, status, free):
     server.script = lambda seen: Say("no", status=status)
     with pytest.raises(BackendError):
@@ -75,7 +75,7 @@ def test_a_failure_is_not_retried_and_is_free_only_if_it_was_a_refusal(server, c
 @pytest.mark.parametrize("status", [0, 1])
 def test_a_notice_is_not_taken_for_an_answer(machine, complete, status):
     stand_in(machine, f"echo You have hit your usage limit; exit {status}")
-    with pytest.raises(BackendError, match="usage limit"):
+    with pytest.raises(budget.NotNowError, match="usage limit"):
         complete()
 
 
@@ -108,7 +108,7 @@ def test_the_recorded_home_is_used_whatever_the_worker_inherits(codex, machine, 
 def test_a_missing_key_or_a_new_endpoint_stops_the_call(codex, server, complete):
     complete()
     codex.config.write_text(codex.config.read_text().replace("/v1", "/other/v1"))
-    with pytest.raises(BackendError, match="another provider"):
+    with pytest.raises(budget.NotNowError, match="another provider"):
         complete()
     del os.environ[KEY_VARIABLE]
     with pytest.raises(budget.NotNowError):
@@ -126,7 +126,7 @@ def test_a_subscribers_spare_key_does_not_pay(codex, machine):
     subscription = payer()
     assert (subscription.auth, subscription.key_variable) == ("login", None)
     stand_in(machine, "echo Logged in using an API key >&2")
-    with pytest.raises(BackendError, match="another provider or key"):
+    with pytest.raises(budget.NotNowError, match="another provider or key"):
         CodexCli().complete(CALL, None, subscription, machine.environ)
 
 

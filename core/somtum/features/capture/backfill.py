@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from somtum import projects
 from somtum.features.capture import batches, runner, schedule
 from somtum.hookspecs import Project
-from somtum.llm import budget, payers
-from somtum.model import Transcript
+from somtum.llm import budget, payers, routes, session_routes
+from somtum.model import NotNowError, Transcript
 from somtum.sessions import catalog, erasing, queue, turns
 from somtum.sessions.digest import Line
+from somtum.settings import Allowed, Route, Settings
 from somtum.store import stored_sessions
 from somtum.store.stored_sessions import Session
 
@@ -38,6 +39,11 @@ class Planned(Struct, frozen=True, kw_only=True):
     """With the answers."""
     skipped: str = ""
     """Why there is nothing to do."""
+    waits: str = ""
+    """Why it will not be sent: it ran on a route that the user has not allowed."""
+    assumed_route: Route | None = None
+    """Its own is not known. By going on, the user agrees to this one for it."""
+    allowed: Allowed | None = None
 
     @property
     def transcript(self) -> Transcript:
@@ -85,15 +91,36 @@ def _planned(
     if not (first := list(islice(lines, 1))):  # A new one is still run, to record it as read.
         return replace(plan, skipped="nothing new") if session.number else replace(plan, backend=payers.LOCAL)
     start, lines = tee(chain(first, lines))
-    backend = payers.backend_for(settings, transcript.agent)
+    backend, assumed, allowed, waits = _destination(transcript, settings, first[0].at)
     if backend == payers.LOCAL or (session.taken is None and batches.too_small(start, settings)):
         return replace(plan, backend=payers.LOCAL)
+    if waits:
+        return replace(plan, waits=waits)
+    plan = replace(plan, assumed_route=assumed, allowed=allowed)
     del start  # Or it would hold every line that the other reads.
     most = settings.extraction.max_observations_per_session
     calls = (batches.call(batch, project, backend, most) for batch in batches.batches(lines, settings, backend))
     sizes = list(map(budget.input_tokens, calls))
     tokens = sum(sizes) + OUTPUT_TOKENS * len(sizes)
     return replace(plan, backend=backend, requests=len(sizes), input_tokens=sum(sizes), tokens=tokens)
+
+
+def _destination(
+    transcript: Transcript, settings: Settings, since: float
+) -> tuple[str, Route | None, Allowed | None, str]:
+    """The backend, the route that has to be assumed, the agreement that applies, and why the session must wait."""
+    agent, name = transcript.agent, payers.backend_for(settings, transcript.agent)
+    if settings.extraction.backend != payers.AGENT or name == payers.LOCAL:
+        return name, None, None, ""
+    seen = session_routes.seen(agent, transcript.session, transcript.path)
+    try:
+        usual = None if any(each.source == "hook" for each in seen) else routes.usual(settings, agent)
+        assumed = [session_routes.Seen(0, usual, "backfill")] if usual else []
+        held_on = session_routes.in_force([*seen, *assumed], since)
+        name, allowed = routes.chosen(settings, agent, held_on)
+    except NotNowError as error:
+        return name, None, None, str(error)
+    return name, usual if usual in held_on else None, allowed, ""
 
 
 def _unmet(lines: Iterable[Line], project: Project, met: set[tuple[str, int]]) -> Iterator[Line]:
@@ -109,6 +136,9 @@ def run(planned: Sequence[Planned], *, again: bool) -> Iterator[Session]:
     erasing.exclude_disabled()
     for each in planned:
         if each.project and not each.skipped:
+            session_routes.note_transcript(each.agent, each.id, each.path)
+            if each.assumed_route:
+                session_routes.assume(each.agent, each.id, each.assumed_route)
             session = turns.session_for(each.project, each.transcript)
             session = runner.take(turns.NewTurns(each.project, session, each.directory, again=again))
             stored_sessions.retry_now(failed_too=True, only=session)

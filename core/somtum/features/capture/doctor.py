@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from somtum import registry
 from somtum.features.capture import batches, receipts, schedule
 from somtum.hookspecs import Project
-from somtum.llm import budget, payers
+from somtum.llm import budget, payers, small_contexts
 from somtum.model import Finding
 from somtum.sessions import turns
-from somtum.settings import Settings
+from somtum.settings import Allowed, Settings
 from somtum.store import calls, stored_sessions
 
 _WARNING_DAYS = 7
@@ -31,19 +31,20 @@ def _backends(project: Project) -> Iterator[Finding]:
         yield who_pays(name, project.settings)
 
 
-def who_pays(backend: str, settings: Settings) -> Finding:
+def who_pays(backend: str, settings: Settings, allowed: Allowed | None = None) -> Finding:
     if backend == payers.LOCAL:
         return Finding("ok", "backend", "local uses no model, and costs nothing.")
     try:
-        payers.backend(backend)
-        return Finding("ok", "backend", payers.describe(backend, payers.resolve(backend, settings)[0]))
+        to = payers.resolve(backend, settings, allowed)
     except payers.NotNowError as error:
-        return Finding("fault", "backend", str(error), _command_in(str(error)))
-
-
-def _command_in(reason: str) -> str:
-    _, found, arguments = reason.rpartition(": somtum ")
-    return f"somtum {arguments}" if found else ""
+        return Finding("fault", "backend", str(error), schedule.command_in(str(error)))
+    said = payers.describe(backend, to.payer, to.model)
+    if advice := payers.hidden_key(backend, to.payer):
+        return Finding("advice", "backend", f"{said} Sessions wait until you run somtum capture.", advice)
+    if largest := small_contexts.largest_request(to):
+        fix = "Give it a larger context (in Ollama, OLLAMA_CONTEXT_LENGTH), then run somtum capture --retry."
+        return Finding("advice", "backend", f"{said} It cut a prompt, so requests stay under {largest:,} tokens.", fix)
+    return Finding("ok", "backend", said)
 
 
 def _unfinished() -> Iterator[Finding]:
@@ -59,7 +60,7 @@ def _unfinished() -> Iterator[Finding]:
 
 
 def _release(held: schedule.Stuck) -> str:
-    first = _command_in(held.message)
+    first = held.command
     if any(session.needs for session in held.sessions):
         digests = sum(batches.size(line) for session in held.sessions for line in turns.waiting(session))
         enough = calls.spent_today() + sum(session.needs for session in held.sessions) + digests * 2 * budget.MARGIN

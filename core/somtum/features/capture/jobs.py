@@ -10,7 +10,7 @@ from somtum.config import home
 from somtum.features.capture import batches, extraction, reasons
 from somtum.features.capture.verification import Context, Extraction
 from somtum.hookspecs import Project
-from somtum.llm import budget, payers
+from somtum.llm import budget, payers, small_contexts
 from somtum.memory import transaction, write
 from somtum.model import Call, Event, SomtumError
 from somtum.sessions import turns
@@ -21,14 +21,21 @@ from somtum.store.stored_turns import State
 from somtum.text import fingerprints
 
 
+def purpose(session: Session) -> budget.Purpose:
+    first = next(turns.waiting(session), None)
+    return budget.Purpose("extraction", session.agent, session.id, first.at if first else 0)
+
+
 def step(project: Project, session: Session, backend: str) -> Session:
     """Make the next request, and return the session as it then stands. Raises as `budget.complete` does."""
     settings = project.settings
     paid = backend != payers.LOCAL
     if paid and session.taken is None and batches.too_small(turns.waiting(session), settings):
         return _skipped(project, session)
-    if paid:
-        payers.resolve(backend, settings)  # Before the work of making a request that nobody can pay for.
+    if paid:  # Before the work of making a request that cannot be sent.
+        largest = small_contexts.largest_request(budget.destination(backend, project, purpose(session)))
+        if largest and largest < settings.extraction.max_request_tokens:
+            settings = replace(settings, extraction=replace(settings.extraction, max_request_tokens=largest))
     batch = next(batches.batches(turns.waiting(session), settings, backend, session.failures), [])
     waiting, taken = stored_turns.count_waiting(session), session.taken or 0
     most = max((settings.extraction.max_observations_per_session - taken) * len(batch) // max(waiting, 1), 1)
@@ -46,6 +53,16 @@ def step(project: Project, session: Session, backend: str) -> Session:
         taken=None if done else taken + len(found.statements),
     )
     return _stored(project, after, len(batch), found)
+
+
+def take_rules(project: Project, session: Session) -> None:
+    """Store at once, for nothing, what the user stated in a session that waits. Its lines go on waiting."""
+    settings, context = project.settings, _context(project, session, payers.LOCAL)
+    for batch in batches.batches(turns.waiting(session), settings, payers.LOCAL):
+        found = extraction.by_rules(batch, settings.extraction.max_observations_per_session, context)
+        if found.statements:
+            _stored(project, session, 0, replace(found, rejected=[]))
+    stored_sessions.save(replace(session, rules_taken=session.version))
 
 
 def _recovered(session: Session, backend: str, reason: str) -> Session:
@@ -87,20 +104,20 @@ def _context(project: Project, session: Session, backend: str) -> Context:
         earlier=[memory for memory in memories.from_session(session.id) if memory.project == project.id],
         injected=list(filter(None, injected)),
         is_forgotten=is_forgotten,
-        rewords=session.backend == payers.LOCAL != backend,
+        rewords=backend != payers.LOCAL and (session.backend == payers.LOCAL or session.rules_taken is not None),
     )
 
 
 def _ask(project: Project, session: Session, backend: str, call: Call) -> str:
     try:
-        return budget.complete(call, backend, project, budget.Purpose("extraction", session.agent, session.id)).text
+        return budget.complete(call, backend, project, purpose(session)).text
     except budget.OverBudgetError:
         stored_sessions.save(replace(session, needs=budget.reservation(call, backend).total))
         raise
 
 
 def _stored(project: Project, after: Session, lines: int, found: Extraction) -> Session:
-    skimmed = after.state == "too_small"
+    skimmed = after.state == "too_small" and lines > 0
     writes, rejected = [], list(found.rejected)
     for statement in found.statements:
         try:
@@ -117,5 +134,5 @@ def _stored(project: Project, after: Session, lines: int, found: Extraction) -> 
             _count_skip(project, after)
         stored_sessions.save(after)
     counts = " ".join(f"{name}={outcomes[name]}" for name in ("inserted", "confirmed", "forgotten", "rejected"))
-    home.log(f"capture {after.agent} session={after.id} backend={after.backend} {counts}")
+    home.log(f"capture {after.agent} session={after.id} backend={after.backend if lines else payers.LOCAL} {counts}")
     return after

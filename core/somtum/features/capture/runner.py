@@ -3,8 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
 from msgspec.structs import replace
 
@@ -12,8 +12,9 @@ from somtum import projects, registry
 from somtum.config import home
 from somtum.features.capture import extraction, jobs, schedule
 from somtum.hookspecs import Project
-from somtum.llm import payers
+from somtum.llm import routes, session_routes
 from somtum.llm.budget import NotNowError
+from somtum.llm.small_contexts import PromptCutError
 from somtum.model import BackendError, SessionEnd, Transcript
 from somtum.sessions import catalog, queue, turns
 from somtum.store import database, notices, stored_sessions, stored_turns
@@ -34,6 +35,7 @@ def session_ended(event: SessionEnd, project: Project) -> None:
     described = registry.harness(event.agent).describe(path)
     if described and described.subagent:
         return
+    session_routes.note_transcript(event.agent, event.session, path)
     transcript = Transcript(agent=event.agent, session=event.session, path=path, directory=event.directory)
     session = replace(turns.session_for(project, transcript), live=True, ended=not event.compacting)
     take(turns.NewTurns(project, session, event.directory, event.branch))
@@ -70,12 +72,13 @@ class Run:
         """Extract each session that is due, and yield it as it then stands."""
         for session in schedule.due():
             yield self._extracted(session)
+        _take_rules()
         _tell()
 
     def _extracted(self, session: Session) -> Session:
         project = _project_of(session)
         settings = project.settings
-        backend = payers.backend_for(settings, session.agent)
+        backend = routes.backend_for(project, jobs.purpose(session))
         if queue.is_disabled(session.agent, session.id):  # It was resumed with SOMTUM_DISABLE while it waited.
             with database.writing():
                 stored_turns.advance(session, stored_turns.count_waiting(session), stored_turns.State.EXTRACTED)
@@ -85,12 +88,13 @@ class Run:
             return _held(session, f"Capture is off here. To go on: somtum config set {key} true")
         if self._in_a_row[backend] >= _OUTAGE:
             failed = self._last_failed[backend]
-            return stored_sessions.save(replace(session, reason=failed.reason, retry_at=failed.retry_at))
+            return stored_sessions.save(replace(session, reason=failed.reason, retry_at=failed.retry_at, paused=False))
         try:
             while session.state == "waiting":
-                session = jobs.step(project, session, backend)
+                with suppress(PromptCutError):  # The next request is smaller.
+                    session = jobs.step(project, session, backend)
         except NotNowError as error:
-            return _held(session, str(error))
+            return _held(session, str(error), error.retry_at)
         except database.Error:
             raise
         except Exception as error:  # noqa: BLE001 - one session must not hold up the rest
@@ -102,20 +106,31 @@ class Run:
         return session
 
 
+def _take_rules() -> None:
+    for session in stored_sessions.without_rules_taken():
+        project = _project_of(session)
+        if schedule.capturing(project.settings) and not queue.is_disabled(session.agent, session.id):
+            try:
+                jobs.take_rules(project, session)
+            except database.Error:
+                raise
+            except Exception as error:  # noqa: BLE001 - one session must not hold up the rest
+                home.log_failure(f"reading {session.agent} session={session.id}", error)
+
+
 def _tell() -> None:
     """The user hears of each kind of trouble once, and again only if it has cleared in between."""
-    messages = {each.trouble: each.message for each in schedule.stuck(stored_sessions.unfinished())}
-    for trouble in get_args(schedule.Trouble):
-        if trouble in messages:
-            notices.post(f"sessions {trouble}", f"{messages[trouble]} (Nothing is lost. See: somtum doctor)")
-        else:
-            notices.clear(f"sessions {trouble}")
+    stuck = schedule.stuck(stored_sessions.unfinished())
+    said = {f"{each.trouble} {each.command}".strip(): each.message for each in stuck}
+    notices.replace_all(
+        "sessions ", {key: f"{text} (Nothing is lost. See: somtum doctor)" for key, text in said.items()}
+    )
 
 
-def _held(session: Session, reason: str) -> Session:
+def _held(session: Session, reason: str, retry_at: float = 0) -> Session:
     """As it is stored now: a request that did not fit the budget has noted what it needs."""
     now = stored_sessions.get(session.project, session.agent, session.id) or session
-    return stored_sessions.save(replace(now, reason=reason, retry_at=0))
+    return stored_sessions.save(replace(now, reason=reason, retry_at=retry_at, paused=bool(retry_at)))
 
 
 def _failed(session: Session, backend: str, error: Exception) -> Session:
@@ -130,6 +145,7 @@ def _failed(session: Session, backend: str, error: Exception) -> Session:
             state="failed" if failures >= MAX_FAILURES else "waiting",
             reason=f"{reason.rstrip('.')}.",
             failures=failures,
+            paused=False,
             retry_at=time.time() + _FIRST_PAUSE * 4 ** (min(failures, MAX_FAILURES) - 1),
         )
     )

@@ -11,10 +11,10 @@ from somtum import projects
 from somtum.features.file_gating import gate, sources
 from somtum.hookspecs import Project
 from somtum.kit import fence
-from somtum.llm import budget, json_answers, payers
+from somtum.llm import budget, json_answers, payers, routes, session_routes
 from somtum.model import BackendError, Call, SessionEnd, Turn
 from somtum.projects import file_paths
-from somtum.sessions import queue, reader
+from somtum.sessions import catalog, queue, reader
 from somtum.store import database, stored_sessions, summaries
 from somtum.store.summaries import Summary, Wanted
 from somtum.text import tokens
@@ -45,6 +45,8 @@ def touched(turns: Iterable[Turn]) -> list[str]:
 def want(event: SessionEnd, project: Project) -> None:
     paths = touched(reader.turns(event, project.id, subagents=True))
     names = [name for path in paths if (name := file_paths.name_of(path, event.directory, project.root))]
+    if names and (transcript := catalog.transcript_of(event)):
+        session_routes.note_transcript(event.agent, event.session, transcript)
     now = time.time()
     with database.writing():
         for name in names:
@@ -83,7 +85,7 @@ def _is_allowed(wanted: Wanted, project: Project) -> bool:
 def _summarise(wanted: Wanted, project: Project, seconds: float, down: dict[str, str]) -> None:
     """`down` holds the backends that failed in this run, and why. They are not called again."""
     settings, name = project.settings, wanted.name
-    backend = payers.backend_for(settings, wanted.agent)
+    backend = routes.backend_for(project, _purpose(wanted))
     by_rule = backend == payers.LOCAL
     source = sources.read(project.root / name)
     known = summaries.of_file(project.id, name)
@@ -120,11 +122,15 @@ def _call(name: str, text: str, size: int, seconds: float) -> Call:
     return Call(system=_SYSTEM, prompt=request, max_output=1000, schema=_SCHEMA, timeout=seconds)
 
 
+def _purpose(wanted: Wanted) -> budget.Purpose:
+    """A file goes only where the session that touched it may go."""
+    return budget.Purpose("file_summaries", wanted.agent, wanted.session)
+
+
 def _asked(wanted: Wanted, project: Project, backend: str, call: Call) -> str:
     if any(session.needs and session.state == "waiting" for session in stored_sessions.unfinished()):
         raise budget.NotNowError("Sessions are waiting for the daily budget, and go first. See: somtum sessions")
-    purpose = budget.Purpose("file_summaries", wanted.agent, wanted.session)
-    completion = budget.complete(call, backend, project, purpose)
+    completion = budget.complete(call, backend, project, _purpose(wanted))
     try:
         return redact(json_answers.decode(completion.text, _Answer).summary, project.settings).strip()
     except msgspec.DecodeError:  # It may be a login notice.

@@ -17,6 +17,7 @@ class Anthropic(Backend):
     name = "anthropic"
     default_model: str | None = "claude-haiku-5-5"
     account_variables = "ANTHROPIC_.*"
+    allowed_variables = ""
     overhead = 300  # The API explains a schema to the model in a prompt of its own.
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
@@ -65,6 +66,6 @@ class Anthropic(Backend):
         try:
             return http.within(call.timeout, request)
         except anthropic.APIStatusError as error:
-            raise http.refusal(error.status_code, error.body) from None
+            raise http.refusal(error.status_code, error.body, error.response.headers.get("retry-after")) from None
         except anthropic.APIConnectionError as error:
             raise http.connection_failure(payer.endpoint, error.__cause__ or error) from None

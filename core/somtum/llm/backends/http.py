@@ -5,9 +5,11 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from urllib.parse import urlsplit
 
+from somtum.llm import reset_times
 from somtum.model import BackendError, Completion, SomtumError, Usage
 
 _GATEWAY_LOST_IT = (502, 504, 524)
+_BUSY = (429, 503, 529)
 
 
 def endpoint(url: str) -> str:
@@ -44,12 +46,13 @@ def within(seconds: float, request: Callable[[], Completion]) -> Completion:
     return result
 
 
-def refusal(status: int, body: object) -> BackendError:
+def refusal(status: int, body: object, retry_after: str | None = None) -> BackendError:
     """An error status is not billed, unless a gateway gave up on a model that was at work."""
     while isinstance(body, dict):
         body = body.get("error") or body.get("message") or body.get("detail") or ""
     message = "a redirect, which is not followed with a key" if 300 <= status < 400 else body
-    return BackendError(f"HTTP {status}: {message}", None if status in _GATEWAY_LOST_IT else Usage())
+    retry_at = reset_times.in_header(retry_after) if status in _BUSY else None
+    return BackendError(f"HTTP {status}: {message}", None if status in _GATEWAY_LOST_IT else Usage(), retry_at)
 
 
 def connection_failure(url: str | None, error: BaseException) -> BackendError:

@@ -20,6 +20,7 @@ class OpenAI(Backend):
     name = "openai"
     default_model: str | None = "gpt-6-luna"
     account_variables = "(?:AZURE_)?OPENAI_.*"
+    allowed_variables = ""
     overhead = 100
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
@@ -43,12 +44,12 @@ class OpenAI(Backend):
 
         def request() -> Completion:
             while True:
-                status, reply = _post(f"{url}/chat/completions", key, body, call.timeout)
+                status, reply, retry_after = _post(f"{url}/chat/completions", key, body, call.timeout)
                 answer, text = jsonl.decode(reply, jsonl.ANYTHING), reply.decode(errors="replace")
                 if status == 200:
                     return _completion(answer)
                 if status not in (400, 422, 500, 501) or not _adapt(body, text):
-                    raise http.refusal(status, answer or text)
+                    raise http.refusal(status, answer or text, retry_after)
 
         return http.within(call.timeout, request)
 
@@ -65,14 +66,14 @@ def _adapt(body: dict[str, Any], complaint: str) -> bool:
     return False
 
 
-def _post(url: str, key: str | None, body: dict[str, Any], timeout: float) -> tuple[int, bytes]:
+def _post(url: str, key: str | None, body: dict[str, Any], timeout: float) -> tuple[int, bytes, str | None]:
     import httpx2
 
     headers = {"User-Agent": "somtum"} | ({"Authorization": f"Bearer {key}"} if key else {})
     try:
         # It follows no redirect, which would take the key to another host.
         with httpx2.stream("POST", url, json=body, headers=headers, timeout=timeout) as response:
-            return response.status_code, next(response.iter_bytes(_MAX_BYTES), b"")
+            return response.status_code, next(response.iter_bytes(_MAX_BYTES), b""), response.headers.get("retry-after")
     except httpx2.TransportError as error:
         raise http.connection_failure(url, error) from None
 
