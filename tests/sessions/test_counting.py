@@ -97,7 +97,7 @@ def test_a_change_in_a_companion_file_alone_is_picked_up(machine, project):
     log.path.parent.mkdir()
     log.answer(5, 0)
     counting.scan()
-    assert summary.agent_tokens(project.id) == 15
+    assert summary.total(project.id).total == 15
 
 
 def test_an_unchanged_file_is_not_read_again(machine, project):
@@ -107,7 +107,7 @@ def test_an_unchanged_file_is_not_read_again(machine, project):
     log.path.write_bytes(log.path.read_bytes().replace(b'"input_tokens": 10', b'"input_tokens": 99'))
     os.utime(log.path, ns=(before.st_atime_ns, before.st_mtime_ns))
     counting.scan()
-    assert summary.agent_tokens(None) == 10
+    assert summary.total(None).total == 10
 
 
 def test_a_damaged_file_is_named_and_the_others_still_count(machine):

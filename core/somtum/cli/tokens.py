@@ -41,6 +41,7 @@ def tokens_command(target: str | None, everything: bool, as_json: bool) -> None:
         _chart(report)
         _steps(report, everything)
         _biggest_turn(report)
+        _notable_steps(report)
         _carrying_cost(report)
         _cache_breaks(report, everything)
     else:
@@ -57,7 +58,9 @@ def _report(target: str | None) -> Report:
             if Path(target).name != target or not Path(target).is_dir():  # A session may be named like a folder here.
                 raise
     scan()
-    return sessions.of_session(sessions.find(target) if target else sessions.latest(options.project().id))
+    session = sessions.find(target) if target else sessions.latest(options.project().id)
+    sessions.keep_outlines([session] if session.outdated else [])
+    return sessions.of_session(session)
 
 
 def _title(text: str) -> None:
@@ -79,13 +82,15 @@ def _totals(report: Report) -> None:
         return [name, *counts, cost_text(totals)]
 
     rows = [row("Session", report.totals), *([row("Subagents", report.subagents)] if report.subagents.requests else [])]
+    rows += [row("In usage", report.overall)] if report.overall.total < report.totals.total else []
+    rows += [row("Total", report.overall)] if report.overall.total > report.totals.total else []
     output.table(["", ">Requests", ">Input", ">Output", ">CacheR", ">CacheW", ">Cost"], rows)
     share = f" Subagents used {report.subagent_share:.1%} of all tokens." if report.subagent_share else ""
     output.line(f"Cache hit rate: {report.totals.cache_hit_rate or 0:.1%}.{share}")
 
 
 def _chart(report: Report) -> None:
-    steps = [step for step in report.steps if not step.subagent]
+    steps = [step for step in report.steps if not (step.subagent or step.aside)]
     peak = max((step.context for step in steps), default=0)
     if len(steps) < 2 or not peak:
         return
@@ -104,6 +109,7 @@ def _chart(report: Report) -> None:
 def _steps(report: Report, everything: bool) -> None:
     steps, turn = report.steps, report.biggest_turn
     notable = {turn.step, turn.cause_step} if turn else set()
+    notable |= {each.step for each in (report.largest_jump, report.costliest_step) if each}
     folded = not everything and len(steps) > 4 * _ENDS
     shown = [
         step for step in steps if not folded or step.step in notable or not _ENDS < step.step <= len(steps) - _ENDS
@@ -121,7 +127,7 @@ def _steps(report: Report, everything: bool) -> None:
 
 
 def _model(step: Step) -> str:
-    role = " (compaction)" if step.compaction else " (subagent)" if step.subagent else ""
+    role = " (compaction)" if step.compaction else " (subagent)" if step.subagent else " (aside)" * step.aside
     return undated(step.model.rpartition("/")[2]) + role
 
 
@@ -135,6 +141,17 @@ def _biggest_turn(report: Report) -> None:
             output.paragraph(f"{jump} (+{turn.cause_tokens:,}): {turn.cause}", label="  ")
         if turn.cause_doubt:
             output.paragraph(turn.cause_doubt, label="  ")
+
+
+def _notable_steps(report: Report) -> None:
+    jump, costliest, turn = report.largest_jump, report.costliest_step, report.biggest_turn
+    if jump:
+        _title(f"Largest jump: request #{jump.step} — +{jump.tokens:,}")
+        for text in filter(None, () if turn and turn.cause_step == jump.step else (jump.cause, jump.doubt)):
+            output.paragraph(text, label="  ")
+    if costliest:
+        _title(f"Costliest step: request #{costliest.step} — {dollars(costliest.cost_usd, precise=True)}")
+        output.paragraph(f"Mostly for {costliest.reason}", label="  ")
 
 
 def _carrying_cost(report: Report) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import shutil
 import sys
 import time
@@ -9,16 +10,18 @@ from collections import Counter
 from datetime import date
 
 import click
+from click.core import ParameterSource
 
 from somtum.cli import options, output
-from somtum.features.usage import summary, totals
+from somtum.cli import why as causes
+from somtum.features.usage import sessions, summary, totals
+from somtum.features.usage import why as reasons
 from somtum.features.usage.amounts import short
 from somtum.features.usage.summary import Grouping, History, Row, SessionRow
 from somtum.features.usage.totals import Totals, cut
 from somtum.kit import fence
 from somtum.kit.wording import plural
 from somtum.llm import prices
-from somtum.sessions import counting
 
 _GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")
 _SHOWN = 40
@@ -28,6 +31,7 @@ _CSV = ("key", "requests", "input", "output", "cache_read", "cache_write", "tota
 
 @click.command("usage")
 @click.option("--by", type=click.Choice(_GROUPINGS), default="day", show_default=True, help="What a row stands for.")
+@click.option("--why", is_flag=True, help="Split the cost into causes, and say what to change.")
 @click.option("--since", type=options.Moment(), help="From this long ago (7d) or this date.")
 @click.option("--until", type=options.Moment(end=True), help="Up to this long ago, or through this date.")
 @click.option("--here", is_flag=True, help="Only this project.")
@@ -35,29 +39,47 @@ _CSV = ("key", "requests", "input", "output", "cache_read", "cache_write", "tota
 @click.option("--csv", "as_csv", is_flag=True, help="Print only CSV.")
 @options.as_json
 def usage_command(
-    by: Grouping, since: float | None, until: float | None, here: bool, everything: bool, as_csv: bool, as_json: bool
+    by: Grouping,
+    why: bool,
+    since: float | None,
+    until: float | None,
+    here: bool,
+    everything: bool,
+    as_csv: bool,
+    as_json: bool,
 ) -> None:
     """Show all agents' token use over time, in all projects, subagents included."""
     if as_csv and as_json:
         raise click.UsageError("Choose either --csv or --json.")
     if since is not None and until is not None and since >= until:
         raise click.UsageError("--since must come before --until.")
+    if why and (as_csv or click.get_current_context().get_parameter_source("by") != ParameterSource.DEFAULT):
+        raise click.UsageError("--why has no rows, so it takes neither --by nor --csv.")
     scan()
-    report = summary.report(by, options.project().id if here else None, since or 0, until)
+    chosen = options.project().id if here else None, since or 0, until
+    report = _why(*chosen) if why else summary.report(by, *chosen)
     if as_json:
         output.json(report)
-    elif as_csv:
+    elif as_csv and isinstance(report, History):
         _csv(report)
-    elif report.rows:
-        _table(report, everything)
+    elif report.totals.requests:
+        _table(report, everything) if isinstance(report, History) else causes.show(report)
+        cost_notes(report.totals.unpriced_models)
     elif since or until or here:
         output.line("No requests match. Try without --since, --until or --here.")
     else:
         output.line("No agent's transcripts were found. Work with an agent, then run this again.")
 
 
+def _why(project: str | None, since: float, until: float | None) -> reasons.Why:
+    if len(behind := sessions.behind(project, since, until)) > _SHOWN:
+        output.progress(f"Reading {len(behind):,} sessions. This is needed only once.")
+    sessions.keep_outlines(behind, math.inf)
+    return reasons.report(project, since, until)
+
+
 def scan() -> None:
-    if unread := counting.scan():
+    if unread := sessions.refresh():
         more = f" and {len(unread) - 1:,} more" if unread[1:] else ""
         output.progress(f"Could not read {unread[0]}{more}, so totals may be short. See hook.log.")
 
@@ -107,7 +129,6 @@ def _table(report: History, everything: bool) -> None:
     output.table(headings, _fitted(headings, [*body, total]))
     if hidden := len(report.rows) - len(rows):
         output.line(f"The total includes {plural(hidden, 'more row')}. To see them, add --all.")
-    cost_notes(report.totals.unpriced_models)
 
 
 def _fitted(headings: list[str], rows: list[list[object]]) -> list[list[object]]:
@@ -142,7 +163,7 @@ def stats_command(since: float | None, all_projects: bool, as_json: bool) -> Non
     from somtum.reports import stats, stats_text  # `usage` and `tokens` need not wait for it.
 
     project = options.project()
-    counting.scan()
+    sessions.refresh()
     report = stats.report(None if all_projects else project.id, since or 0)
     if as_json:
         return output.json(report)

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from somtum import config, projects
-from somtum.features.usage import summary
-from somtum.llm import prices
+from somtum.features.usage import summary, why
+from somtum.features.usage.why import REPLACING
 from somtum.memory import maintenance
 from somtum.store import calls, ledger, memories
 from somtum.store.ledger import EntryKind, Total
 
-REPLACING = ("gating", "large_outputs")
-"""Their text stands in for more text, so it counts against their net and not as a cost."""
 RETIRED = ("superseded", "forgotten")
 
 Totals = Mapping[tuple[str, EntryKind], Total]
@@ -94,8 +92,11 @@ class Stats(Struct, frozen=True):
     cost_usd: float | None
     """Of Somtum's own model calls. None if any model has no known price."""
     agent_tokens: int
+    carried: why.Carried
     share: float | None
-    """The ledger's total over the agents' tokens."""
+    """The ledger's total and the carried tokens, over the agents' tokens."""
+    cost_share: float | None
+    """The same in dollars: its model calls and what its text cost, over the agents' bill, if all is priced."""
     estimate: Estimate
 
     @property
@@ -108,8 +109,8 @@ def report(project: str | None, since: float) -> Stats:
     settings, totals = config.load(project), ledger.totals(project, since)
     spent, items = calls.listed(project=project, since=since), ledger.item_counts(project, since)
     own = _ledger(project, since, spent, totals)
-    costs = [prices.cost(call.model or "", call, call.at, settings) for call in spent if call.total]
-    agent_tokens = summary.agent_tokens(project, since)
+    cost, carried = why.calls_cost(project, since), why.carried(project, since)
+    agents = summary.total(project, since)
     hits, misses = items.get(("cache", False), 0), _of(totals, "cache", "missed").count
     replaced = _tokens_replaced(project, since)
     return Stats(
@@ -121,9 +122,11 @@ def report(project: str | None, since: float) -> Stats:
         memories=memories.counts(project),
         repeated_rules=maintenance.repeated_rules(project, since),
         budget=Budget(settings.budget.daily_tokens, calls.spent_today()),
-        cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
-        agent_tokens=agent_tokens,
-        share=_ratio(own.total, agent_tokens),
+        cost_usd=cost,
+        agent_tokens=agents.total,
+        carried=carried,
+        share=_ratio(own.total + carried.tokens, agents.total),
+        cost_share=(cost + carried.cost_usd) / agents.cost_usd if cost is not None and agents.cost_usd else None,
         estimate=Estimate(replaced, _ratio(replaced, own.total)),
     )
 

@@ -89,8 +89,11 @@ def _facts(stats: Stats) -> list[str]:
     if own.total > own.injected.tokens:
         known = f"${stats.cost_usd or 0:,.4f} at API prices, which a subscription does not bill"
         facts["Model calls"] = "unpriced: set prices.MODEL" if stats.cost_usd is None else known
+    if (carried := stats.carried).tokens:
+        facts["Carried"] = f"{carried.tokens:,} tok read again by later requests, ${carried.cost_usd:,.4f} (estimate)"
     if stats.share is not None:
-        facts["Share"] = f"{stats.share:.2%} of the agents' {stats.agent_tokens:,} tok"
+        bill = "" if stats.cost_share is None else f", {stats.cost_share:.2%} of their bill"
+        facts["Share"] = f"{stats.share:.2%} of the agents' {stats.agent_tokens:,} tok{bill}"
     return [f"{name:<14}{value}" for name, value in facts.items()]
 
 

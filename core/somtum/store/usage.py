@@ -122,7 +122,7 @@ def save_session(agent: str, id: str, directory: str | None, project: str | None
     sql = """
         INSERT INTO usage_session (agent, id, directory, project) VALUES (?1, ?2, ?3, ?4)
         ON CONFLICT (id, agent) DO UPDATE SET
-            outdated = outdated + NOT ?5,
+            outdated = outdated + 1,
             project = iif(?5 OR directory IS ?3, coalesce(project, ?4), coalesce(?4, project)),
             directory = iif(?5, coalesce(directory, ?3), coalesce(?3, directory))
         RETURNING number
@@ -164,9 +164,19 @@ def latest(project: str) -> Session | None:
 # --- Outlines
 
 
-def outdated(limit: int) -> list[Session]:
+def outdated(limit: int = -1) -> list[Session]:
     """The sessions whose outline is missing or behind, newest first."""
     return _sessions("outdated ORDER BY number DESC LIMIT ?", limit)
+
+
+def changes_not_outlined() -> float:
+    return float(rows("SELECT total(outdated) FROM usage_session")[0][0])
+
+
+def with_added_text() -> list[int]:
+    """The sessions to which the ledger says that Somtum added text."""
+    added = "SELECT 1 FROM entry WHERE session = used.id AND agent = used.agent AND kind = 'added'"
+    return [number for (number,) in rows(f"SELECT number FROM usage_session AS used WHERE EXISTS ({added})")]
 
 
 def outline(session: int) -> bytes | None:
@@ -186,8 +196,8 @@ def breakdowns(sessions: Iterable[int]) -> dict[int, bytes]:
     return dict(rows(sql, json.dumps(list(sessions))))
 
 
-def save_breakdown(session: int, data: bytes) -> None:
-    UsageBreakdown.replace(session=session, data=data).execute()
+def save_breakdowns(made: dict[Session, bytes]) -> None:
+    execute_many("REPLACE INTO usage_breakdown VALUES (?, ?)", ((each.number, data) for each, data in made.items()))
 
 
 def in_project(project: str) -> list[Session]:

@@ -198,3 +198,64 @@ def test_a_private_session_keeps_numbers_and_no_labels(machine, project, how):
     log.path.unlink()
     largest = sessions.of_session(sessions.find("s1")).carrying_cost[0]
     assert (largest.label, largest.tokens) == ("Bash", 8000)
+
+
+def test_a_flat_session_still_names_its_largest_jump_and_costliest_step(machine):
+    log = ClaudeLog(machine).tool("Bash", {"command": "cat log"}, "x" * 8000, 0, 10, 50_000)
+    log.answer(0, 9000, 50_000, 2000).answer(0, 10, 52_000, 100)
+    report = machine.json("tokens", log.path)
+    assert report["biggest_turn"] is None
+    assert report["largest_jump"] == {"step": 2, "tokens": 2000, "cause": "Bash: cat log", "doubt": None}
+    assert report["costliest_step"] == {"step": 2, "cost_usd": 0.1575, "reason": "9,000 tokens of output"}
+    assert all(words in machine.somtum("tokens", log.path).stdout for words in ("Largest jump", "Costliest step"))
+
+
+def test_a_jump_from_parallel_reads_is_not_blamed_on_one_file(machine):
+    log = ClaudeLog(machine)
+    calls = [{"type": "tool_use", "id": f"t{n}", "name": "Read", "input": {"file_path": f"{n}.py"}} for n in range(8)]
+    results = [{"type": "tool_result", "tool_use_id": f"t{n}", "content": "x" * (4000 + n * 9)} for n in range(8)]
+    log.answer(1000, content=calls).line("user", message={"role": "user", "content": results}).answer(9200)
+    report = sessions.of_path(log.path)
+    assert report.largest_jump.cause == report.biggest_turn.cause == "8 Read results: the largest is 7.py"
+
+
+@pytest.mark.parametrize(("size", "cut"), [(286_513, False), (60_000, True)])
+def test_a_transcript_that_starts_midway_does_not_blame_the_system_prompt(machine, size, cut):
+    log = ClaudeLog(machine).user("An earlier prompt").user("Go on").answer(0, 1, size).answer(0, 1, size, 10)
+    log.path.write_bytes(b"".join(log.path.read_bytes().splitlines(keepends=True)[cut:]))
+    found = carried(sessions.of_path(log.path))
+    assert "System prompt and tools" not in found
+    assert found["From before this transcript starts"][0] == pytest.approx(size, abs=10)
+
+
+@pytest.mark.parametrize("command", ["usage", "stats", "tokens"])
+def test_a_report_outlives_its_transcript_with_no_worker(machine, command):
+    log = spiking(machine).compact().answer(0, 10, 0, 8000).answer(0, 10, 8000, 10)
+    live = machine.json("tokens", log.path)
+    machine.somtum(command)
+    log.path.unlink()
+    kept = machine.json("tokens", "s1")
+    for part in ("compactions", "cache_breaks", "biggest_turn", "largest_jump"):
+        assert kept[part] == live[part]
+    assert kept["carrying_cost"][0] == live["carrying_cost"][0]
+
+
+def test_a_compaction_that_only_a_scan_saw_is_no_cache_break(machine, project):
+    log = spiking(machine)
+    worker.run(wait=True)
+    log.compact().answer(0, 10, 0, 3000)
+    counting.scan()
+    log.path.unlink()
+    report = sessions.of_session(sessions.find("s1"))
+    assert (report.compactions, report.cache_breaks, report.largest_jump.cause) == ([6], [], "Bash: cat build.log")
+
+
+@pytest.mark.parametrize("own_file", [True, False])
+def test_a_sessions_overall_cost_is_the_one_that_lists_show(machine, own_file):
+    log = ClaudeLog(machine).answer(100_000)
+    ClaudeLog(machine, subagent="a1").answer(200_000)
+    if not own_file:
+        log.path.unlink()
+    report, [row] = machine.json("tokens", "s1"), machine.json("usage", "--by", "session")["rows"]
+    assert report["overall"]["cost_usd"] == row["cost_usd"] == (0.9 if own_file else 0.6)
+    assert [step["subagent"] for step in report["steps"]] == [not own_file]

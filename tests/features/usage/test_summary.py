@@ -101,3 +101,15 @@ def test_stats_sets_somtums_tokens_against_the_agents(machine):
 def test_an_empty_history_and_a_backward_period_are_explained(machine):
     assert "No agent's transcripts were found" in machine.somtum("usage").stdout
     assert "before --until" in machine.refused("usage", "--since", "1d", "--until", "2d")
+
+
+def test_agents_have_totals_and_sessions_sort_by_cost_or_time(machine, project):
+    ClaudeLog(machine, "dear").answer(9000)
+    ClaudeLog(machine, "late", at=NOON + HOUR).answer(1)
+    CodexLog(machine).turn(300)
+    counting.scan()
+    assert [(row.key, row.input) for row in summary.timeline(None, 0).by_agent] == [
+        ("claude-code", 9001),
+        ("codex", 300),
+    ]
+    assert [summary.sessions(order=order)[0].key for order in ("cost", "time")] == ["dear", "late"]

@@ -3,9 +3,8 @@
 from itertools import accumulate
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from somtum.features.usage import outlines, totals
+from somtum.features.usage import cache_breaks, outlines, totals
 from somtum.features.usage.outlines import Kind, Outline
 from somtum.features.usage.totals import Totals
 from somtum.llm import prices
@@ -13,9 +12,6 @@ from somtum.model import Request, Usage
 from somtum.settings import Settings
 
 _NOTABLE_RATIO = 1.5
-_SMALLEST_BREAK = 1024
-"""No vendor caches a shorter prefix, and some round to blocks."""
-_CACHE_SECONDS = 300
 _DOUBT = "Its text explains little of the jump. The rest may be a picture, or something that is not logged."
 
 
@@ -41,6 +37,8 @@ class Step(Struct, frozen=True, kw_only=True, gc=False):
     compaction: bool
     """This request wrote a compaction's summary."""
     subagent: bool
+    aside: bool
+    """No step of the conversation, such as an advisor's request."""
 
 
 class BiggestTurn(Struct, frozen=True, kw_only=True):
@@ -53,6 +51,21 @@ class BiggestTurn(Struct, frozen=True, kw_only=True):
     cause_tokens: int | None
     """By how much the context grew at that step."""
     cause_doubt: str | None
+
+
+class Jump(Struct, frozen=True, kw_only=True):
+    step: int
+    tokens: int
+    cause: str | None
+    """None if the transcript was gone before it could be read."""
+    doubt: str | None
+
+
+class Costliest(Struct, frozen=True, kw_only=True):
+    step: int
+    cost_usd: float
+    reason: str
+    """What most of it paid for."""
 
 
 class Carried(Struct, frozen=True, kw_only=True):
@@ -95,11 +108,16 @@ class Report(Struct, frozen=True, kw_only=True):
     totals: Totals
     subagents: Totals
     """Those with files of their own, which `totals` leaves out."""
+    overall: Totals
+    """With its subagents. For a stored session, it is the figure that lists show."""
     subagent_share: float
     """Of all tokens, for subagents of either kind."""
     steps: list[Step]
+    """Its subagents' where only their files are left."""
     compactions: list[int]
     biggest_turn: BiggestTurn | None
+    largest_jump: Jump | None
+    costliest_step: Costliest | None
     carrying_cost: list[Carried]
     cache_breaks: list[CacheBreak]
     cache_breaks_cost_usd: float | None
@@ -113,14 +131,18 @@ def report(subject: Subject, outline: Outline, subagents: list[Request], setting
     delegated = theirs.total + sum(step.total for step in outline.steps if step.subagent)
     breaks = _cache_breaks(outline, settings)
     costs = [each.cost_usd for each in breaks if each.cost_usd is not None]
+    shown = outline.steps or sorted(subagents, key=lambda each: each.at)
     return Report(
         session=subject,
         totals=own,
         subagents=theirs,
+        overall=totals.of([*outline.steps, *subagents], settings),
         subagent_share=round(delegated / (own.total + theirs.total), 4) if delegated else 0,
-        steps=[_step(number, request, settings) for number, request in enumerate(outline.steps, 1)],
+        steps=[_step(number, request, settings, not outline.steps) for number, request in enumerate(shown, 1)],
         compactions=outline.compactions,
         biggest_turn=_biggest_turn(outline),
+        largest_jump=_largest_jump(outline),
+        costliest_step=_costliest_step(shown, breaks, settings),
         carrying_cost=_carrying_cost(outline, settings),
         cache_breaks=breaks,
         cache_breaks_cost_usd=round(sum(costs), 8) if len(costs) == len(breaks) else None,
@@ -129,24 +151,26 @@ def report(subject: Subject, outline: Outline, subagents: list[Request], setting
     )
 
 
-def _step(number: int, request: Request, settings: Settings) -> Step:
+def _step(number: int, request: Request, settings: Settings, delegated: bool) -> Step:
     cost = prices.cost(request.model, request, request.at, settings)
     return Step(
         step=number,
         cost_usd=cost and round(cost, 8),
-        subagent=bool(request.subagent),
+        subagent=delegated or bool(request.subagent),
+        aside=request.aside,
         **{name: getattr(request, name) for name in ("at", "model", *totals.COUNTS, "context", "total", "compaction")},
     )
 
 
 def _biggest_turn(outline: Outline) -> BiggestTurn | None:
     """By gptme's rule: the average includes the step itself."""
-    everything = sum(step.context for step in outline.steps)
-    if len(outline.steps) < 2 or not everything:
+    sizes = [outlines.size(step) for step in outline.steps if not step.aside]
+    everything = sum(sizes)
+    if len(sizes) < 2 or not everything:
         return None
     number, cause = outlines.biggest(outline.steps), outline.cause
-    size = outline.steps[number - 1].context
-    if (ratio := size * len(outline.steps) / everything) < _NOTABLE_RATIO:
+    size = max(sizes)
+    if (ratio := size * len(sizes) / everything) < _NOTABLE_RATIO:
         return None
     return BiggestTurn(
         step=number,
@@ -159,12 +183,39 @@ def _biggest_turn(outline: Outline) -> BiggestTurn | None:
     )
 
 
+def _largest_jump(outline: Outline) -> Jump | None:
+    if not (found := outlines.largest_jump(outline.steps, outline.compactions)):
+        return None
+    cause = next((each for each in (outline.jump, outline.cause) if each and each.step == found[0]), None)
+    doubt = _DOUBT if cause and not cause.explained else None
+    return Jump(step=found[0], tokens=found[1], cause=cause.source.label if cause else None, doubt=doubt)
+
+
+def _costliest_step(steps: list[Request], breaks: list[CacheBreak], settings: Settings) -> Costliest | None:
+    priced = [
+        (rates.cost(step), -number, rates)
+        for number, step in enumerate(steps, 1)
+        if (rates := prices.rates(step.model, step.context, step.at, settings))
+    ]
+    if not priced:
+        return None
+    cost, number, rates = max(priced, key=lambda each: each[:2])
+    step, broken = steps[-number - 1], next((each for each in breaks if each.step == -number), None)
+    output, read = rates.cost(Usage(output=step.output)), rates.cost(Usage(cache_read=step.cache_read))
+    sent = f"{step.context - step.cache_read:,} uncached tokens" + (f": {broken.reason}" if broken else "")
+    parts = {f"{step.output:,} tokens of output": output, f"reading {step.cache_read:,} cached tokens": read}
+    parts[sent] = cost - output - read
+    return Costliest(step=-number, cost_usd=round(cost, 8), reason=max(parts, key=parts.__getitem__))
+
+
 def _carrying_cost(outline: Outline, settings: Settings) -> list[Carried]:
     steps = outline.steps
     rates = [prices.rates(step.model, step.context, step.at, settings) for step in steps]
     running: dict[str, tuple[list[float], list[int]]] = {}
     for subagent in {steps[stay.first - 1].subagent for item in outline.items for stay in item.stays}:
-        readers = [(step.subagent == subagent, rate) for step, rate in zip(steps, rates, strict=True)]
+        readers = [
+            (step.subagent == subagent and not step.aside, rate) for step, rate in zip(steps, rates, strict=True)
+        ]
         running[subagent] = (
             [0, *accumulate(rate.cache_read / 1e6 if reads and rate else 0 for reads, rate in readers)],
             [0, *accumulate(int(reads and not rate) for reads, rate in readers)],
@@ -195,39 +246,13 @@ def _carrying_cost(outline: Outline, settings: Settings) -> list[Carried]:
 
 
 def _cache_breaks(outline: Outline, settings: Settings) -> list[CacheBreak]:
-    breaks: list[CacheBreak] = []
-    latest: dict[str, Request] = {}
-    for number, step in enumerate(outline.steps, 1):
-        if step.compaction:
-            continue
-        before, latest[step.subagent] = latest.get(step.subagent), step
-        if before is None or number in outline.compactions:
-            continue
-        lost = min(before.cache_read + before.cache_write, step.context) - step.cache_read
-        if lost >= _SMALLEST_BREAK:
-            rates = prices.rates(step.model, step.context, step.at, settings)
-            extra = round(rates.cost(step) - rates.cost(_had_it_held(step, lost)), 8) if rates else None
-            breaks.append(CacheBreak(step=number, tokens=lost, cost_usd=extra, reason=_reason(before, step)))
-    return breaks
+    def priced(number: int, found: cache_breaks.Break) -> CacheBreak:
+        step = outline.steps[number - 1]
+        rates = prices.rates(step.model, step.context, step.at, settings)
+        extra = round(rates.cost(step) - rates.cost(found.had_it_held), 8) if rates else None
+        return CacheBreak(step=number, tokens=found.tokens, cost_usd=extra, reason=found.reason)
 
-
-def _had_it_held(step: Request, lost: int) -> Usage:
-    rewritten = min(lost, step.cache_write)
-    return replace(
-        step,
-        cache_read=step.cache_read + lost,
-        cache_write=step.cache_write - rewritten,
-        input=step.input - (lost - rewritten),
-    )
-
-
-def _reason(before: Request, step: Request) -> str:
-    if step.model != before.model:
-        return "the model changed"
-    idle = step.at - before.at
-    if idle > (3600 if before.cache_write_1h else _CACHE_SECONDS):
-        return f"after {idle / 60:.0f} minutes idle" if idle < 7200 else f"after {idle / 3600:.0f} hours idle"
-    return "earlier context changed, or was evicted"
+    return [priced(*each) for each in cache_breaks.find(outline).items()]
 
 
 def _unlogged(outline: Outline, own: Totals, subagents: Totals) -> Unlogged | None:

@@ -8,11 +8,13 @@ from somtum.model import Memory
 
 @hookimpl(trylast=True)
 def somtum_work() -> None:
-    from somtum.features.usage import sessions
+    from somtum.features.usage import sessions, why
     from somtum.sessions import counting
+    from somtum.store import usage
 
     counting.scan()
-    sessions.keep_outlines()
+    sessions.keep_outlines(usage.outdated())
+    why.carried(None, 0)  # So that `stats` finds it worked out.
 
 
 @hookimpl

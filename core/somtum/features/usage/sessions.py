@@ -1,6 +1,7 @@
 """Finding one session's outline: in its transcript while that lasts, and in the store afterwards."""
 
 import time
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -9,11 +10,13 @@ from msgspec.structs import replace
 
 from somtum import config, registry
 from somtum.config import home
-from somtum.features.usage import analysis, outlines
+from somtum.features.usage import analysis, outlines, outlining, totals
 from somtum.features.usage.analysis import Report, Subject
 from somtum.features.usage.outlines import Kind, Outline
+from somtum.features.usage.totals import Totals
+from somtum.kit import files
 from somtum.model import SomtumError, Transcript
-from somtum.sessions import catalog, queue, reader, requests
+from somtum.sessions import catalog, counting, queue, reader, requests
 from somtum.settings import Settings
 from somtum.store import database, ledger
 from somtum.store import usage as stored
@@ -22,6 +25,8 @@ from somtum.text.phrases import Phrases
 
 _WORK_SECONDS = 10
 """A long history is outlined over several runs of the worker, so that captures do not wait behind it."""
+_COMMAND_SECONDS, _COMMAND_BYTES = 1, 10_000_000
+"""What a report may spend on outlines that it does not need."""
 _EVERY_DETAIL: tuple[Kind, ...] = ("prompt", "result", "call")
 
 
@@ -49,14 +54,19 @@ def of_session(session: Session) -> Report:
     if paths:
         outline = _read(session.agent, paths, session.directory, settings, session.project)
     else:
-        # A scan may have seen more of the session than the worker last did.
-        known = filter(None, (_kept(session), Outline(steps=stored.of_session(session.number, subagents=False))))
-        outline = max(known, key=lambda each: sum(step.total for step in each.steps))
+        outline, _ = stored_outline(session)
     count, tokens = _large_outputs(session)
     outline = replace(outline, savings=(outline.savings[0] + count, outline.savings[1] + tokens))
     path = str(paths[-1]) if paths else None
     subject = Subject(agent=session.agent, id=session.id, directory=session.directory, path=path)
-    return analysis.report(subject, outline, stored.of_session(session.number, subagents=True), settings)
+    report = analysis.report(subject, outline, stored.of_session(session.number, subagents=True), settings)
+    return replace(report, overall=Totals(**totals.fields(stored.sums((), among=[session.number]))))
+
+
+def stored_outline(session: Session) -> tuple[Outline, set[int]]:
+    """With every request that a scan has seen, and the steps that are charged to this session."""
+    kept = _kept(session) or Outline(steps=[])
+    return outlines.with_requests(kept, stored.of_session(session.number, subagents=False))
 
 
 def find(prefix: str, agent: str | None = None) -> Session:
@@ -76,17 +86,42 @@ def latest(project: str) -> Session:
     raise SomtumError("No agent has worked in this project yet. For other projects, try: somtum usage --by session")
 
 
-def keep_outlines() -> None:
-    """Store what `of_session` will need once the transcripts are gone."""
-    deadline = time.monotonic() + _WORK_SECONDS
-    while time.monotonic() < deadline and (waiting := stored.outdated(10)):
-        for session in waiting:
-            try:
-                outline = _to_keep(session)
-            except Exception as error:  # noqa: BLE001 - a harness is a plugin
-                home.log_failure(f"outlining session {session.id}", error)
-                outline = None
-            _save(session, outline)
+def refresh() -> list[str]:
+    """Scan, and outline what is new as far as that is quick, since without `init` no worker will.
+
+    Returns what could not be read.
+    """
+    database.connect()
+    before, unread = stored.changes_not_outlined(), counting.scan()
+    if stored.changes_not_outlined() != before:
+        keep_outlines(filter(_is_small, stored.outdated()), _COMMAND_SECONDS)
+    return unread
+
+
+def behind(project: str | None, since: float, until: float | None) -> list[Session]:
+    """The sessions of a period whose outlines are not up to date."""
+    waiting = {session.number: session for session in stored.outdated()}
+    sums = stored.sums(("session",), project, since, until, among=list(waiting))
+    return [waiting[each.key[0]] for each in sums]
+
+
+def keep_outlines(sessions: Iterable[Session], seconds: float = _WORK_SECONDS) -> None:
+    """Store what the reports will need once the transcripts are gone."""
+    deadline = time.monotonic() + seconds
+    for session in sessions:
+        if time.monotonic() > deadline:
+            break
+        try:
+            outline = _to_keep(session)
+        except Exception as error:  # noqa: BLE001 - a harness is a plugin
+            home.log_failure(f"outlining session {session.id}", error)
+            outline = None
+        _save(session, outline)
+
+
+def _is_small(session: Session) -> bool:
+    stamps = filter(None, map(files.stamp, stored.files(session.number, subagents=False)))
+    return sum(stamp[1] for stamp in stamps) < _COMMAND_BYTES
 
 
 def erase_labels(project: str, holding: Phrases | None = None) -> None:
@@ -94,7 +129,7 @@ def erase_labels(project: str, holding: Phrases | None = None) -> None:
     for session in stored.in_project(project):
         outline = _kept(session)
         labelled: list[outlines.Item | outlines.Cause] = (
-            [*outline.items, *filter(None, [outline.cause])] if outline else []
+            [*outline.items, *filter(None, [outline.cause, outline.jump])] if outline else []
         )
         if holding and not any(holding.in_text(each.source.detail) for each in labelled):
             continue
@@ -105,11 +140,17 @@ def _to_keep(session: Session) -> Outline | None:
     if not (paths := _paths(session)):
         return None
     settings = config.load(session.project)
-    outline = _read(session.agent, paths, session.directory, settings, session.project)
-    private = queue.is_disabled(session.agent, session.id) or not settings.enabled
+    children = _paths(session, subagents=True)
+    outline = _read(session.agent, paths, session.directory, settings, session.project, children)
+    private = queue.is_disabled(session.agent, session.id) or not settings.enabled or _was_erased(_kept(session))
     # A prompt's words are never kept: they would outlast a purged memory of them.
     outline = outlines.without_details(outline, _EVERY_DETAIL if private else ("prompt",))
     return replace(outline, steps=[replace(step, key="") for step in outline.steps])
+
+
+def _was_erased(kept: Outline | None) -> bool:
+    """Release 0.1 left no other trace of a reset than an outline without its labels."""
+    return bool(kept and kept.items and not kept.added and not any(item.source.detail for item in kept.items))
 
 
 def _save(session: Session, outline: Outline | None) -> None:
@@ -122,8 +163,8 @@ def _kept(session: Session) -> Outline | None:
     return msgspec.msgpack.decode(data, type=Outline) if data else None
 
 
-def _paths(session: Session) -> list[Path]:
-    return [path for path in stored.files(session.number, subagents=False) if catalog.modified(session.agent, path)]
+def _paths(session: Session, *, subagents: bool = False) -> list[Path]:
+    return [path for path in stored.files(session.number, subagents=subagents) if catalog.modified(session.agent, path)]
 
 
 def _described(path: Path) -> Transcript:
@@ -137,10 +178,18 @@ def _described(path: Path) -> Transcript:
     return found[0]
 
 
-def _read(agent: str, paths: list[Path], directory: str | None, settings: Settings, project: str | None) -> Outline:
+def _read(
+    agent: str,
+    paths: list[Path],
+    directory: str | None,
+    settings: Settings,
+    project: str | None,
+    children: Iterable[Path] = (),
+) -> Outline:
     written_at = max(catalog.modified(agent, path) for path in paths)
     records = chain.from_iterable(reader.Reading(agent, path, project=project, blanks=True) for path in paths)
-    return outlines.read(records, directory, written_at, settings)
+    theirs = chain.from_iterable(reader.Reading(agent, path, project=project, blanks=True) for path in children)
+    return outlining.read(records, theirs, directory, written_at, settings)
 
 
 def _large_outputs(session: Session) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""All agents' use over time. It reads only the store: `scanning.scan` brings that up to date."""
+"""All agents' use over time. It reads only the store: `counting.scan` brings that up to date."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from somtum import projects
 from somtum.features.usage import totals
 from somtum.features.usage.totals import Totals
 from somtum.store import usage as stored
-from somtum.store.usage import Sum
+from somtum.store.usage import Session, Sum
 
 Grouping = Literal["day", "week", "month", "session", "project", "model", "agent"]
 PERIODS: Final = ("day", "week", "month")
@@ -52,6 +52,10 @@ class Timeline(Struct, frozen=True):
     """Each agent's rows, by key."""
     rows: list[Row]
     models: list[Row]
+    by_agent: list[Row]
+    """Each agent's total, dearest first."""
+    first_day: date
+    last_day: date
     totals: Totals
 
 
@@ -86,8 +90,25 @@ def timeline(project: str | None, since: float) -> Timeline:
         },
         _in_order(_rows(sums, 0), by),
         _in_order(_rows(sums, 1), "model"),
+        _in_order(_rows(sums, 2), "agent"),
+        first,
+        last,
         Totals(**totals.fields(sums)),
     )
+
+
+def sessions(
+    project: str | None = None, since: float = 0, until: float | None = None, order: Literal["cost", "time"] = "cost"
+) -> list[SessionRow]:
+    """The dearest or the latest first, with what each used in the period."""
+    rows = _session_rows(stored.sums(("session",), project, since, until))
+    return sorted(rows, key=lambda row: (-row.priced_cost_usd, -row.total) if order == "cost" else (-row.last_at, 0))
+
+
+def project_names(sessions: Iterable[Session]) -> dict[int, str]:
+    """By the session's number."""
+    names = {project.id: project.name for project in projects.known()}
+    return {each.number: names.get(each.project or "") or _name(each.directory) for each in sessions}
 
 
 def of_sessions(ids: Iterable[str]) -> dict[tuple[str, str], SessionRow]:
@@ -96,9 +117,9 @@ def of_sessions(ids: Iterable[str]) -> dict[tuple[str, str], SessionRow]:
     return {(row.agent, row.key): row for row in _session_rows(sums)}
 
 
-def agent_tokens(project: str | None, since: float = 0) -> int:
-    """All that the agents read and wrote, cache included, in one project or in all."""
-    return Totals(**totals.fields(stored.sums((), project, since))).total
+def total(project: str | None, since: float = 0) -> Totals:
+    """Of all agents, in one project or in all."""
+    return Totals(**totals.fields(stored.sums((), project, since)))
 
 
 def _period(day: date, by: Grouping) -> str:
@@ -129,12 +150,12 @@ def _name(directory: str | None) -> str:
 
 
 def _session_rows(sums: list[Sum]) -> list[SessionRow]:
-    names = {project.id: project.name for project in projects.known()}
     sessions = {session.number: session for session in stored.sessions(each.key[0] for each in sums)}
+    names = project_names(sessions.values())
     rows: list[SessionRow] = []
     for each in sums:
         session = sessions[each.key[0]]
-        name = names.get(session.project or "") or _name(session.directory)
+        name = names[session.number]
         rows.append(
             SessionRow(
                 key=session.id, agent=session.agent, project=name, last_at=session.last_at or 0, **totals.fields([each])

@@ -1,0 +1,36 @@
+"""`usage --why` as text."""
+
+from somtum.cli import output
+from somtum.features.usage.amounts import dollars
+from somtum.features.usage.totals import cost_text
+from somtum.features.usage.why import Why
+
+_BAR = 24
+
+
+def show(report: Why) -> None:
+    largest = report.causes[0].share or 1
+    rows: list[list[object]] = [
+        [each.label, dollars(each.cost_usd), f"{each.share:.1%}", "█" * round(each.share / largest * _BAR)]
+        for each in report.causes
+    ]
+    output.table(["Cause", ">Cost", ">Share", ""], [*rows, ["Total", cost_text(report.totals), "", ""]])
+    output.line()
+    output.paragraph(
+        "Output and cache breaks are metered. The rest of each request is shared by estimate among what its context "
+        "held, so a file costs again at every request that carries it."
+    )
+    if report.somtum_calls_usd != 0:
+        output.paragraph(f"Somtum's own model calls are not in the total: {dollars(report.somtum_calls_usd)}.")
+    output.line()
+    output.line("What to change" if report.advice else "These sessions show no change that is worth making.", bold=True)
+    for number, each in enumerate(report.advice, 1):
+        share, cost = each.saving_usd / report.totals.priced_cost_usd, dollars(each.cost_usd)
+        output.paragraph(each.text, label=f"{number}. ")
+        after = f", after {cost} for doing it" if each.cost_usd else ""
+        output.paragraph(
+            f"Estimated saving: {dollars(each.saving_usd)} ({share:.1%}){after}.", label="   ", colour="green"
+        )
+        output.paragraph(f"Method: {each.method}", label="   ")
+    if report.advice[1:]:
+        output.line("The savings overlap, so they do not add up.")
