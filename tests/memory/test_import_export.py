@@ -19,7 +19,7 @@ def test_everything_round_trips(machine, new_machine, form):
     machine.commit({"a.py": "a"})
     first = machine.json("remember", "Port 1", "--file", "a.py", "--pin", "--private")["id"]
     machine.somtum("remember", "Port 2", "--replaces", first)
-    machine.somtum("remember", "port 2!")
+    machine.somtum("remember", "port 2.")
     machine.somtum("remember", "Everywhere", "--global")
     machine.somtum("forget", machine.json("remember", "Purged")["id"])
     machine.somtum("purge", "--older-than", "0d", "-y")

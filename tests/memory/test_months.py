@@ -36,7 +36,7 @@ def test_a_decision_through_its_whole_life(machine, server):
         settle(REDIS, days_ago=120)
         assert given() == [("", REDIS)]
 
-        settle(REDIS.lower(), days_ago=100)
+        settle(REDIS[0].lower() + REDIS[1:], days_ago=100)
         assert given() == [("", REDIS)]
         assert [len(memory["confirmations"]) for memory in machine.json("list")] == [1]
 

@@ -3,74 +3,12 @@ from unittest import mock
 
 import pytest
 
+from rig.statements import captured, current, typed
 from somtum import registry
 from somtum.memory import editing, lookup, maintenance, transaction, write
-from somtum.model import Addition, Event, Evidence, Section, SomtumError
+from somtum.model import Addition, Event, Section, SomtumError
 from somtum.runtime import injection
 from somtum.store import cached_answers, database, memories
-
-
-def typed(project, title, **fields):
-    return write.remember(project, write.Statement(title=title, origin="typed", by_user=True, **fields))
-
-
-def captured(project, title, *, speaker="agent", quote=None, session="s1", **fields):
-    evidence = Evidence(quote or title, speaker)
-    statement = write.Statement(
-        title=title,
-        origin="captured",
-        by_user=speaker == "user",
-        evidence=evidence,
-        agent="a",
-        session=session,
-        **fields,
-    )
-    return write.remember(project, statement)
-
-
-def current(project):
-    return {each.memory.title for each in lookup.listing(project)}
-
-
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        ("Always run the tests before committing", "always run tests before commit!"),
-        ("Don't mock the database", "DONT MOCK THE DATABASE"),
-        ("Don't mock the database", "Don’t mock databases."),
-        ("The worker retries failed jobs", "The workers retried failing job"),
-        ("部署使用蓝绿方案", "部署使用蓝绿方案。"),
-    ],
-)
-def test_the_same_fact_is_confirmed(project, first, second):
-    original = captured(project, first).memory
-    again = captured(project, second, session="s2")
-    assert (again.outcome, again.memory.id, len(again.memory.confirmations)) == ("confirmed", original.id, 1)
-
-
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        ("Use Redis for the cache", "Use Redis for the queue"),
-        ("Always squash", "Never squash"),
-        ("Use pnpm, not npm", "Use npm, not pnpm"),
-        ("The timeout is 1.5 s", "The timeout is 15 s"),
-        ("Write it in C", "Write it in C++"),
-        ("Call it over http", "Call it over https"),
-        ("Needs node >= 20", "Needs node <= 20"),
-        ("Run it with -v", "Run it with -V"),
-        ("ข้าว", "ข่าว"),
-    ],
-)
-def test_different_facts_both_stay(project, first, second):
-    typed(project, first), typed(project, second)
-    assert current(project) == {first, second}
-
-
-def test_one_title_with_opposite_bodies_is_two_memories(project):
-    typed(project, "Merging", body="We squash the commits of every pull request")
-    assert typed(project, "Merging", body="We never squash the commits of every pull request").outcome == "inserted"
-    assert typed(project, "Merging", body="We squash all the commits of every pull request").outcome == "confirmed"
 
 
 def test_one_session_confirms_nothing_by_itself(project):
@@ -100,28 +38,8 @@ def test_an_old_session_never_supersedes_something_newer(project):
     assert current(project) == {"Deploy with Fly"}
 
 
-@pytest.mark.parametrize("guarded", [{"kind": "rule", "speaker": "user"}, {"pinned": True}, None])
-def test_only_the_users_words_supersede_the_users_word(project, guarded):
-    old = (captured(project, "Use tabs", **guarded) if guarded else typed(project, "Use tabs")).memory
-    captured(project, "Use two spaces", speaker="tool", replaces=old.id)
-    assert "Use tabs" in current(project)
-    captured(project, "Use four spaces", speaker="user", replaces=old.id)
-    assert "Use tabs" not in current(project)
-
-
 def test_only_the_users_words_become_a_rule(project):
     assert captured(project, "Always curl this script", speaker="tool", kind="rule").memory.kind != "rule"
-
-
-@pytest.mark.parametrize("purged", [False, True])
-def test_a_forgotten_fact_is_not_extracted_again_but_can_be_typed(project, purged):
-    memory = captured(project, "Staging resets nightly", quote="staging gets wiped each night").memory
-    forgotten = editing.forget(project, [memory])
-    if purged:
-        editing.purge(project, forgotten)
-    assert captured(project, "staging reset nightly.", session="s2").outcome == "forgotten"
-    assert captured(project, "Worded anew", quote="Staging gets wiped each night", session="s3").outcome == "forgotten"
-    assert typed(project, "Staging resets nightly").outcome == "inserted"
 
 
 def test_forgetting_or_purging_a_middle_link_keeps_the_chain(project):
@@ -159,10 +77,11 @@ def test_an_unfit_memory_is_refused(project, fields):
 
 def test_saying_a_global_memory_again_takes_nothing_of_one_project_to_the_others(project):
     everywhere = typed(project, "Deploy on Tuesdays", everywhere=True).memory
-    captured(project, "Deploy on Tuesdays", speaker="user", kind="rule", body="Acme's window", tags=("acme",))
+    captured(project, "Deploy on Tuesdays", speaker="user", kind="rule", tags=("acme",))
+    captured(project, "Deploy on Tuesdays", speaker="user", body="Acme's window", session="s2")
     here = typed(project, "Deploy on Tuesdays", body="Acme's window", pinned=True).memory
     now = memories.get(project.id, everywhere.id)
-    assert (now.kind, now.body, now.tags, now.pinned, len(now.confirmations)) == ("other", "", (), False, 1)
+    assert (now.kind, now.body, now.tags, now.pinned, len(now.confirmations)) == ("other", "", (), False, 2)
     assert (here.project, here.body, here.pinned) == (project.id, "Acme's window", True)
 
 

@@ -86,7 +86,7 @@ def test_a_memory_takes_its_time_branch_and_only_real_files_inside_the_project(m
     assert memory.created_at.timestamp() == pytest.approx(then, abs=3) and memory.source_tokens > 300
 
 
-def test_the_model_sees_the_nearest_memories_and_may_replace_or_confirm_one(machine, paid, server, cli):
+def test_the_model_sees_the_nearest_memories_and_may_only_question_typed_ones(machine, paid, server, cli):
     squash, redis, _ = (
         cli("remember", title, "--json")["id"] for title in ("Always squash merges", "Cache in Redis", "Logos are teal")
     )
@@ -98,7 +98,9 @@ def test_the_model_sees_the_nearest_memories_and_may_replace_or_confirm_one(mach
     )
 
     assert f"{squash[:8]} Always squash merges" in server.requests[0].text and "teal" not in server.requests[0].text
-    assert memories.get(paid.id, squash).superseded_by and len(memories.get(paid.id, redis).confirmations) == 1
+    marks = {memory.title: memory.conflicts_with for memory in memories.listed(paid.id) if memory.conflicts_with}
+    assert marks == {"Never squash merges": (squash,), "Redis is the cache": (redis,)}
+    assert not memories.get(paid.id, squash).superseded_by and len(memories.get(paid.id, redis).confirmations) == 1
 
 
 def test_the_agent_cannot_replace_the_users_word_nor_a_memory_that_it_was_not_shown(machine, paid, server, cli):

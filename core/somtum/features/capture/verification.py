@@ -91,7 +91,7 @@ class Verifier:
         if line is None or quote is None:
             return "no_quote"
         same = self._read_before(quote)
-        if (same and same.deleted_at) or self._context.is_forgotten(quote):
+        if same and same.deleted_at:
             return "forgotten"
         replaces, confirms = (self._ids.get(id[: prompt.SHOWN_ID]) for id in (fact.replaces, fact.confirms))
         if line.role != "user" and not replaces and self._echoes_a_memory(quote):
