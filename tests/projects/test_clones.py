@@ -1,6 +1,7 @@
 """Which clones are one project, as their remotes and folders change."""
 
 import shutil
+import time
 
 import pytest
 
@@ -171,3 +172,29 @@ def test_a_subfolder_inherits_privacy_and_a_repository_does_not(machine, folder)
     privacy = folder("client/notes").project.settings.privacy
     assert (privacy.redact_patterns, privacy.agents) == (("OUTER", "INNER"), ("codex",))
     assert folder("client/notes/code").project.settings == config.load()
+
+
+def test_what_a_subfolder_said_while_its_folder_was_off_stays_out(machine, folder):
+    outer, inner = folder("client"), folder("client/notes")
+    inner.path.mkdir(parents=True)
+    outer.cli("config", "set", "enabled", "false")
+    session = Session(machine, cwd=inner.path).user("Always use tabs")
+    time.sleep(0.02)
+    outer.cli("config", "set", "enabled", "true")
+    session.user("Always use pnpm").end()
+    assert inner.titles() == {"Always use pnpm"}
+
+
+def test_reset_spares_a_clone_that_has_left_unseen(clone):
+    a, b = clone("a"), clone("b")
+    a.remember("About A")
+    a.point_at("first/shop", seen=False)
+    b.cli("reset", "-y")
+    assert a.titles() == {"About A"}
+
+
+def test_backfill_finds_the_sessions_of_a_joined_repository_that_has_no_remote(machine, folder):
+    Session(machine, cwd=machine.repository("other")).user("Always use pnpm")
+    folder("other").cli("project", "join", machine.project, "-y")
+    folder("project").cli("backfill", "-y")
+    assert folder("project").titles() == {"Always use pnpm"}

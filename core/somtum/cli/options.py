@@ -42,7 +42,7 @@ def project() -> "Project":
     from somtum.store import database
 
     database.connect()
-    return projects.at(directory())
+    return projects.up_to_date_at(directory())
 
 
 def project_files(project: "Project", paths: tuple[str, ...]) -> tuple[str, ...]:

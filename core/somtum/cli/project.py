@@ -82,7 +82,7 @@ def link(other: str, as_json: bool) -> None:
     links.link(project, source)
     if as_json:
         return output.json({"project": project.id, "reads": source.id})
-    output.line(f"{project.name} now reads the memories of {source.name}.")
+    output.line(f"{project.name} now reads the memories of {source.name} ({source.root}).")
     if not source.settings.enabled:
         output.line(f"{source.name} is switched off, so it gives none until it is switched on.")
     return None
@@ -97,7 +97,7 @@ def unlink(other: str, as_json: bool) -> None:
     links.unlink(project, source)
     if as_json:
         return output.json({"project": project.id, "no_longer_reads": source.id})
-    return output.line(f"{project.name} no longer reads the memories of {source.name}.")
+    return output.line(f"{project.name} no longer reads the memories of {source.name} ({source.root}).")
 
 
 @project_command.command()

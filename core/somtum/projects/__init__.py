@@ -54,6 +54,17 @@ def at(directory: str | Path) -> Project:
     return Project(clone.project, place.name, place.root, bool(place.git))
 
 
+def up_to_date_at(directory: str | Path) -> Project:
+    """As `at`, but it also looks at the remotes of the project's other clones, for which a hook has no time."""
+    project = at(directory)
+    if not clones.of(project.id)[1:]:
+        return project
+    from somtum.projects import registration
+
+    registration.catch_up(project.id)
+    return at(directory)
+
+
 def _is_unchanged(clone: Clone, place: Place) -> bool:
     return (
         clone.path == place.path

@@ -24,7 +24,8 @@ def register(place: Place) -> Clone:
         if known := clones.named(place.clone_alias):
             _complete(known.project, place)
         elif owner := _owner(place.remote):
-            _catch_up(owner)
+            _complete(owner)
+            catch_up(owner)
         clone = clones.named(place.clone_alias) or _predecessor(place, first_commit) or _new(place)
         changed = clone.path != place.path or place.remote not in (clone.remote, UNKNOWN)
         first_commit = clone.first_commit or first_commit
@@ -74,12 +75,11 @@ def _present(project: str) -> list[tuple[Clone, Place]]:
     return [(clone, place) for clone in clones.of(project) if (place := places.of(clone))]
 
 
-def _catch_up(project: str) -> None:
-    """Before a remote lets a new clone in: the project's clones may have left it since a hook last saw them."""
-    _complete(project)
+def catch_up(project: str) -> None:
+    """Follow the remotes that have changed since the project's clones were last seen."""
     for seen, place in _present(project):
-        if (clone := clones.named(place.clone_alias)) and place.remote not in (seen.remote, UNKNOWN):
-            stored.save(_follow_remote(clone, place).project, place.name, place.main_root)
+        if place.remote not in (seen.remote, UNKNOWN):
+            register(place)
 
 
 def _complete(project: str, *at_hand: Place) -> None:

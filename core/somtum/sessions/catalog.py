@@ -8,7 +8,7 @@ from somtum import projects, registry
 from somtum.git import checkout
 from somtum.hookspecs import Harness, Project
 from somtum.model import SessionEnd, SomtumError, Transcript
-from somtum.store import transcripts
+from somtum.store import clones, transcripts
 
 
 def modified(agent: str, path: str | Path | None) -> float:
@@ -28,16 +28,20 @@ def transcript_of(event: SessionEnd) -> Path | None:
 
 def membership(project: Project) -> Callable[[str], bool]:
     """Tells whether a directory is in this project. Most need no look at the store or at git."""
-    ours, has_remote = checkout.find(project.root), bool(projects.remotes(project.id))
+    ours, known = checkout.find(project.root), clones.of(project.id)
+    folders = {project.root, *(Path(clone.path) for clone in known if clone.path)}
+    has_others = bool(known[1:] or projects.remotes(project.id))
 
     @cache
     def belongs(directory: str) -> bool:
         if not Path(directory).is_absolute():  # From another kind of system.
             return False
         found = checkout.find(directory)
-        if found is None or ours is None:
-            return Path(directory).resolve() == project.root
-        return found.common_dir == ours.common_dir or (has_remote and projects.at(directory).id == project.id)
+        if found is None:
+            return Path(directory).resolve() in folders
+        if ours and found.common_dir == ours.common_dir:
+            return True
+        return has_others and projects.at(directory).id == project.id
 
     return belongs
 

@@ -55,7 +55,8 @@ def move_all(project: str, to: str) -> None:
     """Where both have a row with one key, the other project's stays."""
     _join_sessions(project, to)
     execute(  # Of two periods with one start, the longer holds.
-        "DELETE FROM withheld_period AS ours WHERE project = ? AND EXISTS (SELECT 1 FROM withheld_period WHERE project = ? "
+        "DELETE FROM withheld_period AS ours WHERE project = ? "
+        "AND EXISTS (SELECT 1 FROM withheld_period WHERE project = ? "
         "AND (reason, since) = (ours.reason, ours.since) AND coalesce(until > ours.until, until IS NULL))",
         *(to, project),
     )

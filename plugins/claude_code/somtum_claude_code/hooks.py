@@ -29,8 +29,9 @@ class Hooks(JsonHooks):
         return super().event(payload)
 
     def common(self, payload: Payload) -> Common:
-        started_in = os.environ.get("CLAUDE_PROJECT_DIR")  # `cwd` follows Bash's `cd`.
-        return super().common(payload) | ({"directory": started_in} if started_in else {})
+        # `cwd` follows Bash's `cd`, and also EnterWorktree, which the variable does not.
+        started_in, now_in = os.environ.get("CLAUDE_PROJECT_DIR"), self.field(payload, "directory")
+        return super().common(payload) | ({"directory": started_in, "now_in": now_in} if started_in else {})
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         notification = self.field(payload, "prompt").startswith("<task-notification>")
