@@ -59,8 +59,7 @@ def work() -> None:
 
 def _project_of(session: Session) -> Project:
     """Seen from the session's own work tree, while that exists."""
-    project = projects.by_id(session.project) or projects.at(session.root)
-    return replace(project, root=Path(session.root)) if Path(session.root).is_dir() else project
+    return projects.seen_from(session.project, Path(session.root)) or projects.at(session.root)
 
 
 class Run:
