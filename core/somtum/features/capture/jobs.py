@@ -11,7 +11,7 @@ from somtum.features.capture import batches, extraction, reasons
 from somtum.features.capture.verification import Context, Extraction
 from somtum.hookspecs import Project
 from somtum.llm import budget, payers, small_contexts
-from somtum.memory import transaction, write
+from somtum.memory import linked, transaction, write
 from somtum.model import Call, Event, SomtumError
 from somtum.sessions import turns
 from somtum.store import database, ledger, memories, rejections, stored_sessions, stored_turns
@@ -95,7 +95,7 @@ def _context(project: Project, session: Session, backend: str) -> Context:
         alike = memories.with_fingerprints(project.id, fingerprints.of_title(quote))
         return bool(alike) and all(memory.deleted_at for memory in alike)
 
-    injected = (memories.get(project.id, item.key) for item in ledger.session_items(session.agent, session.id))
+    injected = (linked.given(project, item.key) for item in ledger.session_items(session.agent, session.id))
     return Context(
         agent=session.agent,
         session=session.id,
