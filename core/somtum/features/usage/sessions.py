@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from somtum import config, registry
+from somtum import config, projects, registry
 from somtum.config import home
 from somtum.features.usage import analysis, outlines, outlining, totals
 from somtum.features.usage.analysis import Report, Subject
@@ -50,7 +50,7 @@ def of_path(path: Path) -> Report:
 
 def of_session(session: Session) -> Report:
     """The report on a session that a scan has seen."""
-    settings, paths = config.load(session.project), _paths(session)
+    settings, paths = projects.settings(session.project), _paths(session)
     if paths:
         outline = _read(session.agent, paths, session.directory, settings, session.project)
     else:
@@ -139,7 +139,7 @@ def erase_labels(project: str, holding: Phrases | None = None) -> None:
 def _to_keep(session: Session) -> Outline | None:
     if not (paths := _paths(session)):
         return None
-    settings = config.load(session.project)
+    settings = projects.settings(session.project)
     children = _paths(session, subagents=True)
     outline = _read(session.agent, paths, session.directory, settings, session.project, children)
     private = queue.is_disabled(session.agent, session.id) or not settings.enabled or _was_erased(_kept(session))
