@@ -126,6 +126,8 @@ class Section(Struct, frozen=True, kw_only=True):
     """It comes from earlier sessions, so only the agents in `privacy.agents` may have it."""
     unasked: bool = False
     """Nothing in the event called for it, so to add it is no use of a memory, and to leave it out no loss."""
+    asked_for: bool = False
+    """The user asked for this very text, so `injection.enabled` does not stop it."""
     corrects: bool = False
     """A key is added again if its `revision` has changed."""
     closing: str = ""

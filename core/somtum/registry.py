@@ -17,6 +17,7 @@ BUILT_IN = (
     "somtum.llm.backends",
     "somtum.features.capture.plugin",
     "somtum.features.recall.plugin",
+    "somtum.features.history.plugin",
     "somtum.memory.plugin",
     "somtum.features.lessons.plugin",
     "somtum.features.prompt_cache.plugin",

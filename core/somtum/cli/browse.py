@@ -93,13 +93,16 @@ def list_command(
 @options.as_json
 def show_command(id: str, as_json: bool) -> None:
     """Show a memory, with its evidence, its history and what it replaced."""
+    from somtum.features.history.lookup import command_to_read, source_of
+
     detail = lookup.detail(options.project(), id)
+    turn = source_of(detail.listed.memory)
     if as_json:
         chain = [
             {"id": link.memory.id, "title": link.memory.title, "status": link.visibility.status}
             for link in detail.chain
         ]
-        return output.json(listed_json(detail.listed) | {"uses": detail.uses, "chain": chain})
+        return output.json(listed_json(detail.listed) | {"uses": detail.uses, "chain": chain, "turn": turn and turn[1]})
     memory, visibility = detail.listed.memory, detail.listed.visibility
     output.line(_marks(detail.listed) + memory.title, bold=True)
     if memory.body:
@@ -113,6 +116,7 @@ def show_command(id: str, as_json: bool) -> None:
         ("learned", f"{memory.created_at.astimezone():%Y-%m-%d %H:%M}, {source}"),
         ("branch", memory.branch),
         ("evidence", memory.evidence and f'{memory.evidence.speaker}: "{memory.evidence.quote}"'),
+        ("said in", turn and command_to_read(*turn)),
         ("files", ", ".join(memory.files)),
         ("commands", ", ".join(memory.commands)),
         ("errors", ", ".join(memory.errors)),

@@ -39,6 +39,10 @@ GROUPS = {
         ("suggest-claude-md", "import_export", "Move proven memories into CLAUDE.md or AGENTS.md."),
         ("sync", "sync", "Share memories through git or PostgreSQL."),
     ],
+    "History": [
+        ("history", "history", "Search, read and erase past sessions."),
+        ("handoff", "history", "Show where the latest session stood, or hand it to an agent."),
+    ],
     "Capture": [
         ("backfill", "capture", "Extract memories from past sessions."),
         ("capture", "capture", "Do all waiting work now."),

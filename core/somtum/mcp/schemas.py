@@ -58,15 +58,23 @@ class Forget(_Tool):
     id: str
 
 
+class History(_Tool):
+    """Search all agents' past sessions by query; read one by session and turn. No arguments: where work left off."""
+
+    query: str = ""
+    session: str = ""
+    turn: Annotated[int, Meta(ge=0)] = 0
+
+
 class Stats(_Tool):
     """What memory has cost, in tokens."""
 
 
-Arguments = Recall | Get | Remember | Update | Forget | Stats
+Arguments = Recall | Get | Remember | Update | Forget | History | Stats
 TOOLS: dict[str, type[Arguments]] = {
-    tool.__name__.lower(): tool for tool in (Recall, Get, Remember, Update, Forget, Stats)
+    tool.__name__.lower(): tool for tool in (Recall, Get, Remember, Update, Forget, History, Stats)
 }
-READ_ONLY = (Recall, Get, Stats)
+READ_ONLY = (Recall, Get, History, Stats)
 
 
 def listing() -> list[dict[str, Any]]:

@@ -44,7 +44,7 @@ def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
         raise SomtumError("The user keeps this project's memories from this agent. Go on without them.")
     text, shown = _answer(request, project, caller)
     return injection.answer_tool(
-        caller, project, text, shown, of_memories=isinstance(request, schemas.Recall | schemas.Get)
+        caller, project, text, shown, of_memories=isinstance(request, schemas.Recall | schemas.Get | schemas.History)
     )
 
 
@@ -75,6 +75,10 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
         case schemas.Forget():
             editing.forget(project, [memory := _agents_to_change(project, request.id, "forget")])
             return f"Forgot {view.short_id(memory.id)}.", []
+        case schemas.History():
+            from somtum.features.history import tool
+
+            return tool.answer(project, caller, request.query.strip(), request.session.strip(), request.turn)
         case schemas.Stats():
             from somtum.reports import stats, stats_text
 

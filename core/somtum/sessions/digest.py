@@ -26,7 +26,9 @@ _RELAYED = 20_000
 _ARGUMENTS = 300
 _PART = 2000
 _MAX_SEEN = 200_000
-_OWN_COMMAND = re.compile(r"\bsomtum (?:history|handoff)\b")
+_OWN_COMMAND = re.compile(
+    r"\bsomtum(?:\.exe)?[\"']? +(?:-C *(?:\"[^\"]*\"|'[^']*'|\S+) +)?(?:tool +)?(?:history|handoff)\b"
+)
 
 Role = Literal["user", "relayed", "agent", "ran", "edited", "output", "error"]
 

@@ -11,8 +11,8 @@ from somtum.config import home
 from somtum.hookspecs import Project
 from somtum.kit import fence
 from somtum.model import Memory, SessionEnd, Turn
-from somtum.sessions import catalog, digest, queue, reader, withheld
-from somtum.store import database, stored_sessions, stored_turns
+from somtum.sessions import archive, catalog, digest, queue, reader, withheld
+from somtum.store import database, history, stored_sessions, stored_turns
 from somtum.store import withheld as stored
 from somtum.text.phrases import Phrases
 
@@ -22,12 +22,14 @@ def exclude(turns: Collection[str]) -> None:
     with database.writing():
         stored.exclude(turns)
         stored_turns.drop(turns)
+        archive.drop(turns)
 
 
 def reset(project: Project) -> None:
     with database.writing():
         stored.reset(project.id, time.time())
         stored_turns.erase(project.id)
+        history.erase(project.id)
 
 
 def exclude_disabled() -> None:
@@ -70,6 +72,8 @@ def purge(project: Project, memories: Sequence[Memory]) -> None:
         for session in sessions:
             lines = digest.joined(msgspec.json.decode(data, type=digest.Line) for data in stored_turns.waiting(session))
             found.update(line.turn for line in lines if phrases.in_text(line.text))
+        for kept in history.listed(each.id):
+            found.update(piece.turn for piece in archive.unpacked(kept).pieces() if phrases.in_text(piece.text))
         transcripts = {one.path: (one.agent, one.session) for one in catalog.of_project(each)}
         transcripts |= {Path(session.path): (session.agent, session.id) for session in sessions}
         for path, (agent, id) in transcripts.items():

@@ -60,6 +60,11 @@ def mark_open(event: Event) -> None:
         _write_marker(marker, event)
 
 
+def opened_at(agent: str, session: str) -> float | None:
+    """When a hook first saw a session that is still open."""
+    return stamp[0] / 1e9 if (stamp := files.stamp(_marker("open", agent, session))) else None
+
+
 def mark_disabled(event: Event) -> None:
     if not event.subagent and not is_disabled(event.agent, event.session):
         try:

@@ -23,7 +23,16 @@ DAMAGED_FILES = "damaged-files"
 _DAY = 86_400
 DERIVED = {"memory_key", "search_entry", "search_vector", "search_tokens"}
 """Tables that are made again from the memories."""
-_LEFT_OUT = {*DERIVED, "turn", "capture_rejection", "cached_answer", "file_summary", "usage_outline", "usage_breakdown"}
+_LEFT_OUT = {
+    *DERIVED,
+    "turn",
+    "history_session",
+    "capture_rejection",
+    "cached_answer",
+    "file_summary",
+    "usage_outline",
+    "usage_breakdown",
+}
 _BLANKED = {
     ("entry", "text"): "NULL",
     ("entry", "label"): "''",

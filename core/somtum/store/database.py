@@ -159,4 +159,9 @@ def shrink() -> None:
 def scrub() -> bool:
     """Rewrite the file and empty the WAL, so that nothing deleted remains. False if a reader prevented it."""
     execute("VACUUM")
+    return empty_wal()
+
+
+def empty_wal() -> bool:
+    """False if a reader prevented it."""
     return not rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]

@@ -6,7 +6,8 @@ from typing import Literal
 
 from somtum.store.database import execute, execute_many, rows, writing
 
-Reason = Literal["off", "reset"]
+Reason = Literal["off", "reset", "history"]
+"""`history` withholds from history alone."""
 EVERYWHERE = ""
 
 
@@ -28,16 +29,21 @@ def switch(project: str, at: float, *, off: bool) -> None:
         _keep("withheld_period")
 
 
+def all_before(project: str, reason: Reason, at: float) -> None:
+    with writing():
+        execute("REPLACE INTO withheld_period VALUES (?, ?, 0, ?)", project, reason, at)
+        _keep("withheld_period")
+
+
 def reset(project: str, at: float) -> None:
     """Call it before the cursor is erased."""
     with writing():
-        execute("REPLACE INTO withheld_period VALUES (?, 'reset', 0, ?)", project, at)
+        all_before(project, "reset", at)
         execute(
             "INSERT OR IGNORE INTO reset_turn SELECT project, key FROM turn_cursor "
             "JOIN capture_session ON number = session WHERE project = ?",
             project,
         )
-        _keep("withheld_period")
         _keep("reset_turn")
 
 

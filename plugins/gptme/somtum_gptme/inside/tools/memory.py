@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,20 +16,24 @@ from .. import program
 _INSTRUCTIONS = """\
 Memory shared with earlier sessions and other agents. Give an action, then its text:
 `recall` with a query lists titles and ids; `get` with ids shows those in full; \
-`remember` stores a lasting fact that the code cannot tell (first line: title; the rest: details)."""
+`remember` stores a lasting fact that the code cannot tell (first line: title; the rest: details); \
+`history` with a query searches past sessions, with `SESSION turn N` reads one, and alone says where work left off."""
+_TURN = re.compile(r"(\S+)\s+turn\s+(\d{1,9})")
 
 
 def _execute(code: str | None, args: list[str] | None, kwargs: dict[str, str] | None) -> Iterator[Any]:
     given = (kwargs.get("action"), kwargs.get("text")) if kwargs else (" ".join(args or []), code)
     action, text = [*"\n".join(str(part or "") for part in given).split(maxsplit=1), "", ""][:2]
     title, _, body = text.strip().partition("\n")
+    turn = _TURN.fullmatch(text.strip())
     arguments = {
         "recall": {"query": text.strip()},
         "get": {"ids": text.replace(",", " ").split()},
         "remember": {"title": title, "body": body.strip()},
+        "history": {"session": turn[1], "turn": turn[2]} if turn else {"query": text.strip()},
     }
-    if action not in arguments or not title:
-        yield Message("system", "Error: give an action (recall, get or remember), and then its text.")
+    if action not in arguments or not (title or action == "history"):
+        yield Message("system", "Error: give an action (recall, get, remember or history), and then its text.")
         return
     manager = LogManager.get_current_log()
     command = ("tool", action, "--agent", "gptme", f"--session={manager.logdir.name}")
@@ -49,7 +54,7 @@ tool = ToolSpec(
     block_types=["somtum"],
     execute=_execute,
     parameters=[
-        Parameter("action", "string", "recall, get or remember", required=True),
-        Parameter("text", "string", "The query, the ids or the fact", required=True),
+        Parameter("action", "string", "recall, get, remember or history", required=True),
+        Parameter("text", "string", "The query, the ids or the fact"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Search past sessions, and hand work from one to the next."""

@@ -1,0 +1,104 @@
+"""Search the stored sessions."""
+
+import shlex
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from somtum import projects, registry
+from somtum.config import home
+from somtum.features.history.plugin import is_on
+from somtum.hookspecs import Project
+from somtum.model import SomtumError
+from somtum.search import sessions, snippets, strategies
+from somtum.sessions import archive, catalog
+from somtum.store import database, history
+from somtum.store.history import Session
+
+if TYPE_CHECKING:
+    from somtum.search.encoder import Encoder
+
+
+class Found(Struct, frozen=True):
+    session: Session
+    turn: int
+    """The number of the turn that holds the best passage, from 1."""
+    at: float
+    """When that was said."""
+    snippet: snippets.Snippet
+    score: float
+
+    def marked(self, mark: Callable[[str], str] = "**{}**".format) -> str:
+        return "".join(mark(text) if matches else text for text, matches in self.snippet)
+
+
+def require_on(project: Project) -> None:
+    if not project.settings.enabled:
+        raise SomtumError("Somtum is switched off in this project. To turn it on: somtum config set enabled true")
+    if not project.settings.history.enabled:
+        raise SomtumError(
+            "History is off, so no session's text is kept. To turn it on in this project: "
+            "somtum config set history.enabled true (with --global, in all)"
+        )
+
+
+def search(
+    project: Project,
+    query: str,
+    *,
+    k: int = 5,
+    all_projects: bool = False,
+    since: float = 0,
+    only: Callable[[Session], bool] | None = None,
+    length: int = sessions.PASSAGE,
+) -> list[Found]:
+    """The best first, and one for each session. Call `indexing.update` first. `length` is a snippet's."""
+    scope, on = None if all_projects else project.id, cache(lambda id: is_on(projects.settings(id)))
+    with database.db.atomic():  # The worker may be saving sessions meanwhile.
+        stored = (each for each in history.listed(scope, since) if each.length and on(each.project))
+        among = {each.number: each for each in filter(only, stored)}
+        documents = [
+            sessions.Document(number, terms, among[number].started_at, among[number].at)
+            for number, terms in history.parts("terms", scope)
+            if number in among
+        ]
+        content = cache(lambda number: archive.content(among[number]))
+        places, text = lambda number: history.part(number, "places"), lambda number: content(number).text
+        hits = sessions.rank(query, documents, places, text, lambda: encoder(project), k)
+        return [
+            _found(among[hit.number], lines, hit, query, length) for hit in hits if (lines := content(hit.number)).lines
+        ]
+
+
+def _found(session: Session, content: archive.Content, hit: sessions.Hit, query: str, length: int) -> Found:
+    starts = [0, *accumulate(len(line.text) + 1 for line in content.lines[:-1])]
+    turn = bisect_right(starts, hit.offset)
+    snippet = snippets.at(content.text, hit.offset, length, query)
+    return Found(session, turn, content.lines[turn - 1].at, snippet, hit.score)
+
+
+def encoder(project: Project) -> "Encoder | None":
+    if not (model := strategies.choose(project.settings).model):
+        return None
+    from somtum.search import encoder
+
+    try:
+        return encoder.load(model)
+    except SomtumError as error:
+        home.log_failure("in history", error)
+        return None
+
+
+def resume_command(session: Session, here: Path | None = None) -> str | None:
+    """For a shell that is in `here`. None once the agent has deleted the session."""
+    harness = registry.harnesses().get(session.agent)
+    if not harness or not harness.resume_arguments or not catalog.modified(session.agent, session.path):
+        return None
+    command = shlex.join([harness.program, *harness.resume_arguments, session.id])
+    elsewhere = Path(session.directory).is_dir() and Path(session.directory).resolve() != here
+    return f"cd {shlex.quote(session.directory)} && {command}" if elsewhere else command
