@@ -18,10 +18,10 @@ def test_the_official_client_lists_small_schemas_and_no_hook(machine):
 
     tools, result = asyncio.run(listed())
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
-        **dict.fromkeys(["recall", "get", "stats"], True),
+        **dict.fromkeys(["recall", "get", "history", "stats"], True),
         **dict.fromkeys(["remember", "update", "forget"], False),
     }
-    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 3000
+    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 3500
     assert "No memory matches" in result.content[0].text
 
 
