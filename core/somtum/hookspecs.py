@@ -16,6 +16,7 @@ from somtum.model import (
     Event,
     Finding,
     Memory,
+    Notice,
     PreRead,
     PromptSubmit,
     Record,
@@ -27,6 +28,7 @@ from somtum.model import (
     ToolResult,
     Transcript,
     Turn,
+    UserCommand,
     Version,
 )
 from somtum.settings import Payer, Route, Settings
@@ -201,27 +203,32 @@ class Backend(Protocol):
         """
 
 
-# --- Lifecycle hooks, for features. The first four run while the agent waits: no network, no slow import.
+# --- Lifecycle hooks, for features. The first five run while the agent waits: no network, no slow import.
 
 
 @hookspec
-def somtum_session_start(event: SessionStart, project: Project) -> list[Addition] | None:
+def somtum_session_start(event: SessionStart, project: Project) -> list[Addition | Notice] | None:
     """A session or subagent starts or resumes, or was compacted."""
 
 
 @hookspec
-def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition] | None:
+def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition | Notice] | None:
     """A prompt is about to go to the model."""
 
 
 @hookspec
-def somtum_pre_read(event: PreRead, project: Project) -> list[Addition] | None:
+def somtum_pre_read(event: PreRead, project: Project) -> list[Addition | Notice] | None:
     """The agent is about to read files."""
 
 
 @hookspec
-def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition] | None:
+def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition | Notice] | None:
     """A tool has run, and its result is about to go to the model."""
+
+
+@hookspec
+def somtum_user_command(event: UserCommand, project: Project) -> list[Notice] | None:
+    """The user typed `/somtum` in the agent. The answer is shown to them alone."""
 
 
 @hookspec
@@ -244,7 +251,7 @@ def somtum_work_due() -> bool | None:
 
 @hookspec
 def somtum_memories_stored(project: Project) -> None:
-    """Memories were stored or changed, and the transaction is over. Never fires while an agent waits for a hook."""
+    """Memories were stored or changed, and the transaction is over. Of the hooks, only `/somtum` fires it."""
 
 
 @hookspec

@@ -59,6 +59,12 @@ class PromptSubmit(Event, frozen=True, kw_only=True):
     """The first prompt of its context that is more than small talk. Somtum fills it in."""
 
 
+class UserCommand(Event, frozen=True, kw_only=True):
+    """The user typed `/somtum` and these arguments in the agent."""
+
+    arguments: str
+
+
 class PreRead(Event, frozen=True, kw_only=True):
     paths: tuple[str, ...]
     """Absolute."""
