@@ -18,7 +18,7 @@ from somtum.kit.wording import plural
 from somtum.llm import routes
 from somtum.model import SomtumError
 from somtum.runtime import worker
-from somtum.sessions import queue
+from somtum.sessions import counting, queue
 from somtum.store import calls, database, pauses, stored_sessions
 
 
@@ -100,6 +100,7 @@ def backfill_command(
     if to_do and not dry_run:
         cost = f"for about {tokens:,} tokens" if tokens else "at no cost"
         options.confirm(f"Extract {plural(len(to_do), 'session')}, {cost}?", yes)
+        counting.scan()  # It finds out whether a plan is nearly used up.
         tally, left = Tally(), {each.id for each in to_do}
         with worker.holding_lock():
             for session in backfill.run(to_do, again=again):

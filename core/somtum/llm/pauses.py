@@ -1,10 +1,11 @@
-"""When a payer is not to be called: during a usage limit, and after a dearer model has answered."""
+"""When a payer is not to be called: during or near a usage limit, and after a dearer model has answered."""
 
 import shlex
 import time
 
+from somtum import registry
 from somtum.kit.jsonl import identity
-from somtum.llm import payers, prices
+from somtum.llm import limits, payers, prices
 from somtum.llm.payers import Destination
 from somtum.model import NotNowError, Usage
 from somtum.settings import Settings
@@ -27,6 +28,7 @@ def check(destination: Destination, settings: Settings) -> None:
     for limit in filter(None, (known.get("limit"), known.get("guessed_limit"))):
         if now < limit.amount <= now + LONGEST_WAIT:
             raise _waiting(limit)
+    _check_plan(destination)
     if (dearer := known.get("dearer_model")) and dearer.text not in settings.extraction.allowed_models:
         models = shlex.quote(",".join([*settings.extraction.allowed_models, dearer.text]))
         raise NotNowError(
@@ -34,6 +36,23 @@ def check(destination: Destination, settings: Settings) -> None:
             f"much more. Once you have changed that, run somtum capture --retry. "
             f"To go on with {dearer.text}: somtum config set extraction.allowed_models {models} --global"
         )
+
+
+def _check_plan(destination: Destination) -> None:
+    """The last tenth of a plan's window is left to the user. A key or a cloud account has no such window."""
+    for harness in registry.harnesses().values():
+        if harness.backend == destination.backend and (window := limits.nearly_full(harness.name)):
+            route, until = payers.route_of(destination.backend, destination.payer), limits.ends_at(window)
+            if route and route.account == "login":
+                raise NotNowError(
+                    f"{harness.title}'s {limits.length(window.window_minutes)} window is {window.used_percent:.0f}% "
+                    f"used. It goes on after {_local(until)}. See: somtum limits",
+                    until,
+                )
+
+
+def _local(at: float) -> str:
+    return time.strftime("%d %b %H:%M", time.localtime(at))
 
 
 def note_limit(destination: Destination, message: str, ends_at: float | None) -> NotNowError:
@@ -47,7 +66,7 @@ def note_limit(destination: Destination, message: str, ends_at: float | None) ->
 
 
 def _waiting(limit: Pause) -> NotNowError:
-    until = time.strftime("%d %b %H:%M", time.localtime(limit.amount))
+    until = _local(limit.amount)
     return NotNowError(f"A usage limit was reached ({limit.text.rstrip('.')}). It goes on after {until}.", limit.amount)
 
 

@@ -6,13 +6,19 @@ from somtum.hookspecs import Project, hookimpl
 from somtum.model import Memory
 
 
+@hookimpl(specname="somtum_work", tryfirst=True)
+def somtum_work_first() -> None:
+    """Before any model call, which waits if the transcripts say that its plan is nearly used up."""
+    from somtum.sessions import counting
+
+    counting.scan()
+
+
 @hookimpl(trylast=True)
 def somtum_work() -> None:
     from somtum.features.usage import sessions, why
-    from somtum.sessions import counting
     from somtum.store import usage
 
-    counting.scan()
     sessions.keep_outlines(usage.outdated())
     why.carried(None, 0)  # So that `stats` finds it worked out.
 
