@@ -108,6 +108,7 @@ def set_(key: str, value: str, everywhere: bool) -> None:
     output.line(f"{key} = {_text(_shown(key, parsed))} ({'this project' if scope else 'all projects'})")
     for sentence in [*said, *installation.refresh(before)]:
         output.paragraph(sentence)
+    _follow_history(key, scope)
 
 
 @config_command.command("unset")
@@ -133,6 +134,15 @@ def unset(key: str, everywhere: bool) -> None:
     output.line(f"Unset {key}." if found else f"{key} was not set here.{hint}")
     for sentence in installation.refresh(before) if before else ():
         output.paragraph(sentence)
+    if before and found:
+        _follow_history(key, scope)
+
+
+def _follow_history(key: str, scope: str | None) -> None:
+    if key in ("history", "history.enabled", "history.max_age_days"):
+        from somtum.cli import history_setup
+
+        history_setup.changed(scope)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def history_command() -> None:
 
 
 def _update(project: Project | None) -> None:
-    jobs = indexing.due(project)
+    jobs = indexing.due(project)[::-1]  # A worker that is indexing starts from the other end.
     done = indexing.run(jobs)
     if len(jobs) > _QUIET_SESSIONS and sys.stderr.isatty():
         from rich import console, progress

@@ -11,7 +11,7 @@ from somtum.config import home
 from somtum.features.history import consent, erasing
 from somtum.kit.wording import plural
 from somtum.sessions import queue
-from somtum.store import history
+from somtum.store import database, history
 
 _LISTED = 12
 _TURN_ON = "To turn it on: somtum config set --global history.enabled true"
@@ -53,6 +53,7 @@ def ask(*, yes: bool, first: bool) -> None:
 
 def changed(scope: str | None) -> None:
     """After a `history` setting has changed, in a project or globally."""
+    database.connect()
     stored = [each for each in history.listed(scope) if each.length]
     off = {id for id in {each.project for each in stored} if not projects.settings(id).history.enabled}
     if stored or projects.settings(scope).history.enabled:

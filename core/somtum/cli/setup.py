@@ -7,7 +7,8 @@ from click.shell_completion import get_completion_class
 from msgspec.structs import replace
 
 from somtum import config, registry
-from somtum.cli import options, output
+from somtum.cli import history_setup, options, output
+from somtum.features.history import consent
 from somtum.hookspecs import Harness
 from somtum.llm import payers
 from somtum.model import SomtumError
@@ -80,11 +81,13 @@ def init_command(
     _show_plan(harnesses, extractor, file_gating)
     if statusline:
         output.paragraph("Its status line will be added to each agent that can show one and has none.")
+    if not consent.is_decided():
+        output.paragraph("Whether to keep a searchable history of your sessions is a separate question, at the end.")
     if dry_run:
         return
     options.confirm("Set this up?", yes)
 
-    project = options.project()
+    project, first = options.project(), not installation.installed(or_unreadable=True)
     with config.rolled_back_on_error():
         with installation.changing("extraction.backend", None), config.editing(None) as settings:
             if backend or harnesses:
@@ -101,6 +104,7 @@ def init_command(
         _section("Who pays", paying)
         counted = "Tokens are counted exactly." if tokens.fetch_vocabulary() else _NO_VOCABULARY
         _section("Recall and counting", [embeddings.prepare(project), counted])
+        history_setup.ask(yes=yes, first=first)
     if harnesses:
         output.line("\nTo check it all: somtum doctor\nTo learn from past sessions: somtum backfill")
 

@@ -29,10 +29,10 @@ _SENTENCE = re.compile(r"\S(?:[^\n.?!。？！]|[.?!](?=\S)){0,200}+[^\s。？�
 _K1, _B = 1.2, 0.6
 _WINDOWS = {1: 0.1, PASSAGE: 0.33, 3 * PASSAGE: 0.23}
 """What the best window of each width counts. The narrowest is one sentence."""
-_WHOLE, _DATE, _VERBATIM, _MEANING = 0.33, 0.25, 0.5, 1.5
+_WHOLE, _DATE, _VERBATIM, _MEANING = 0.33, 0.25, 0.25, 1.5
 _MAX_TERMS = 48
 _SHORTLIST = 60
-_EMBEDDED = (3, 3, 3, 2, 2, 2, 2, 1, 1, 1)
+_EMBEDDED = (5, 5, 5, 4, 4, 3, 3)
 """How many passages are embedded, of each of the best texts in turn."""
 
 
@@ -104,18 +104,20 @@ def rank(
         return sorted(rows, key=lambda row: (-scores[row], -documents[row].end))[:most]
 
     passages: dict[int, list[int]] = {}
+    complete: list[int] = []
     for row in best(np.flatnonzero(counts.any(axis=1)).tolist(), max(k, _SHORTLIST)):
         matches = _Matches(places(documents[row].number), firsts[row, telling], counts[row, telling])
         windows = {width: matches.windows(width, by_passage[telling]) for width in _WINDOWS}
         scores[row] += sum(weight * windows[width].max(initial=0) for width, weight in _WINDOWS.items())
         passages[row] = _apart(matches.starts, windows[PASSAGE] + windows[1] / 10, _EMBEDDED[0]) or [0]
+        complete += [row] * matches.has_all_together()
 
-    rows = best(list(passages), max(k, len(_EMBEDDED)))
+    rows = list({*best(list(passages), max(k, len(_EMBEDDED))), *best(complete, _SHORTLIST // 3)})
     texts = {row: text(documents[row].number) for row in rows}
     verbatim = _verbatim(query) if terms[1:] else None
     for row in rows:
         if verbatim and (found := verbatim.search(texts[row])):
-            scores[row] += _VERBATIM
+            scores[row] += _VERBATIM * min(len(terms), 4)
             passages[row] = [max(texts[row].rfind("\n", 0, found.start()) + 1, found.start() - PASSAGE // 4)]
     if rows[1:] and (model := encoder()) and model.reads(query):
         first = zip(best(rows, len(_EMBEDDED)), _EMBEDDED, strict=False)
@@ -160,9 +162,16 @@ class _Matches:
         np.add.at(held, (sentences + 1, np.repeat(np.arange(len(counts)), counts)), 1)
         self._before = held.cumsum(axis=0)
 
+    def _counts(self, width: int) -> Numbers:
+        return self._before[self.starts.searchsorted(self.starts + width)] - self._before[:-1]
+
     def windows(self, width: int, weights: Floats) -> Floats:
         """The score of the window that begins with each of them."""
-        return _saturated(self._before[self.starts.searchsorted(self.starts + width)] - self._before[:-1]) @ weights
+        return _saturated(self._counts(width)) @ weights
+
+    def has_all_together(self) -> bool:
+        """Then the text may hold the query word for word."""
+        return bool(self._counts(PASSAGE).all(axis=1).any())
 
 
 def _apart(starts: Numbers, scores: Floats, most: int) -> list[int]:

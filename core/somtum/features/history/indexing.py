@@ -1,5 +1,6 @@
 """Keep the archive up to date with the agents' transcripts and with the settings."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -11,8 +12,9 @@ from somtum import projects, registry
 from somtum.config import home
 from somtum.features.history.plugin import SWEPT, is_on
 from somtum.hookspecs import Project
+from somtum.kit.jsonl import identity
 from somtum.model import SessionEnd, SomtumError, Transcript
-from somtum.sessions import archive, catalog, erasing, queue, reader
+from somtum.sessions import archive, catalog, erasing, queue
 from somtum.store import database, history
 
 
@@ -20,6 +22,7 @@ class Job(Struct, frozen=True):
     project: Project
     transcript: Transcript
     modified_at: float
+    version: str = ""
     branch: str | None = None
 
 
@@ -40,14 +43,14 @@ def transcripts(project: Project | None, *, only_hooked: bool = False) -> list[J
     found = [(project or at(each.directory), each) for each in listed if not each.subagent]
     found += [(at(event.directory), of_event(event, event.transcript or "")) for event in events.values()]
     jobs: dict[tuple[str, str], Job] = {}
+    harnesses = registry.harnesses()
     for owner, each in found:
-        key, modified = (each.agent, each.session), catalog.modified(each.agent, each.path)
-        if (
-            owner
-            and (not project or owner.id == project.id)
-            and modified > (jobs[key].modified_at if key in jobs else 0)
-        ):
-            jobs[key] = Job(owner, each, modified, events[key].branch if key in events else None)
+        key, version = (each.agent, each.session), harnesses[each.agent].version(each.path)
+        if not owner or not version or (project and owner.id != project.id):
+            continue
+        if key not in jobs or version.modified_at > jobs[key].modified_at:
+            branch = events[key].branch if key in events else None
+            jobs[key] = Job(owner, each, version.modified_at, identity(version.tag), branch)
     return sorted(jobs.values(), key=lambda job: -job.modified_at)
 
 
@@ -58,16 +61,19 @@ def _project_at(directory: str | None) -> Project | None:
 def due(project: Project | None, *, only_hooked: bool = False) -> list[Job]:
     """The sessions that are new or have changed, the latest first. It first erases what may no longer be kept."""
     stored = tidy(project)
-    known = {(each.agent, each.id): each.version for each in stored}
-    earliest = cache(lambda id: archive.earliest(id) if is_on(projects.settings(id)) else time.time() * 2)
+    known = {(each.agent, each.id): each for each in stored}
+    earliest = cache(lambda id: archive.earliest(id) if is_on(projects.settings(id)) else math.inf)
     return [
         job
         for job in transcripts(project, only_hooked=only_hooked)
         if job.modified_at >= earliest(job.project.id)
-        and known.get(key := (job.transcript.agent, job.transcript.session))
-        != reader.version(job.transcript.agent, job.transcript.path)
+        and _has_changed(job, known.get(key := (job.transcript.agent, job.transcript.session)))
         and not archive.is_barred(*key)
     ]
+
+
+def _has_changed(job: Job, stored: history.Session | None) -> bool:
+    return not stored or stored.version != job.version
 
 
 def tidy(project: Project | None) -> list[history.Session]:
@@ -93,13 +99,14 @@ def run(jobs: Iterable[Job]) -> Iterator[Job]:
     """Yield each job when it is done. One transcript that cannot be read does not stop the others."""
     for job in jobs:
         try:
-            archive.store(job.project, job.transcript, job.branch)
+            if _has_changed(job, history.get(job.transcript.agent, job.transcript.session)):  # Others index too.
+                archive.store(job.project, job.transcript, job.branch)
         except (OSError, SomtumError) as error:
             home.log_failure(f"indexing session {job.transcript.session}", error)
         yield job
 
 
-def update(project: Project | None, *, seconds: float = float("inf"), only_hooked: bool = False) -> int:
+def update(project: Project | None, *, seconds: float = math.inf, only_hooked: bool = False) -> int:
     """Index for about so long at most, and return how many sessions are left."""
     jobs, deadline = due(project, only_hooked=only_hooked), time.monotonic() + seconds
     for done, _ in enumerate(run(jobs), 1):

@@ -93,11 +93,18 @@ def _plain(text: str) -> str:
 
 
 def _ends(text: str, most: int) -> str:
-    """Cut at spaces."""
     if len(text) <= most:
         return text
-    head, tail = text[: most * 3 // 5], text[len(text) - most * 2 // 5 :]
-    return f"{head.rpartition(' ')[0] or head} […] {tail.partition(' ')[2] or tail}"
+    return f"{_head(text, most * 3 // 5)} […] {_tail(text, most * 2 // 5)}"
+
+
+def _head(text: str, most: int) -> str:
+    """Cut at a space, if one is near."""
+    return re.sub(r"\s\S{0,30}$", "", text[:most])
+
+
+def _tail(text: str, most: int) -> str:
+    return text if len(text) <= most else re.sub(r"^\S{0,30}\s", "", text[len(text) - most :])
 
 
 def _outline(text: str, most: int) -> str:
@@ -110,7 +117,7 @@ def _outline(text: str, most: int) -> str:
         return [row.lstrip("# ") for row in plain[after:].splitlines()[1:] if _HEADING.match(row)]
 
     size = most - min(len("; ".join(headings(most // 2))), most // 2)
-    start = plain[:size].rpartition(" ")[0] or plain[:size]
+    start = _head(plain, size)
     rest = _listed(headings(len(start)), most - size, "; ")
     return f"{start} […]" + (f"\nIts other parts: {rest}" if rest else "")
 
@@ -127,8 +134,8 @@ def _requests(lines: Sequence[Line], numbers: list[int], most: int) -> str:
         asked = next((each.text for each in reversed(lines[:number]) if each.role == "agent"), "")
         refers_back = not words.says_something(line.text) or bool(_OFFER.search(asked[-300:]))
         if len(line.text) < _SHORT_REQUEST < room - len(text) and asked and refers_back:
-            end = " ".join(_plain(asked).split())[-min(room - len(text), 200 if place else 400) :]
-            text += f'\n  (the agent had said: "…{end.partition(" ")[2] or end}")'
+            end = _tail(" ".join(_plain(asked).split()), min(room - len(text), 200 if place else 400))
+            text += f'\n  (the agent had ended with: "{end}")'
         rows.insert(0, f"- {text}" if line.role == "user" else f"- (a plan or a script) {text}")
         most -= len(rows[0])
     return "\n".join(rows)
@@ -141,6 +148,8 @@ def _answer(lines: Sequence[Line], answers: list[int], requests: list[int], most
         if rows and (most < 200 or sum(map(len, rows)) > 700):
             break
         earlier = rows and any(number < request < answers[-1] for request in requests)
+        if earlier and len(lines[number].text) < 200:
+            break
         rows.insert(0, "(to an earlier request) " * bool(earlier) + _ends(_plain(lines[number].text), most))
         most -= len(rows[0])
     return "\n".join(rows)

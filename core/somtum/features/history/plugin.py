@@ -11,6 +11,7 @@ from somtum.kit.jsonl import identity
 from somtum.model import Addition, Event, PromptSubmit, Request, Section, SessionEnd, SessionStart
 from somtum.settings import Settings
 from somtum.store import history, seen_events
+from somtum.text import words
 
 NOTE = Section(
     name="handoff",
@@ -93,9 +94,10 @@ def somtum_prompt_submit(event: PromptSubmit, project: Project) -> list[Addition
         return []
     from somtum.features.history.continuing import asks_to_continue
 
-    if not (event.first or asks_to_continue(event.prompt)):  # A greeting leaves it open.
+    continues = asks_to_continue(event.prompt)
+    if not (continues or words.says_something(event.prompt[:500])):  # A greeting leaves it open.
         return []
-    if not (seen_events.first(event, NOTE.name) and asks_to_continue(event.prompt) and _is_new(event)):
+    if not (seen_events.first(event, NOTE.name) and continues and _is_new(event)):
         return []
     from somtum.features.history import handoff, sharing
 
