@@ -91,6 +91,14 @@ class Session:
     def added(self, text):
         return self.line("attachment", attachment={"type": "hook_additional_context", "content": [text]})
 
+    def rewind(self, prompts=1):
+        """The next line branches off before the last so many prompts that stand."""
+        lines = {each["uuid"]: each for each in map(json.loads, self.path.read_text(encoding="utf-8").splitlines())}
+        while prompts:
+            prompts -= "origin" in lines[self._last]
+            self._last = lines[self._last]["parentUuid"]
+        return self
+
     def compact(self):
         return self.line("system", subtype="compact_boundary")
 

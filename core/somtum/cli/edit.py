@@ -9,7 +9,7 @@ from somtum.cli import options, output
 from somtum.config import home
 from somtum.git import checkout
 from somtum.kit import files as disk
-from somtum.memory import editing, write
+from somtum.memory import editing, validation, write
 from somtum.memory.visibility import View
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import Project
@@ -67,6 +67,7 @@ def remember_command(
         replaces=old.id if old else None,
     )
     kept = write.remember(project, statement)
+    _say_if_redacted(project, msgspec.structs.asdict(statement))
     if as_json:
         return output.json(kept.memory)
     view, memory = View(project), kept.memory
@@ -77,6 +78,11 @@ def remember_command(
     if memory.branch:
         output.line(f"Other branches will see it once {memory.branch} is merged.")
     return None
+
+
+def _say_if_redacted(project: Project, fields: dict[str, Any]) -> None:
+    if note := validation.redaction_note(project.settings, fields):
+        output.progress(note)
 
 
 class Form(msgspec.Struct, forbid_unknown_fields=True):
@@ -112,11 +118,17 @@ def edit_command(id: str, as_json: bool, **flags: Any) -> None:
     changes = {name: value for name, value in flags.items() if value not in (None, ())}
     if "files" in changes:
         changes["files"] = options.project_files(project, changes["files"])
-    new = editing.edit(project, old.id, **changes) if changes else _in_editor(project, old)
+    new = _edited(project, old, changes) if changes else _in_editor(project, old)
     if as_json:
         output.json(new)
     else:
         output.line("Nothing changed." if new == old else f"Changed {id}  {new.title}")
+
+
+def _edited(project: Project, memory: Memory, changes: dict[str, Any]) -> Memory:
+    new = editing.edit(project, memory.id, **changes)
+    _say_if_redacted(project, {"title": memory.title} | changes)
+    return new
 
 
 def _in_editor(project: Project, memory: Memory) -> Memory:
@@ -133,7 +145,7 @@ def _in_editor(project: Project, memory: Memory) -> Memory:
     try:
         fields = yamlfile.parse(text or "", "Your edit") or {}
         edited = msgspec.convert({name: value for name, value in fields.items() if value is not None}, Form)
-        return editing.edit(project, memory.id, **msgspec.structs.asdict(edited))
+        return _edited(project, memory, msgspec.structs.asdict(edited))
     except (SomtumError, msgspec.ValidationError, AttributeError) as error:
         disk.write_atomically(draft := home.path("edit.yaml"), redact(text or "", project.settings))
         problem = "Keep the `key: value` lines" if isinstance(error, AttributeError) else str(error).rstrip(".")

@@ -1,13 +1,14 @@
 """Validate and redact a memory before it is stored, wherever it came from."""
 
 import re
+from collections.abc import Mapping
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from somtum.model import Evidence, Memory, Revision, SomtumError
 from somtum.settings import Settings
-from somtum.text.redaction import redact
+from somtum.text.redaction import MARK, redact
 
 MAX_TITLE = 300
 MAX_BODY = 20_000
@@ -69,13 +70,33 @@ def _cleaned_words(worded: Worded, settings: Settings) -> Worded:
     for run in _ESCAPED_BYTES.findall(f"{worded.title} {worded.body}"):
         if "\ufffd" in run.encode(errors="surrogateescape").decode(errors="replace"):
             raise SomtumError("The text is not UTF-8. Set your terminal to UTF-8, and give it again.")
-    title = " ".join(redact(worded.title, settings).split())[:MAX_TITLE]
+    title, body = _redacted(worded.title, worded.body, settings)
+    title = " ".join(title.split())[:MAX_TITLE]
     if not title:
         raise SomtumError("The title is empty. Say what to remember.")
     files, tags = _names(worded.files, settings), _names(worded.tags, settings)
-    body, said = redact(worded.body, settings).strip()[:MAX_BODY], worded.evidence
+    body, said = body.strip()[:MAX_BODY], worded.evidence
     evidence = said and Evidence(redact(said.quote, settings)[:MAX_BODY], said.speaker)
     return replace(worded, title=title, body=body, files=files, tags=tags, evidence=evidence)
+
+
+def _redacted(title: str, body: str, settings: Settings) -> tuple[str, str]:
+    """The title may name the secret that the body holds, or open a `<private>` part that goes on there."""
+    alone = redact(title, settings)
+    both = redact(f"{title}:\n{body}", settings) if body else alone
+    return alone, both.removeprefix(alone).removeprefix(":\n") if both.startswith(alone) else redact(body, settings)
+
+
+def redaction_note(settings: Settings, fields: Mapping[str, object]) -> str:
+    """What to tell whoever wrote these fields, if storing them removes anything."""
+    title, body = str(fields.get("title") or ""), str(fields.get("body") or "")
+    new_title, new_body = _redacted(title, body, settings)
+    changed = {"title": (title, new_title), "body": (body, new_body)}
+    for name in ("files", "commands", "errors", "tags"):
+        if isinstance(given := fields.get(name), tuple | list):
+            changed[name] = "".join(given), "".join(redact(each, settings) for each in given)
+    names = [name for name, (old, new) in changed.items() if new.count(MARK) > old.count(MARK) or (old and not new)]
+    return f"Secret or private text was removed from its {' and '.join(names)}, and is not stored." if names else ""
 
 
 def _names(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:

@@ -65,7 +65,7 @@ class Hider:
             turn = replace(part, text="".join(pieces) + whole[kept:end]) if pieces else part
             yield self._without_repeats(turn) if self.knows_text else turn
             if turn.kind == "prompt":
-                self._add(filter(_is_distinctive, secrets_in(turn.text)))
+                self._add(filter(_is_distinctive, (secret.rstrip("!?.") for secret in secrets_in(turn.text))))
             offset = end + 1
 
     def _learn(self, text: str) -> None:

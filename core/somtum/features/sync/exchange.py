@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from somtum import projects, registry
 from somtum.features.sync import copies, git, links
 from somtum.features.sync.links import Link
 from somtum.features.sync.merging import Merging, is_shareable
@@ -99,7 +100,8 @@ class _Exchange:
         self._link, self._remote, self._outcome = link, remote, outcome
         self._pull, self._push = pull, push
         self._validator = validator(link)
-        self._unsent = self._erased = False
+        self._unsent = False
+        self._erased: list[Memory] = []
 
     def run(self) -> None:
         link, tokens = self._link, self._remote.spaces()
@@ -111,6 +113,8 @@ class _Exchange:
             }
         finally:
             if self._erased:
+                for project in [link.project] if link.project else projects.known()[:1]:
+                    registry.call("somtum_memories_purged", project=project, memories=self._erased)
                 with suppress(SomtumError):  # A reader holds the WAL, which later writes will overwrite.
                     editing.scrub()
         if after != before:
@@ -141,7 +145,7 @@ class _Exchange:
             merging.run(self._remote.read(space, shards), own)
         finally:
             outcome.received += merging.received
-            self._erased |= merging.erased
+            self._erased += merging.erased
         settled = progress.listing.digests | {shard: listing.digests.get(shard, "") for shard in shards}
         written = [Shard(me, bucket) for bucket in merging.outgoing]
         if written and self._push:

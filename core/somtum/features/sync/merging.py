@@ -33,7 +33,8 @@ class Merging:
         self.outgoing: dict[str, dict[str, bytes]] = defaultdict(dict)
         self.unpulled: set[Shard] = set()
         self.received = self.refused = 0
-        self.erased = False
+        self.erased: list[Memory] = []
+        """As they were before a purge arrived."""
         self._held: dict[str, tuple[Memory, Record]] = {}
         self._memories: dict[str, Memory] = {}
         self._records: dict[str, Record] = {}
@@ -180,7 +181,7 @@ class Merging:
             self._memories[new.id] = new
             had_text = bool(old and old.title)
             self.received += had_text or not new.purged
-            self.erased |= had_text and new.purged
+            self.erased += [old] if old and had_text and new.purged else []
 
 
 def _is_taken_back(memory: Memory) -> bool:

@@ -47,10 +47,11 @@ _SIGN = (
 )
 _VALUE = (
     r"[bfr]?\\?\"(?P<double>(?![ \\])[^\"\n]{1,4000}?)\\?\"|[bfr]?['`](?P<single>(?! )[^'`\n]{1,4000}+)['`]"
-    r"|(?:[\"'](?=\w))?(?P<bare>(?:[^\s\"'`\\<，。；、）（]|<(?!/)|\\(?![\\nrt\"'\s])|(?<=\w)[\"'](?=\w)){1,4000}+)"
+    r"|(?:[\"'](?=\w))?"
+    r"(?P<bare>(?:[^\s\"'`\\<，。；、）（]{1,20}+|<(?!/)|\\(?![\\nrt\"'\s])|(?<=\w)[\"'](?=\w)){1,200}+)"
 )
 _ENDS_WITH_IT = r"(?i)(?:pass[a-z]*|pwd?|secret|token|key|credentials?|psk|auth)\Z|(?-i:\A[A-Z_\d]+\Z)"
-_NEXT_FIELD = r"[;&,](?=[A-Za-z_][\w .-]{0,30}[=:])|[.,;:)}|]++\Z"
+_NEXT_FIELD = r"[;&,](?=[A-Za-z_][\w .-]{0,30}[=:])"
 
 
 def spans(scan: Scan) -> Iterator[Span]:
@@ -63,7 +64,9 @@ def spans(scan: Scan) -> Iterator[Span]:
         if before and after:
             start, done = place - before.end(), after.end()
             if kind := kind_of(name := text[start:done]):
-                yield from _given(scan, name, kind, start, done)
+                for span in _given(scan, name, kind, start, done):
+                    done = span[1] if span[0] - done < 5 else done  # A value holds no further names.
+                    yield span
     for word in prose.foreign_names(scan):
         yield from _given(scan, word[0], "token" if word["token"] else "password", *word.span(), foreign=True)
 
@@ -118,8 +121,9 @@ def _assigned(scan: Scan, name: str, kind: Kind, start: int, sign: re.Match[str]
         return None
     (first, last), quoted = found.span(found.lastgroup), found.lastgroup != "bare"
     in_environment = name.isupper() and sign[0] == "="
-    if not quoted and (rest := pattern(r"[,;)]++\Z" if in_environment else _NEXT_FIELD).search(found["bare"])):
-        last = first + rest.start()
+    if not quoted:
+        field = None if in_environment else pattern(_NEXT_FIELD).search(text, first, min(last, first + 200))
+        last = field.start() if field else first + len(found["bare"].rstrip(",;)" if in_environment else ".,;:)}|"))
     value = text[first:last][:200]
     if not value or values.is_reference(value):
         return None

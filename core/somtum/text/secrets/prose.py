@@ -50,7 +50,7 @@ def spans(text: str, kind: str, start: int, end: int, *, foreign: bool) -> Itera
 
 
 def _after(text: str, kind: str, start: int, end: int, foreign: bool) -> Span | None:
-    sentence = pattern(r"(?:[^\n.!?。;\\]|\\(?![nt\\])|[.!?;](?=\S)){0,160}+[!?]*(?:(?<=:)\n\S{1,200})?").match(
+    sentence = pattern(r"(?:[^\n.!?。;\\]|\\(?![nt\\])|[.!?;](?=\S)){0,160}+[!?]*(?:(?<=:)\n\S{1,200}+(?! ))?").match(
         text, end
     )
     if not sentence or not (foreign or pattern(r" (?:is|was|are|to|be|as)\b|[:=—–→]| ->? |\A's ").search(sentence[0])):

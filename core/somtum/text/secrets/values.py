@@ -6,7 +6,8 @@ _PLACEHOLDER = (
     r"(?i:true|false|none|null|nil|undefined|string|str|bytes|text|any|bool|boolean|int|required|optional|include"
     r"|same-origin|n/a|todo|tbd|redacted|\[redacted\].*|[*.x•…_-]+|(?:your|my)[_-][a-z_-]+)"
     r"|\\?\$(?:[({].*|[A-Za-z_]+(?::\w+)?|[A-Z_][A-Z\d_]*|\d|\w*(?i:pass|pw|secret|token|key)\w*)"
-    r"|%(?:\w+%|[-+#]?[a-z]|\(\w+\)s)|<[^>]*>|<[A-Za-z_ -]*|#?\{[{%].*|#?\{(?:[A-Za-z_.\[\]'\"]*|\d\d?|[\w.]*(?i:pass|pw|secret|token|key)\w*)\}?"
+    r"|%(?:\w+%|[-+#]?[a-z]|\(\w+\)s)|<[^>]*>|<[A-Za-z_ -]*|#?\{[{%].*"
+    r"|#?\{(?:[A-Za-z_.\[\]'\"]*|\d\d?|[\w.]*(?i:pass|pw|secret|token|key)\w*)\}?"
     r"|[|>][+-]?|[A-Z]+(?:_[A-Z]+)+"
 )
 _TERM = (
@@ -52,7 +53,9 @@ def is_reference(value: str) -> bool:
 
 
 def _is_lookup(value: str) -> bool:
-    return bool(pattern(_REFERENCE).fullmatch(value)) and not pattern(r"\d[A-Za-z]{2}").search(_less_terms(value))
+    """`read(name)` is one, and `W(Summer2026)` is not."""
+    is_no_name = r"\d[A-Za-z]{2}|[A-Za-z]\d{3}|\d[A-Za-z]\d"
+    return bool(pattern(_REFERENCE).fullmatch(value)) and not pattern(is_no_name).search(_less_terms(value))
 
 
 def is_expression(value: str) -> bool:
