@@ -22,6 +22,10 @@ class Say:
     cache_read: int = 0
     cache_write: int = 0
     stop: str | None = None
+    model: str | None = None
+    """The model to report, if not the one asked for."""
+    headers: dict = field(default_factory=dict)
+    """For an error."""
 
     @property
     def total(self):
@@ -89,14 +93,17 @@ class _Handler(BaseHTTPRequestHandler):
         say.input = len(raw) // 4 if say.input is None else say.input
         seen.answer = say
         if say.status != 200:
-            return self._send(say.status, {"type": "error", "error": {"type": "api_error", "message": say.text}})
-        whole, events = dialect(say, seen.body.get("model"), uuid.uuid4().hex)
+            error = {"type": "error", "error": {"type": "api_error", "message": say.text}}
+            return self._send(say.status, error, say.headers)
+        whole, events = dialect(say, say.model or seen.body.get("model"), uuid.uuid4().hex)
         return self._send(200, events if seen.body.get("stream") else whole)
 
-    def _send(self, status, content):
+    def _send(self, status, content, headers=None):
         stream = isinstance(content, list)
         body = "".join(map(_frame, content)) if stream else json.dumps(content)
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("content-type", "text/event-stream" if stream else "application/json")
         self.send_header("content-length", str(len(body.encode())))
         for name, value in self.server.owner.headers.items():
