@@ -57,7 +57,7 @@ class Lead(Struct, array_like=True, gc=False):
 
 def leads(outline: Outline, steps: list[Step], breaks: dict[int, Break]) -> list[Lead]:
     found = [
-        *(_compacting(size, outline, steps, breaks) for size in SIZES),
+        *(_compacting(size, outline, steps) for size in SIZES),
         _starting_fresh(steps, breaks),
         *_large_outputs(outline, steps, breaks),
         *_loaded(outline, steps),
@@ -66,11 +66,12 @@ def leads(outline: Outline, steps: list[Step], breaks: dict[int, Break]) -> list
 
 
 def _carrying(step: Step, breaks: dict[int, Break]) -> float:
-    """The rate for a token that came in after the start, and is there again."""
-    return 0 if not step.in_period else step.new if step.number in breaks else step.old
+    """The mean rate for a token that came in after the start, and is there again."""
+    lost = min(breaks[step.number].tokens / max(step.size - step.start, 1), 1) if step.number in breaks else 0
+    return step.in_period * (lost * step.new + (1 - lost) * step.old)
 
 
-def _compacting(limit: int, outline: Outline, steps: list[Step], breaks: dict[int, Break]) -> Lead:
+def _compacting(limit: int, outline: Outline, steps: list[Step]) -> Lead:
     """It compacts whenever a request has passed the limit, not knowing how soon the session will end."""
     lead, dropped = Lead("compact", str(limit)), 0
     for before, step in pairwise(steps):
@@ -82,7 +83,8 @@ def _compacting(limit: int, outline: Outline, steps: list[Step], breaks: dict[in
             if step.in_period:
                 lead.add(size, 0, size * before.old + SUMMARY * before.output + REBUILT * step.new)
         dropped = min(dropped, max(step.size - smallest, 0))
-        lead.saved += dropped * _carrying(step, breaks)
+        cached = min(dropped, max(step.cached - step.start, 0))  # What is dropped is the oldest part.
+        lead.saved += step.in_period * (cached * step.old + (dropped - cached) * step.new)
     return lead
 
 
