@@ -1,10 +1,21 @@
-"""The wheel, installed outside the checkout under a path with a space, works as the README says."""
+"""Somtum installs wherever Python does, and then works as the README says."""
 
+import itertools
+import json
+import shutil
+import sqlite3
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from rig import programs
 from rig.claude import Claude
 from rig.doctor import troubles
+from rig.embedding import models_folder, with_model
+from rig.machine import SOMTUM
+from somtum.reports import doctor
 
 
 def test_the_wheel_works_in_an_empty_home(machine, server):
@@ -25,3 +36,71 @@ def test_the_wheel_works_in_an_empty_home(machine, server):
     assert "[postgres]" in machine.run(somtum, "sync", "-y", check=False).stderr
     machine.run(somtum, "uninstall")
     assert troubles(machine, "Claude Code")
+
+
+PLATFORMS = {
+    "x86_64-manylinux_2_28": "",
+    "aarch64-manylinux_2_28": "",
+    "x86_64-unknown-linux-musl": "musllinux_1_2_x86_64",
+    "aarch64-apple-darwin": "",
+    "x86_64-apple-darwin": "",
+    "x86_64-pc-windows-msvc": "",
+}
+
+
+def uv(*arguments, stdin="", **variables):
+    command = [sys.executable, "-m", "uv", *map(str, arguments)]
+    return subprocess.run(command, input=stdin, env=programs.OUTER_ENVIRON | variables, capture_output=True, text=True)
+
+
+def test_wheels_resolve_on_every_platform_and_python(tmp_path):
+    for tag in set(PLATFORMS.values()):
+        built = uv("build", "--wheel", "--out-dir", tmp_path, programs.REPOSITORY, SOMTUM_WHEEL_PLATFORM=tag)
+        assert built.returncode == 0, built.stderr
+
+    def resolved(target):
+        platform, python = target
+        [wheel] = tmp_path.glob(f"*-{PLATFORMS[platform] or 'any'}.whl")
+        options = ("--only-binary", ":all:", "--python-platform", platform, "--python-version", python)
+        done = uv("pip", "compile", "-", *options, stdin=f"somtum @ {wheel.as_uri()}")
+        return "onnxruntime==" in done.stdout if done.returncode == 0 else done.stderr
+
+    targets = list(itertools.product(PLATFORMS, ["3.11", "3.12", "3.13", "3.14", "3.15"]))
+    with ThreadPoolExecutor(6) as pool:
+        with_model = dict(zip(targets, pool.map(resolved, targets), strict=True))
+    lacking = {each for each in targets if each[1] == "3.15" or "musl" in each[0]} | {("x86_64-apple-darwin", "3.14")}
+    assert with_model == {target: target not in lacking for target in targets}
+
+
+def test_without_its_compiled_libraries_recall_goes_by_words_and_doctor_says_so(machine):
+    machine.somtum("remember", "Invoices are rounded half even")
+    machine.somtum("remember", "Счета округляются до копеек")
+    (site := machine.folder / "site").mkdir()
+    (site / "sitecustomize.py").write_text("import sys\nsys.modules.update(onnxruntime=None, Stemmer=None)")
+    with_model(machine).environ["PYTHONPATH"] = str(site)
+    assert "half even" in machine.prompt("rounding an invoice") and "копеек" in machine.prompt("округлять счет копейки")
+    assert "goes by words" in machine.somtum("reindex").stdout and machine.somtum("search", "invoice").stderr == ""
+    assert any("onnxruntime is not available" in each["message"] for each in machine.json("doctor"))
+
+
+@pytest.mark.parametrize("command", [(SOMTUM,), (sys.executable, "-P", "-m", "somtum")], ids=["script", "module"])
+def test_a_projects_modules_on_pythonpath_hide_none_of_ours(machine, command):
+    machine.somtum("remember", "Invoices are rounded half even")
+    machine.commit(dict.fromkeys(["queue.py", "inspect.py", "yaml.py", "msgspec.py"], "raise SystemExit(1)"))
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": ".", "prompt": "invoice rounding?"}
+    done = machine.run(*command, "hook", "claude-code", stdin=json.dumps(payload), env={"PYTHONPATH": "."})
+    assert "half even" in done.stdout
+
+
+def test_a_model_in_hugging_faces_cache_is_used_offline(machine):
+    cache = machine.home / ".cache/huggingface/hub/models--Xenova--all-MiniLM-L6-v2"
+    shutil.copytree(models_folder() / "Xenova--all-MiniLM-L6-v2", cache / "snapshots" / ("a" * 40))
+    (cache / "refs").mkdir()
+    (cache / "refs/main").write_text("a" * 40)
+    assert "by meaning" in machine.somtum("reindex").stdout
+
+
+def test_an_old_sqlite_is_named(machine, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    [finding] = doctor.examine(machine.project)
+    assert finding.level == "fault" and "needs 3.35" in finding.message and finding.fix

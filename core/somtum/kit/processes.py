@@ -69,7 +69,8 @@ def detach(command: Sequence[str], directory: Path, environ: Mapping[str, str]) 
     """Start a program that survives this one, and holds none of its pipes."""
     flags = 0
     if sys.platform == "win32":
-        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        # With DETACHED_PROCESS, a virtual environment's launcher would open a console window for the real Python.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     null = subprocess.DEVNULL
     child = subprocess.Popen(
         command,

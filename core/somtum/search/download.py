@@ -1,16 +1,37 @@
 """`python -m somtum.recall.download NAME FOLDER`: progress on stderr, and on stdout the cause of a failure."""
 
+import shutil
 import sys
+from pathlib import Path
 
-from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from somtum.search.model_files import TOKENIZER, WEIGHTS
 
 _ANSWER_SECONDS = 30
 
 
-def download(name: str, folder: str) -> str:
-    """The cause of a failure, or nothing."""
+def fetch(name: str, folder: str) -> str:
+    """The cause of a failure, or nothing. Hugging Face's own cache is used first if it has the quickest weights."""
+    if _copy_from_cache(name, folder, WEIGHTS[:1]):
+        return ""
+    cause = _download(name, folder)
+    return "" if cause and _copy_from_cache(name, folder, WEIGHTS) else cause
+
+
+def _copy_from_cache(name: str, folder: str, weights: tuple[str, ...]) -> bool:
+    cached = {
+        file: path for file in (TOKENIZER, *weights) if isinstance(path := try_to_load_from_cache(name, file), str)
+    }
+    if TOKENIZER not in cached or len(cached) < 2:
+        return False
+    for file in list(cached)[:2]:
+        Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(cached[file], Path(folder, file))
+    return True
+
+
+def _download(name: str, folder: str) -> str:
     for choices in ((TOKENIZER,), WEIGHTS):
         for file in choices:
             try:
@@ -32,6 +53,6 @@ def download(name: str, folder: str) -> str:
 
 
 if __name__ == "__main__":
-    cause = download(*sys.argv[1:])
+    cause = fetch(*sys.argv[1:])
     print(cause)
     sys.exit(bool(cause))

@@ -19,6 +19,8 @@ _MAX_THREADS = 8
 def prepare(project: Project) -> str:
     """Fetch the model if it is wanted and missing, embed what lacks a vector, and say how recall will work."""
     retrieval = project.settings.retrieval
+    if not model_files.can_run():
+        return model_files.NO_RUNTIME
     if not retrieval.embeddings.enabled:
         return f"Embeddings are off, {WORDS_ALONE}."
     if not model_files.wanted(project.settings):
@@ -27,7 +29,8 @@ def prepare(project: Project) -> str:
         _get_ready(retrieval.embeddings.model)
         fill(project)
     except SomtumError as error:
-        return f"{error} Without the embedding model, recall goes by words alone. To try again: somtum reindex"
+        offline = "Go online, or set retrieval.embeddings.model to a folder that holds the model."
+        return f"{error} Without the embedding model, recall goes by words alone. {offline} Then run: somtum reindex"
     return f"Recall goes by words and by meaning, with {retrieval.embeddings.model}."
 
 

@@ -6,7 +6,8 @@ import re
 import subprocess
 import sys
 import tempfile
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ from somtum.settings import Settings
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 FETCH_SECONDS = 600
+NO_RUNTIME = "onnxruntime is not available for this Python and system, so recall goes by words alone."
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
 
@@ -39,8 +41,13 @@ def folder(name: str) -> Path:
     return Path(name).expanduser() if is_folder(name) else home.path("models", name.replace("/", "--"))
 
 
+@cache
+def can_run() -> bool:
+    return find_spec("onnxruntime") is not None
+
+
 def wanted(settings: Settings) -> bool:
-    return settings.retrieval.embeddings.enabled and settings.retrieval.strategy != "bm25"
+    return can_run() and settings.retrieval.embeddings.enabled and settings.retrieval.strategy != "bm25"
 
 
 def find(name: str) -> Model | None:

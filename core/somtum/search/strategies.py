@@ -26,7 +26,7 @@ class Method(Struct, frozen=True):
 def choose(settings: Settings, strategy: Strategy | None = None) -> Method:
     """`index` spends tokens, so its local part is the best that is free."""
     embeddings, strategy = settings.retrieval.embeddings, strategy or settings.retrieval.strategy
-    if strategy == "bm25" or (strategy == "index" and not embeddings.enabled):
+    if strategy == "bm25" or not model_files.can_run() or (strategy == "index" and not embeddings.enabled):
         return Method()
     if not embeddings.enabled:
         return words_alone(

@@ -164,6 +164,6 @@ def _purposes() -> dict[str, str]:
 
 @cache
 def _stemmer(language: str) -> Any:
-    import Stemmer
+    import snowballstemmer  # It uses PyStemmer, which is much quicker, wherever that is installed.
 
-    return Stemmer.Stemmer(language, 0)
+    return snowballstemmer.stemmer(language)

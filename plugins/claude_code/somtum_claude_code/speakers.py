@@ -25,7 +25,7 @@ _HOOK_TEXT = re.compile(r"\s*[\w:]{1,200} hook (?:additional context|success): "
 _COMMAND_NAME = re.compile(r"<command-name>([^<]{0,200})<")
 _NOTICES = ("[Request interrupted by user", "Caveat: The messages below", "This session is being continued from")
 _MAX_REMINDERS = 20
-_WITH_A_PERSON = ("claude-vscode", "claude-desktop")
+_WITH_A_PERSON = ("claude-vscode", "claude-desktop")  # And their variants, such as `claude-desktop-3p`.
 
 
 def scripted(line: Line) -> bool:
@@ -33,7 +33,7 @@ def scripted(line: Line) -> bool:
     entrypoint = string(line.entrypoint)
     if entrypoint.startswith("sdk") or entrypoint in ("mcp", "claude-code-github-action"):
         return True
-    return line.prompt_source == "sdk" and entrypoint not in _WITH_A_PERSON
+    return line.prompt_source == "sdk" and not entrypoint.startswith(_WITH_A_PERSON)
 
 
 def author(line: Line, origin: Any, *, headless: bool) -> TurnKind:

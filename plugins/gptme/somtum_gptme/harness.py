@@ -1,6 +1,7 @@
 """The harness and the backend."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -19,7 +20,8 @@ class Gptme(PackageHarness):
     lesson_budget_variables = ("GPTME_LESSON_BUDGET_TOKENS", "GPTME_LESSONS_TOKEN_BUDGET")
 
     def __init__(self) -> None:
-        config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+        native = {"darwin": "~/Library/Application Support", "win32": "~/AppData/Local/gptme"}.get(sys.platform)
+        config = os.environ.get("XDG_CONFIG_HOME") or native or "~/.config"
         self.lesson_dirs = (f"{config}/gptme/lessons", "~/.config/gptme/lessons", ".gptme/lessons")
 
     def folder(self) -> Path:

@@ -4,7 +4,7 @@ from somtum.hookspecs import Project
 from somtum.llm import payers
 from somtum.memory import model_search
 from somtum.model import Finding, SomtumError
-from somtum.search import strategies
+from somtum.search import model_files, strategies
 from somtum.store import search_index
 
 _SUBJECT = "Recall"
@@ -16,6 +16,8 @@ def findings(project: Project) -> list[Finding]:
 
 def _model(project: Project) -> Finding:
     retrieval, method = project.settings.retrieval, strategies.choose(project.settings)
+    if not model_files.can_run():
+        return Finding("ok", _SUBJECT, model_files.NO_RUNTIME)
     if method.shortfall:
         return Finding("advice", _SUBJECT, method.shortfall, method.fix)
     if not method.model:
