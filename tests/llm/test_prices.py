@@ -75,7 +75,7 @@ def test_an_unknown_model_gets_no_neighbours_price(model):
     assert cost(model, input=1000) is None
 
 
-@pytest.mark.parametrize("model", ["openrouter/qwen/qwen3-coder", "groq/llama-3.3-70b-versatile"])
+@pytest.mark.parametrize("model", ["openrouter/qwen/qwen3-coder", "groq/llama-3.3-70b-versatile", "openai/davinci-002"])
 def test_a_model_in_gptmes_log_is_priced_as_its_provider_sells_it(machine, model):
     metadata = {"model": model, "usage": {"input_tokens": 10**6, "output_tokens": 0}}
     GptmeLog(machine).write({"role": "assistant", "content": "Done.", "metadata": metadata})

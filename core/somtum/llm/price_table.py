@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
 from genai_prices import data_snapshot, types
@@ -34,10 +35,11 @@ def _find(name: str) -> types.ModelInfo | None:
     provider, slash, model = name.partition("/")
     if not slash:
         provider, model = "aws" if "anthropic." in name else "", name
-    try:
-        return data_snapshot.get_snapshot().find_provider_model(model, None, provider or None, None)[1]
-    except LookupError:
-        return None
+    # The table tells a bare name's maker by its start, and misses a few of OpenAI's.
+    for each in [provider] if provider else [None, "openai"]:
+        with suppress(LookupError):
+            return data_snapshot.get_snapshot().find_provider_model(model, None, each, None)[1]
+    return None
 
 
 def _bands(

@@ -1,9 +1,10 @@
 """What the status line reads of the usage tables. It has no time to import peewee, and never writes."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+import msgspec
 
 from somtum.config import home
 from somtum.model import Request
@@ -61,7 +62,8 @@ class Snapshot:
 
     def known(self, keys: Iterable[str]) -> dict[str, Request]:
         sql = f"SELECT {COLUMNS} FROM usage_request WHERE agent = ? AND key IN (SELECT value FROM json_each(?))"
-        return {row[0]: as_request(row) for row in self._rows(sql, self._agent, json.dumps(list(keys)))}
+        found = self._rows(sql, self._agent, msgspec.json.encode(list(keys)).decode())
+        return {row[0]: as_request(row) for row in found}
 
     def latest(self, count: int) -> list[Request]:
         """Of its own conversation, in order."""

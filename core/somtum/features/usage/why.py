@@ -29,7 +29,7 @@ LABELS: dict[Cause, str] = {
     "other_cache_breaks": "Other cache breaks",
     "subagents": "Subagents and advisors",
     "somtum": "Text that Somtum added",
-    "unknown": "Unknown: transcript deleted",
+    "unknown": "Unknown: transcript not read",
 }
 _FORMAT = 1
 """Of a stored breakdown. Raise it when the method changes."""
