@@ -1,5 +1,6 @@
 """Notice that a server has cut a prompt to fit its context without saying so, and keep later requests smaller."""
 
+import math
 from urllib.parse import urlsplit
 
 from somtum.llm import pauses
@@ -46,5 +47,5 @@ def _was_cut(text: str, reported: int) -> bool:
         return False
     plain = text.encode("ascii", "ignore").decode()
     least = min(tokens.count(plain), len(plain) / 4)
-    is_a_usual_context = abs(reported - round(reported / 2048) * 2048) <= 8
+    is_a_usual_context = abs(reported - 2 ** round(math.log2(reported))) <= 8
     return reported < least * 0.8 or (is_a_usual_context and reported < tokens.count(text) * 0.95)

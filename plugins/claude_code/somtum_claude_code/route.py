@@ -57,6 +57,7 @@ _KNOWN = {
     *(f"CLAUDE_CODE_USE_{name}" for name in ("POWERSHELL_TOOL", "COWORK_PLUGINS", "NATIVE_FILE_SEARCH", "CCR_V2")),
     *(name for table in (_DIRECT, *_TABLES.values()) for name in table.names),
 }
+_MODEL = re.compile(rb'"message": ?\{[^{]*?"model": ?"([^"]*)"')
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 
 
@@ -118,10 +119,19 @@ def route(environ: Mapping[str, str], event: Event | None) -> Route:
     return routes.build("anthropic", "login", _ANY + _DIRECT, found, credential=account, unknown=unknown)
 
 
+def _cloud(provider: str) -> Route:
+    return Route(provider=provider, account="cloud", unknown="its transcript does not name the account")
+
+
 def recorded_routes(path: Path, environ: Mapping[str, str]) -> Iterator[tuple[float, Route]]:
     """Only recent versions write such a line, and it has no time of its own."""
-    dated = b""
+    dated, is_old = b"", not any(name == ENDPOINT or name in _SWITCHES.values() for name in environ)
     for raw in transcripts.lines(path):
+        # A cloud has its own names for models. A gateway may pass them on, so they count only where no hook saw one.
+        if is_old and b'"assistant"' in raw and (model := _MODEL.search(raw)):
+            is_old = False
+            if cloud := "bedrock" if b"anthropic." in model[1] else "vertex" if b"@" in model[1] else "":
+                yield 0, _cloud(cloud)
         if b'"api-request-route"' not in raw[:40]:
             dated = raw if b'"timestamp"' in raw else dated
             continue
@@ -131,6 +141,6 @@ def recorded_routes(path: Path, environ: Mapping[str, str]) -> Iterator[tuple[fl
         if provider == "customEndpoint":
             yield at, Route(endpoint="a gateway", unknown="its transcript does not say which")
         elif provider in _CLOUDS:
-            yield at, Route(provider=provider, account="cloud", unknown="its transcript does not name the account")
+            yield at, _cloud(provider)
         elif provider in ("anthropic", "firstParty"):
             yield at, Route(provider="anthropic", unknown="its transcript does not name the account")

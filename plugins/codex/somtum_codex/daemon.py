@@ -28,15 +28,20 @@ def is_our_parent() -> bool:
     return False
 
 
-def launched_disabled(directory: str) -> bool:
-    """Codex does not say which terminal a session belongs to. Where it could be a disabled one, it is."""
-    here: list[bool] = []
-    elsewhere: list[bool] = []
+def launches(directory: str) -> list[tuple[Launch, dict[str, str]]]:
+    """Each terminal that a session could belong to, with its environment. Codex does not say which it is."""
+    here: list[tuple[Launch, dict[str, str]]] = []
+    elsewhere: list[tuple[Launch, dict[str, str]]] = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             if process.name().startswith("codex") and (launch := Launch(process.cmdline()[1:])).may_use_daemon:
                 environ = process.environ()
                 if (environ.get("HOME"), paths.home(environ)) == (os.environ.get("HOME"), paths.home()):
                     same = Path(process.cwd(), launch.value("--cd")).resolve() == Path(directory).resolve()
-                    (here if same else elsewhere).append(off_switch.says_off(environ))
-    return any(here or elsewhere)
+                    (here if same else elsewhere).append((launch, environ))
+    return here or elsewhere
+
+
+def launched_disabled(directory: str) -> bool:
+    """Where it could be a disabled one, it is."""
+    return any(off_switch.says_off(environ) for _, environ in launches(directory))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, Route
+from somtum import Event, Route, SessionStart
 from somtum.kit import jsonl, routes, tomlfile, transcripts
 from somtum.kit.fields import mapping, string
 from somtum.kit.routes import Variables
@@ -65,19 +65,22 @@ def _overlaid(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _launch(environ: Mapping[str, str]) -> Launch | None:
-    """The command line of the Codex that runs this hook. Under the shared server, only the rollout shows a profile."""
+def _launch(environ: Mapping[str, str], event: Event) -> Launch | None:
+    """The command line of the session's Codex. Under the shared server, one with a profile is the safer guess."""
     if ARGUMENTS in environ:
         return Launch(json.loads(environ[ARGUMENTS]))
     from somtum.kit import programs
+    from somtum_codex import daemon
 
     command = programs.started_by("codex")
-    return Launch(command[1:]) if command else None
+    terminals = daemon.launches(event.directory) if isinstance(event, SessionStart) and daemon.is_our_parent() else []
+    with_profile = (launch for launch, _ in terminals if launch.value("--profile"))
+    return next(with_profile, Launch(command[1:]) if command else None)
 
 
 def route(environ: Mapping[str, str], event: Event | None) -> Route:
     found = dict(environ)
-    if launch := _launch(environ) if event else None:
+    if launch := _launch(environ, event) if event else None:
         found |= {PROFILE: launch.value("--profile"), MODEL: launch.value("--model") or launch.value("-m")}
     # Only `codex exec` takes this key in place of the login.
     if event and not (launch.is_session and not launch.is_interactive if launch else not has_login(environ)):
