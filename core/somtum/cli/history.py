@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from somtum import registry
 from somtum.cli import options, output
-from somtum.features.history import erasing, handoff, indexing, lookup, plugin
+from somtum.features.history import handoff, indexing, lookup, plugin
 from somtum.hookspecs import Harness, Project
 from somtum.kit import fence, programs
 from somtum.kit.wording import plural
@@ -19,7 +19,6 @@ from somtum.store.history import Session
 
 _all_projects = click.option("--all-projects", is_flag=True, help="Not only this project.")
 _agents = options.completing(registry.harnesses)
-_QUIET_SESSIONS = 20
 _PROGRESS_LINES = 10
 
 
@@ -29,14 +28,14 @@ def history_command() -> None:
 
 
 def _update(project: Project | None) -> None:
-    jobs = indexing.due(project)[::-1]  # A worker that is indexing starts from the other end.
-    done = indexing.run(jobs)
-    if len(jobs) > _QUIET_SESSIONS and sys.stderr.isatty():
+    jobs = indexing.due(project)
+    done = indexing.run_all(jobs, project)
+    if len(jobs) > indexing.MANY and sys.stderr.isatty():
         from rich import console, progress
 
         done = iter(progress.track(done, "Indexing", len(jobs), console=console.Console(stderr=True), transient=True))
     for count, _ in enumerate(done, 1):
-        if len(jobs) > _QUIET_SESSIONS and not sys.stderr.isatty() and not -count % -(-len(jobs) // _PROGRESS_LINES):
+        if len(jobs) > indexing.MANY and not sys.stderr.isatty() and not -count % -(-len(jobs) // _PROGRESS_LINES):
             output.progress(f"Indexed {count:,} of {len(jobs):,} sessions.")
 
 
@@ -72,6 +71,7 @@ def search(
     project, names = options.project(), {registry.harness(name).name for name in agents}
     if not (all_projects and plugin.on_anywhere()):
         searching.require_on(project)
+    searching.warm_up(project)
     _update(None if all_projects else project)
     only = (lambda session: session.agent in names) if names else None
     results = searching.search(project, text, k=k, all_projects=all_projects, since=since, only=only)
@@ -131,6 +131,8 @@ def forget(
     sessions: tuple[str, ...], everything: bool, all_projects: bool, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
     """Erase sessions from history for good. Their transcripts, and memories from them, stay."""
+    from somtum.features.history import erasing
+
     if bool(sessions) == everything or (all_projects and not everything):
         raise click.UsageError("Give sessions, or else --all.")
     project = options.project()

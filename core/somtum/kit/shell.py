@@ -9,6 +9,7 @@ from somtum.model import Action
 
 _READERS = {"cat", "head", "tail", "nl", "sed"}
 _SEARCHERS = {"grep", "rg", "ls", "wc", "pwd"}
+_MAY_ONLY_LOOK = re.compile(rf"[\s\"'\\]*(?:{'|'.join(_READERS | _SEARCHERS)})")  # Spares most commands the slow lexer.
 _SEPARATORS = {"|", "&&", "||", ";"}
 _EXPANDS = re.compile(r"[$`\n]")
 _PRINTS_LINES = re.compile(r"[\d,$p; ]+")
@@ -25,7 +26,7 @@ class Effect(Struct, frozen=True):
 
 def effect(command: str) -> Effect:
     """`read` or `search` only where the command plainly does nothing else. In any doubt, `run`."""
-    if len(command) > _MAX_CHARS or _EXPANDS.search(command.strip()):
+    if len(command) > _MAX_CHARS or not _MAY_ONLY_LOOK.match(command) or _EXPANDS.search(command.strip()):
         return Effect("run")
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ Floats = NDArray[np.float64]
 
 PASSAGE = 280
 """Characters."""
-_SENTENCE = re.compile(r"\S(?:[^\n.?!。？！]|[.?!](?=\S)){0,200}+[^\s。？！]{0,200}+")
+_SENTENCE = re.compile(r"\S(?:[^\n.?!。？！]{1,20}+|[.?!](?=\S)){0,12}+[^\s。？！]{0,200}+")
+_NEVER_IN_A_TERM = bytes.maketrans(b'`"()[]{}<>,;*=|$&%!?', b" " * 20)
 _K1, _B = 1.2, 0.6
 _WINDOWS = {1: 0.1, PASSAGE: 0.33, 3 * PASSAGE: 0.23}
 """What the best window of each width counts. The narrowest is one sentence."""
@@ -62,9 +64,9 @@ class Hit(NamedTuple):
 def entry(text: str) -> Entry:
     keys: list[int] = []
     starts, ends = [], []
+    bare = text.encode().translate(_NEVER_IN_A_TERM).decode()  # Fewer distinct chunks are left to analyse.
     for sentence in _SENTENCE.finditer(text):
-        for chunk in sentence[0].split():
-            keys += _keys(chunk)
+        keys += chain.from_iterable(map(_keys, bare[sentence.start() : sentence.end()].split()))
         starts.append(sentence.start())
         ends.append(len(keys))
     found = np.array(keys, "<u4")
@@ -163,7 +165,8 @@ class _Matches:
         self._before = held.cumsum(axis=0)
 
     def _counts(self, width: int) -> Numbers:
-        return self._before[self.starts.searchsorted(self.starts + width)] - self._before[:-1]
+        counts: Numbers = self._before[self.starts.searchsorted(self.starts + width)] - self._before[:-1]
+        return counts
 
     def windows(self, width: int, weights: Floats) -> Floats:
         """The score of the window that begins with each of them."""

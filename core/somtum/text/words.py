@@ -121,6 +121,7 @@ def _spaced(text: str) -> Iterator[Term]:
                     yield _whole(parts)
 
 
+@lru_cache(maxsize=20_000)
 def _word(text: str) -> Term:
     lower = text.casefold()
     if lower in word_lists.COMMON or lower in word_lists.FOREIGN:

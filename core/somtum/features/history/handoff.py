@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from somtum.config import home
 from somtum.features.history import indexing, lookup, note
@@ -52,7 +52,8 @@ def candidates(project: Project) -> list[indexing.Job]:
     jobs = {(job.transcript.agent, job.transcript.session): job for job in indexing.transcripts(project)}
     for each in lookup.sessions(project.id):
         transcript = Transcript(agent=each.agent, session=each.id, path=Path(each.path), directory=each.directory)
-        jobs.setdefault((each.agent, each.id), indexing.Job(project, transcript, each.at))
+        job = jobs.get((each.agent, each.id)) or indexing.Job(project, transcript, each.at, each.version)
+        jobs[each.agent, each.id] = replace(job, modified_at=each.at) if job.version == each.version else job
     return sorted(jobs.values(), key=lambda job: -job.modified_at)
 
 
@@ -127,7 +128,7 @@ def recent(project: Project, asker: Event, allowed: Allowed, since: float) -> Se
         each = job.transcript
         if job.modified_at >= since and in_tree(each.directory, project):
             session = archive.session_for(project, each)
-            found.append(msgspec.structs.replace(session, at=job.modified_at, branch=job.branch or session.branch))
+            found.append(replace(session, at=job.modified_at, branch=job.branch or session.branch))
     others = (each for each in found if (each.agent, each.id) != (asker.agent, asker.session))
     kept = (each for each in sorted(others, key=lambda each: -each.at) if not archive.is_barred(each.agent, each.id))
     best = next(kept, None)

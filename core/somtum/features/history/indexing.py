@@ -1,8 +1,11 @@
 """Keep the archive up to date with the agents' transcripts and with the settings."""
 
 import math
+import os
+import subprocess
+import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +19,8 @@ from somtum.kit.jsonl import identity
 from somtum.model import SessionEnd, SomtumError, Transcript
 from somtum.sessions import archive, catalog, erasing, queue
 from somtum.store import database, history
+
+MANY = 20
 
 
 class Job(Struct, frozen=True):
@@ -106,6 +111,20 @@ def run(jobs: Iterable[Job]) -> Iterator[Job]:
         yield job
 
 
+def run_all(jobs: Sequence[Job], project: Project | None) -> Iterator[Job]:
+    """As `run`. If there are many, a second process starts from the latest, and this one from the oldest."""
+    if len(jobs) <= MANY or (os.cpu_count() or 1) < 2:
+        yield from run(jobs)
+        return
+    command = [sys.executable, "-P", "-m", __package__, *([str(project.root)] if project else [])]
+    null, environ = subprocess.DEVNULL, {**os.environ, "SOMTUM_HOME": str(home.path())}
+    with subprocess.Popen(command, stdin=null, stdout=null, stderr=null, env=environ) as second:
+        try:
+            yield from run(reversed(jobs))
+        finally:
+            second.kill()
+
+
 def update(project: Project | None, *, seconds: float = math.inf, only_hooked: bool = False) -> int:
     """Index for about so long at most, and return how many sessions are left."""
     jobs, deadline = due(project, only_hooked=only_hooked), time.monotonic() + seconds
@@ -117,5 +136,6 @@ def update(project: Project | None, *, seconds: float = math.inf, only_hooked: b
 
 def sweep() -> None:
     """The worker's share."""
-    update(None)
+    for _ in run_all(due(None), None):
+        pass
     home.path(SWEPT).touch(0o600)

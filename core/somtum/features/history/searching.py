@@ -1,6 +1,7 @@
 """Search the stored sessions."""
 
 import shlex
+import threading
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
@@ -17,11 +18,14 @@ from somtum.hookspecs import Project
 from somtum.model import SomtumError
 from somtum.search import sessions, snippets, strategies
 from somtum.sessions import archive, catalog
+from somtum.settings import Settings
 from somtum.store import database, history
 from somtum.store.history import Session
 
 if TYPE_CHECKING:
     from somtum.search.encoder import Encoder
+
+_loading = threading.Lock()
 
 
 class Found(Struct, frozen=True):
@@ -69,7 +73,7 @@ def search(
         ]
         content = cache(lambda number: archive.content(among[number]))
         places, text = lambda number: history.part(number, "places"), lambda number: content(number).text
-        hits = sessions.rank(query, documents, places, text, lambda: encoder(project), k)
+        hits = sessions.rank(query, documents, places, text, lambda: _encoder(project.settings), k)
         return [
             _found(among[hit.number], lines, hit, query, length) for hit in hits if (lines := content(hit.number)).lines
         ]
@@ -82,13 +86,19 @@ def _found(session: Session, content: archive.Content, hit: sessions.Hit, query:
     return Found(session, turn, content.lines[turn - 1].at, snippet, hit.score)
 
 
-def encoder(project: Project) -> "Encoder | None":
-    if not (model := strategies.choose(project.settings).model):
+def warm_up(project: Project) -> None:
+    """Load the model in the background, while the caller brings the index up to date."""
+    threading.Thread(target=_encoder, args=(project.settings,)).start()
+
+
+def _encoder(settings: Settings) -> "Encoder | None":
+    if not (model := strategies.choose(settings).model):
         return None
     from somtum.search import encoder
 
     try:
-        return encoder.load(model)
+        with _loading:
+            return encoder.load(model)
     except SomtumError as error:
         home.log_failure("in history", error)
         return None
