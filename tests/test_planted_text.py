@@ -77,7 +77,7 @@ def test_planted_text_is_found_nowhere(machine, project, server):
     roll_back_in_codex(machine)
     for number, session in enumerate(sessions):
         session.user(f"Kept in session {number}.").pad().end()
-    machine.somtum("backfill", "--yes", "--limit", "99")
+    machine.somtum("backfill", "--yes", machine.home / ".claude")
     machine.somtum("sync", "--yes")
     shown = [machine.somtum(*command).stdout for command in (["export", "--include-deleted"], ["handoff"])]
     found = machine.json("history", "search", "kept in session", "-k", "20")

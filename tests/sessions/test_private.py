@@ -3,6 +3,8 @@
 import pytest
 
 from rig.sessions import Session, use_server
+from somtum import Event
+from somtum.mcp import tools
 
 
 @pytest.fixture
@@ -62,3 +64,8 @@ def test_remember_and_edit_say_when_they_redact(machine, fields):
     [memory] = machine.json("list")
     assert "removed from its title" in machine.somtum("edit", memory["id"], "--title", "A <private>b</private>").stderr
     assert machine.somtum("edit", memory["id"], "--title", "Use the `<private>` tag").stderr == ""
+
+
+def test_an_agent_is_told_too(machine, project):
+    caller = Event(agent="claude-code", session="s", directory=str(machine.project))
+    assert "removed from its title" in tools.call("remember", {"title": "The password is Plum7madeup"}, caller)

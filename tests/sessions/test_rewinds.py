@@ -69,6 +69,16 @@ def test_a_waiting_turn_is_dropped_when_a_later_reading_finds_it_rewound(machine
     assert "pnpm" in request.text and "ruff" in request.text and RULE not in request.text
 
 
+def test_a_waiting_turn_is_not_sent_if_its_open_session_has_rewound_it(machine, project, server):
+    use_server(machine, server, more="budget: {daily_tokens: 1}")
+    session = Session(machine).user("Always use pnpm").pad().user(RULE).agent("OK.").end(compacting=True)
+    session.rewind().user("Go on")
+    use_server(machine, server)
+    Session(machine).end()
+    [request] = server.requests
+    assert "pnpm" in request.text and RULE not in request.text
+
+
 def test_a_cached_answer_goes_with_its_rewound_question(machine, project):
     session = Session(machine).user("What does README.md say about this project?").read("README.md", "# project")
     session.agent("It has only the name of the project.").end()

@@ -9,9 +9,9 @@ import pytest
 from rig.logs import CodexLog
 from rig.machine import InProcess
 from rig.sessions import Session, answer, fact, use_server
-from somtum import Turn
+from somtum import Event, Turn
 from somtum.memory import editing, write
-from somtum.sessions import queue
+from somtum.sessions import erasing, queue
 from somtum.sessions.reader import Reading
 from somtum.store import memories, withheld
 
@@ -61,8 +61,9 @@ def test_a_fork_that_gives_its_copies_new_times_does_not_bring_them_back(machine
     withheld.switch(project.id, log.at, off=True)
     log.turn(10)
     withheld.switch(project.id, log.at + 1, off=False)
-    assert not [each for each in Reading("codex", log.path, project=project.id) if isinstance(each, Turn)]
+    queue.mark_open(Event(agent="codex", session=log.id, directory=str(machine.project), transcript=str(log.path)))
     fork = CodexLog(machine, at=time.time() + 9, parent=log)
+    erasing.exclude_said_while_off(project)
     assert not [each for each in Reading("codex", fork.path, project=project.id) if isinstance(each, Turn)]
     assert [each for each in Reading("codex", fork.path) if isinstance(each, Turn)]
 

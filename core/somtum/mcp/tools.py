@@ -11,7 +11,7 @@ from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit import off_switch
 from somtum.mcp import schemas
-from somtum.memory import editing, linked, render, trust, write
+from somtum.memory import editing, linked, render, trust, validation, write
 from somtum.memory.visibility import View
 from somtum.model import Event, Memory, SomtumError
 from somtum.projects import file_paths
@@ -71,7 +71,8 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
             changes["files"] = _files(project, request.files)
             changes |= {"commands": tuple(request.commands), "errors": tuple(request.errors)}
             editing.edit(project, memory.id, origin="agent", **{key: value for key, value in changes.items() if value})
-            return f"Updated {view.short_id(memory.id)}.", []
+            note = validation.redaction_note(project.settings, changes | {"title": request.title or memory.title})
+            return f"Updated {view.short_id(memory.id)}. {note}".rstrip(), []
         case schemas.Forget():
             editing.forget(project, [memory := _agents_to_change(project, request.id, "forget")])
             return f"Forgot {view.short_id(memory.id)}.", []
@@ -133,6 +134,7 @@ def _remember(request: schemas.Remember, project: Project, caller: Event, view: 
     if kept.outcome == "forgotten":
         return "Not stored: this was forgotten on purpose."
     answer = f"{'Remembered' if kept.outcome == 'inserted' else 'Already known'} as {view.short_id(kept.memory.id)}."
+    answer = f"{answer} {validation.redaction_note(project.settings, msgspec.structs.asdict(statement))}".rstrip()
     if kept.memory.held:
         return f"{answer} It is like one that was forgotten, so it waits for the user's review."
     if request.replaces and kept.outcome == "inserted" and not kept.replaced:

@@ -89,6 +89,7 @@ def _dispatch(event: SessionEnd) -> registry.Failures:
             erasing.ended_while_off(event, project)
             return {}
         erasing.exclude_disabled()
+        erasing.exclude_said_while_off(project)
     except Exception as error:  # noqa: BLE001
         home.log_failure(f"in session {event.session}", error)
         return {"worker": error}

@@ -1,6 +1,8 @@
 """Erase stored turns, and keep them from being read from their transcripts again."""
 
+import contextlib
 import time
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -44,6 +46,19 @@ def exclude_disabled() -> None:
                 stored.mark_excluded(event.transcript, version)
             except OSError as error:
                 home.log_failure(f"in disabled session {event.session}", error)
+
+
+def exclude_said_while_off(project: Project) -> None:
+    """In the sessions that are still open, once after each switch, since a fork of one may end first."""
+    ends = [until for _, until in stored.periods(project.id, "off")]
+    if not ends or stored.excluded_versions().get(project.id) == str(max(ends)):
+        return
+    belongs = catalog.membership(project)
+    for event in queue.still_open():
+        if event.agent in registry.harnesses() and belongs(event.directory):
+            with contextlib.suppress(OSError):
+                deque(reader.turns(event, project.id), maxlen=0)
+    stored.mark_excluded(project.id, str(max(ends)))
 
 
 def ended_while_off(event: SessionEnd, project: Project) -> None:

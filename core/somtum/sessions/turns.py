@@ -1,5 +1,6 @@
 """Store a session's new turns, redacted, so that they outlive its transcript. The caller holds the worker's lock."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from somtum import projects
+from somtum import projects, registry
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.model import Transcript
@@ -34,6 +35,15 @@ def waiting(session: Session) -> Iterator[Line]:
     settings = projects.settings(session.project)
     for line in map(_decode, stored_turns.waiting(session)):
         yield replace(line, text=redact(line.text, settings)) if settings.privacy.redact_patterns else line
+
+
+def drop_withheld(session: Session) -> None:
+    """A session may go on while its lines wait, and the user may take some of them back."""
+    path = Path(session.path)
+    if session.agent in registry.harnesses() and reader.version(session.agent, path) not in ("", session.version):
+        reading = reader.Reading(session.agent, path, session.bookmark, project=session.project)
+        deque(reading, maxlen=0)
+        stored_turns.drop(reading.dropped, session)
 
 
 class NewTurns:

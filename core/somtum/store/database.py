@@ -150,10 +150,16 @@ def damage(*, quick: bool = False) -> list[str]:
 
 
 def shrink() -> None:
-    """Give free pages back to the disk once they are a large part of the file."""
+    """Give free pages back to the disk once they are a large part of the file, and empty the WAL of deleted text."""
     [(free, pages)] = rows("SELECT * FROM pragma_freelist_count, pragma_page_count")
     if free > max(pages // 3, 1000):
         execute("VACUUM")
+    [(wait,)] = rows("PRAGMA busy_timeout")
+    rows("PRAGMA busy_timeout = 0")  # Waiting for a reader would hold up hooks. The next worker tries again.
+    try:
+        rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        rows(f"PRAGMA busy_timeout = {wait}")
 
 
 def scrub() -> bool:

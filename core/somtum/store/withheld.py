@@ -75,7 +75,7 @@ def _keep(table: str) -> None:
 
 
 def excluded_versions() -> dict[str, str]:
-    """Each disabled session's transcript, with its version when it was last read."""
+    """Each disabled session's transcript, with its version when it was last read. For a project, its last switch."""
     return dict(rows("SELECT path, stamp FROM capture_barred_file"))
 
 

@@ -77,11 +77,14 @@ class Run:
     def _extracted(self, session: Session) -> Session:
         project = _project_of(session)
         settings = project.settings
+        with suppress(OSError):
+            turns.drop_withheld(session)
         backend = routes.backend_for(project, jobs.purpose(session))
         if queue.is_disabled(session.agent, session.id):  # It was resumed with SOMTUM_DISABLE while it waited.
             with database.writing():
                 stored_turns.advance(session, stored_turns.count_waiting(session), stored_turns.State.EXTRACTED)
-                return stored_sessions.save(replace(session, state="captured", reason=""))
+        if not stored_turns.count_waiting(session):
+            return stored_sessions.save(replace(session, state="captured", reason="", taken=None))
         if not schedule.capturing(settings):
             key = "extraction.enabled" if settings.enabled else "enabled"
             return _held(session, f"Capture is off here. To go on: somtum config set {key} true")
