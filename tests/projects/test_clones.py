@@ -131,6 +131,17 @@ def test_a_new_repository_in_a_reused_folder_inherits_nothing(machine, clone, fo
     assert work.titles() == set()
 
 
+def test_a_second_copy_of_a_starter_with_no_remote_inherits_nothing_from_the_folder(machine, folder):
+    work, found = folder("work"), []
+    for name in ("first", "second"):
+        shutil.rmtree(work.path, ignore_errors=True)
+        machine.git("clone", "-q", machine.project, work.path)
+        machine.git("remote", "remove", "origin", cwd=work.path)
+        work.remember(f"About the {name}")
+        found.append(work.titles())
+    assert found == [{"About the first"}, {"About the second"}]
+
+
 def test_starting_a_history_again_is_a_new_project_that_stays_switched_off(machine, folder):
     machine.git("init", "-q", (work := folder("work")).path)
     work.remember("About the first")

@@ -42,6 +42,12 @@ class Place(Struct, frozen=True):
         """A submodule's clone, or a bare one, is no work tree."""
         return self.path if self.git and self.git.common_dir.name == ".git" else storable(self.root)
 
+    def is_copy_of(self, clone_alias: str) -> bool:
+        """A backup, or a move between disks, keeps the time in a repository's alias and changes its inode."""
+        return (
+            self.git is not None and self.clone_alias.removeprefix("clone:").split(",")[0] == clone_alias.split(",")[0]
+        )
+
     def may_have_commits(self) -> bool:
         """Without running git."""
         found = self.git

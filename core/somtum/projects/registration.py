@@ -59,11 +59,10 @@ def _predecessor(place: Place, first_commit: str | None) -> Clone | None:
     before = clones.named(f"path:{place.path}")
     if before is None or before.path not in (place.path, None):
         return None
-    remotes: list[str | None] = (
-        [before.remote] if before.path else [*stored.aliases(before.project, "remote")] or [None]
-    )
     if before.first_commit is not None:
-        same = bool(first_commit) and first_commit == before.first_commit and place.remote in remotes
+        # Two repositories from one starter have one first commit, so that alone shows nothing.
+        copied = any(place.is_copy_of(name) for name in stored.aliases(before.project, "clone"))
+        same = first_commit == before.first_commit and (copied or _owner(place.remote) == before.project)
     elif before.folder is None:
         same = clones.named(f"clone:{place.path}") == before
     else:
@@ -109,13 +108,11 @@ def _follow_remote(clone: Clone, place: Place) -> Clone:
     came_back = new is not None and new == clone.parted_from
     clone = clones.save(replace(clone, remote=new, former_remote=clone.former_remote if old == new else old))
     others = [(each, there) for each, there in _present(clone.project) if each.id != clone.id]
-    left = [there for each, there in others if old in (each.remote, each.former_remote) and there.remote != new]
-    if old and (left := [there for there in left if there.remote != UNKNOWN]):
+    peers = (there for each, there in others if old and old in (each.remote, each.former_remote))
+    if left := [there for there in peers if there.remote not in (new, UNKNOWN)]:
         done = splitting.split(replace(clone, parted_from=old), place, hold=clone.unrecorded)
-        clone, waiting = (
-            done.clone,
-            f" Memories of unknown origin wait in `somtum review`: {done.held:,}." if done.held else "",
-        )
+        clone = done.clone
+        waiting = f" Memories of unknown origin wait in `somtum review`: {done.held:,}." if done.held else ""
         _tell(clone, f"{place.path} and {left[0].path} no longer have the same remote", left[0].main_root, waiting)
     elif old and old != new and not any(there.remote == old for _, there in others):
         _release(old, clone.project)

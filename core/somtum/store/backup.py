@@ -4,7 +4,6 @@ What must survive a restore even if it is newer than the last backup (erasures, 
 is also written to small files beside them, in the transaction that changes it.
 """
 
-import os
 import shutil
 import sqlite3
 import time
@@ -20,6 +19,7 @@ from somtum.store import database
 
 KEPT = 3
 DAMAGED_FILES = "damaged-files"
+_OUTDATED = "outdated"
 _DAY = 86_400
 DERIVED = {"memory_key", "search_entry", "search_vector", "search_tokens"}
 """Tables that are made again from the memories."""
@@ -49,14 +49,17 @@ def listed() -> list[Path]:
 
 def take_daily() -> None:
     newest = next(iter(listed()), None)
-    if newest is None or not 0 <= time.time() - newest.stat().st_mtime < _DAY:
+    if (
+        newest is None
+        or home.path("backups", _OUTDATED).exists()
+        or not 0 <= time.time() - newest.stat().st_mtime < _DAY
+    ):
         take_if_possible()
 
 
 def mark_outdated() -> None:
     """Have the next worker take a backup, for a change that a hook has no time to back up."""
-    for newest in listed()[:1]:
-        os.utime(newest, (0, 0))
+    (home.folder("backups") / _OUTDATED).touch()
 
 
 def take_if_possible() -> None:
@@ -85,6 +88,7 @@ def _take(kept: int) -> None:
         if problems := database.damage(quick=True):
             raise home.DamagedError(f"is damaged: {problems[0]}")
         draft = folder / "draft"
+        (folder / _OUTDATED).unlink(missing_ok=True)
         files.write_atomically(draft, b"")
         try:
             _copy(home.path("somtum.db"), draft)
