@@ -11,7 +11,7 @@ from rig.machine import CLOSED_URL
 from rig.model_server import Say
 from rig.sessions import KEY
 from somtum import BackendError, Call, Payer, Settings, SomtumError, Usage
-from somtum.llm import budget
+from somtum.llm import budget, payers
 from somtum.llm.backends.anthropic import Anthropic
 from somtum.llm.backends.openai import OpenAI
 from somtum.settings import Extraction
@@ -171,3 +171,14 @@ def test_listing_the_backends_does_not_import_the_sdk():
     script = "import sys; from somtum import registry; print(*registry.backends(), 'anthropic' in sys.modules)"
     *names, imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"anthropic", "openai"} <= set(names) and imported == "False"
+
+
+def test_anthropic_sends_the_headers_that_were_recorded_with_its_gateway(machine, project, server):
+    os.environ |= {"ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": server.url}
+    os.environ["ANTHROPIC_CUSTOM_HEADERS"] = "x-team: made-up-team"
+    payers.record("anthropic", None)
+    call = Call(system="", prompt="hi", max_output=10)
+    for _ in range(2):
+        budget.complete(call, "anthropic", project, budget.Purpose("extraction"))
+    assert [seen.headers["x-team"] for seen in server.requests] == ["made-up-team"] * 2
+    assert b"made-up" not in machine.stored_bytes()

@@ -127,7 +127,8 @@ def resolve(name: str, settings: Settings, allowed: Allowed | None = None) -> De
         for variable, hashed in ((payer.route.keys if payer.route else {}) | keys).items():
             environ[variable] = _key(variable, hashed, name, _values(variable, harness, payer, allowed), again)
         if harness and route and payer.route and not same(harness.route(environ, None), route):
-            raise NotNowError(f"{harness.title} is now set up with another provider or account. To use it: {again}")
+            fix = f"Send its text elsewhere: {again} --through BACKEND" if allowed else f"To use it: {again}"
+            raise NotNowError(f"{harness.title} is now set up with another provider or account. {fix}")
     except SomtumError as error:
         raise NotNowError(str(error)) from None
     if payer.program:

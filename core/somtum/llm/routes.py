@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -59,15 +60,24 @@ def _agreed(settings: Settings, agent: str, route: Route) -> Allowed | None:
         if allowed.agent == agent and same(allowed.route, route):
             return allowed
     agreed = usual(settings, agent)
-    if agreed is None or (same(agreed, route) and not route.unknown):  # With no payer, `resolve` says what to do.
+    if agreed and same(agreed, route) and not route.unknown:
         return None
     allow = f"somtum routes allow {id_of(agent, route)}"
-    ran = f"{registry.harness(agent).title} ran on {describe(route)}, and you agreed only to {describe(agreed)}."
-    if route.unknown:
-        raise NotNowError(
-            f"{ran} To send such sessions there too: {allow} --through {payers.backend_for(settings, agent)}"
-        )
-    raise NotNowError(f"{ran} To extract such sessions on their own route: {allow}")
+    ran = f"{registry.harness(agent).title} ran on {describe(route)}"
+    ran += f", and you agreed only to {describe(agreed)}." if agreed else ", and you have agreed to no route for it."
+    if not route.unknown:
+        raise NotNowError(f"{ran} To extract such sessions on their own route: {allow}")
+    where, through = ("there too", payers.backend_for(settings, agent)) if agreed else ("nowhere", payers.LOCAL)
+    raise NotNowError(f"{ran} To send such sessions {where}: {allow} --through {through}")
+
+
+def note_if_elsewhere(settings: Settings, agent: str, session: str, transcript: Path) -> None:
+    """For a session with no record. A yes for all such sessions must not cover one that shows another provider."""
+    if settings.extraction.backend == payers.AGENT and not session_routes.seen(agent, session) and transcript.exists():
+        agreed = usual(settings, agent) or Route()
+        shown = session_routes.seen(agent, session, transcript)
+        if not all(session_routes.could_be(each.route, agreed) for each in shown):
+            session_routes.note_transcript(agent, session, transcript)
 
 
 def chosen(settings: Settings, agent: str, held_on: list[Route]) -> tuple[str, Allowed | None]:

@@ -159,4 +159,6 @@ def active(harness: Harness, root: Path) -> list[Route]:
             version = harness.version(path := Path(last.transcript))
             if version and version.modified_at > time.time() - _ACTIVE_SECONDS:
                 found += in_force(entries + _in_transcript(harness.name, path, entries), version.modified_at)
-    return found or [current(harness, Event(agent=harness.name, session="", directory=str(root)))]
+    # An agent may give its MCP server only a part of its environment, so a hook knows a provider's route better.
+    own = current(harness, Event(agent=harness.name, session="", directory=str(root)))
+    return found if any(each.provider == own.provider for each in found) else [*found, own]

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 from unittest import mock
 
 import pytest
@@ -232,3 +233,14 @@ def test_settings_that_cannot_be_read_make_the_route_unknown(machine, agree, cal
     (machine.project / ".claude/settings.local.json").write_text("{")
     held(machine, {}).end()
     assert calls() == [] and registry.harness("claude-code").title in stored_sessions.unfinished()[0].reason
+
+
+def test_a_yes_for_sessions_with_no_record_does_not_cover_one_that_shows_a_cloud(machine, agree, calls, cli):
+    agree()
+    Session(machine).user("the zebra").pad().end()
+    allow = advice()
+    Session(machine, model="claude-sonnet-4-5@20250929").user("the yak").pad().end()
+    shutil.rmtree(machine.somtum_home / "sessions/routes")  # As the released version left them.
+    cli(*allow)
+    cli("capture")
+    assert ["zebra" in each["text"] for each in calls()] == [True]

@@ -79,6 +79,8 @@ class Run:
         settings = project.settings
         with suppress(OSError):
             turns.drop_withheld(session)
+        with suppress(NotNowError):
+            routes.note_if_elsewhere(settings, session.agent, session.id, Path(session.path))
         backend = routes.backend_for(project, jobs.purpose(session))
         if queue.is_disabled(session.agent, session.id):  # It was resumed with SOMTUM_DISABLE while it waited.
             with database.writing():

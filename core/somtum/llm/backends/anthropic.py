@@ -1,16 +1,30 @@
 """Anthropic's API, through its SDK, which takes seconds to import and so waits for a call."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from somtum.hookspecs import Backend
 from somtum.kit.fields import messages_usage
+from somtum.kit.routes import fingerprint
 from somtum.llm.backends import http
 from somtum.model import BackendError, Call, Completion, Usage
-from somtum.settings import Payer, Settings
+from somtum.settings import Payer, Route, Settings
 
 _KEY, _TOKEN = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
+_HEADERS, _ANTHROPIC = "ANTHROPIC_CUSTOM_HEADERS", "https://api.anthropic.com"
+
+
+@contextmanager
+def _own_headers(environ: Mapping[str, str]) -> Iterator[None]:
+    """The SDK reads them from the process whatever it is given, and they can name another account."""
+    before = os.environ.get(_HEADERS, "")
+    os.environ[_HEADERS] = environ.get(_HEADERS, "")
+    try:
+        yield
+    finally:
+        os.environ[_HEADERS] = before
 
 
 class Anthropic(Backend):
@@ -21,15 +35,16 @@ class Anthropic(Backend):
     overhead = 300  # The API explains a schema to the model in a prompt of its own.
 
     def payer(self, settings: Settings, environ: Mapping[str, str]) -> Payer:
-        url = settings.extraction.base_url or environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
+        url = settings.extraction.base_url or environ.get("ANTHROPIC_BASE_URL") or _ANTHROPIC
         variable = _TOKEN if environ.get(_TOKEN) and not environ.get(_KEY) else _KEY
-        return Payer(auth="key", endpoint=http.endpoint(url), key_variable=variable)
+        # A gateway's headers are recorded with it, and go to no other server.
+        headers = environ.get(_HEADERS) if url == environ.get("ANTHROPIC_BASE_URL", _ANTHROPIC) else None
+        route = Route(account="key", keys={_HEADERS: fingerprint(headers)}) if headers else None
+        return Payer(auth="key", endpoint=http.endpoint(url), key_variable=variable, route=route)
 
     def complete(self, call: Call, model: str | None, payer: Payer, environ: Mapping[str, str]) -> Completion:
         import anthropic
 
-        # The SDK reads this from the process whatever it is given, and it can name another account.
-        os.environ.pop("ANTHROPIC_CUSTOM_HEADERS", None)
         key = environ[payer.key_variable or _KEY]
         output: dict[str, Any] = {"format": {"type": "json_schema", "schema": call.schema}} if call.schema else {}
         if model == self.default_model:  # Thinking is billed as output. Older models refuse the setting.
@@ -37,15 +52,17 @@ class Anthropic(Backend):
         options: dict[str, Any] = {"output_config": output} if output else {}
 
         def request() -> Completion:
-            with anthropic.Anthropic(
-                api_key=None if payer.key_variable == _TOKEN else key,
-                auth_token=key if payer.key_variable == _TOKEN else None,
-                base_url=payer.endpoint,
-                max_retries=0,
-                timeout=call.timeout,
-                open_telemetry=False,
-                http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
-            ) as client:
+            with _own_headers(environ):
+                client = anthropic.Anthropic(
+                    api_key=None if payer.key_variable == _TOKEN else key,
+                    auth_token=key if payer.key_variable == _TOKEN else None,
+                    base_url=payer.endpoint,
+                    max_retries=0,
+                    timeout=call.timeout,
+                    open_telemetry=False,
+                    http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+                )
+            with client:
                 message = client.messages.create(
                     model=model or "",
                     max_tokens=call.max_output,
