@@ -1,4 +1,4 @@
-"""A scripted model server on loopback. It speaks Anthropic's Messages and OpenAI's Chat and Responses."""
+"""A scripted model server on loopback. It speaks Anthropic's Messages, OpenAI's Chat and Responses, and Gemini."""
 
 import contextlib
 import json
@@ -95,8 +95,9 @@ class _Handler(BaseHTTPRequestHandler):
         if say.status != 200:
             error = {"type": "error", "error": {"type": "api_error", "message": say.text}}
             return self._send(say.status, error, say.headers)
-        whole, events = dialect(say, say.model or seen.body.get("model"), uuid.uuid4().hex)
-        return self._send(200, events if seen.body.get("stream") else whole)
+        model = say.model or seen.body.get("model") or path.rpartition("/")[2].partition(":")[0]
+        whole, events = dialect(say, model, uuid.uuid4().hex)
+        return self._send(200, events if seen.body.get("stream") or ":stream" in path else whole)
 
     def _send(self, status, content, headers=None):
         stream = isinstance(content, list)
@@ -198,4 +199,20 @@ def _responses(say, model, id):
     return response | {"output": items}, [*events, {"type": "response.completed", "response": response}]
 
 
-_DIALECTS = {"/messages": _messages, "/chat/completions": _chat, "/responses": _responses}
+def _gemini(say, model, id):
+    parts = [{"text": say.text}] if say.text or not say.tools else []
+    parts += [{"functionCall": {"name": name, "args": arguments}} for name, arguments in say.tools]
+    thoughts = say.output // 4
+    usage = {
+        "promptTokenCount": say.total - say.output,
+        "cachedContentTokenCount": say.cache_read,
+        "candidatesTokenCount": say.output - thoughts,
+        "thoughtsTokenCount": thoughts,
+        "totalTokenCount": say.total,
+    }
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": say.stop or "STOP"}
+    whole = {"candidates": [candidate], "usageMetadata": usage, "modelVersion": model, "responseId": id}
+    return whole, [whole]
+
+
+_DIALECTS = {"/messages": _messages, "/chat/completions": _chat, "/responses": _responses, "enerateContent": _gemini}
