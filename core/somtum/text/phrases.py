@@ -37,7 +37,7 @@ class Phrases:
         memories = list(memories)
         wordings: list[Memory | Revision] = [*memories, *(each for memory in memories for each in memory.history)]
         bodies = [each.body for each in wordings if len(each.body) >= _SHORTEST_BODY]
-        quotes = [memory.evidence.quote for memory in memories if memory.evidence]
+        quotes = [each.evidence.quote for each in wordings if each.evidence]
         whole = [*(each.title for each in wordings), *bodies, *quotes]
         return cls(" ".join(phrase.split()[:words]) for phrase in whole)
 

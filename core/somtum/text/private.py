@@ -11,9 +11,8 @@ _NAMED_AFTER = (
     r"|(?:is|hides|marks|means|keeps|works|text|content|parts?|spans?|regions?|fields?|attribute|keyword|wrapper) "
     r"|标签|標籤|タグ|태그|тег)"
 )
-_NAMED_BEFORE = (
-    r"(?i)\b(?:an?|the|in|inside|with|without|between|about|use[sd]?|using|mentions?|mentioning|supports?|"
-    r"strips?|tag|element|marker|unclosed|literal|add|write|wrap) \Z"
+_IN_A_SENTENCE = (
+    r"[.,;)?!](?:\s|\Z)|\Z| (?:for|to|in|inside|within|on|when|so|if|and|or|around|before|only|as|that|which)\b"
 )
 
 
@@ -50,5 +49,4 @@ def _is_named(tag: re.Match[str]) -> bool:
     before, after = tag.string[max(tag.start() - 20, 0) : tag.start()], tag.string[tag.end() : tag.end() + 40]
     if _around(tag) in _QUOTES or (re.match(_NAMED_AFTER, after) and not re.match("[A-Za-z]", after)):
         return True
-    goes_on = r"[.,;)?!](?:\s|\Z)|\Z| (?:for|to|is|in|on|when|so|if|and|or|around|before|hides|only|as|that|which)\b"
-    return bool(re.search(_NAMED_BEFORE, before) and re.match(goes_on, after))
+    return bool(re.search(r"(?<!\bis)(?<=[A-Za-z]) \Z", before) and re.match(_IN_A_SENTENCE, after))

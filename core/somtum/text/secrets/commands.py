@@ -8,7 +8,7 @@ from somtum.text.secrets.scan import Scan, Span, pattern
 _ARGUMENT = r"(?:\"([^\"\n]{1,300})\"|'([^'\n]{1,300})'|([^\s\"'`]{1,300}+))"
 _FLAGS = (
     # A flag, and the programs in which a password follows it.
-    ("-p", r"mysql\w{0,8}|mariadb[\w-]{0,8}|7za?|(?:un)?rar"),
+    ("-p", r"mysql\w{0,8}|mariadb[\w-]{0,8}|mongo\w{0,8}|sshpass|7za?|(?:un)?rar"),
     ("-p ", r"mongo\w{0,8}|sshpass|cqlsh|(?:docker|podman|az|oc|cf|registry|skopeo|buildah|nerdctl|oras) login|twine"),
     ("-P ", r"sqlcmd|bcp|[io]sql|ipmitool|mosquitto_[ps]ub|(?:un)?zip|ssh-keygen"),
     ("-a ", r"(?:redis|valkey|keydb)-(?:cli|benchmark)"),
@@ -38,6 +38,7 @@ _IN_PLACE = (
     ("net user", r"net user \S+ (?=\S{0,40}\d)"),
     ("curl ", r" (?:-b|--cookie) [\"']?[\w-]{1,40}=(?=\S{0,40}\d)"),
     (":5432:", r":5432:[\w*-]{1,64}:[\w*-]{1,64}:"),  # .pgpass
+    ("secrets set ", r"secrets set \w+="),
     ("securestring", r"(?i:ConvertTo-SecureString (?:-String )?)(?=['\"])"),
     ("auth", r"(?:[aA]uth(?: ?= ?)?|Credentials?)\([\"'][^\"'\n]{1,80}[\"'], ?(?=[\"'])"),
 )
@@ -116,5 +117,5 @@ def _after_users(scan: Scan) -> Iterator[Span]:
         r"[`\"']?[\w.@-]{2,60}+[`\"']?(?: / |[/:])[`\"']?([^\s\"'`/]{6,100}+)(?!/)"
     )
     for place in scan.places("login", "log in", "sign in", "cred", "sqlplus"):
-        if (found := pattern(pair).match(scan.text, place)) and values.is_password(found[1].rstrip(".,;)")):
+        if (found := pattern(pair).match(scan.text, place)) and values.is_unmistakable(found[1].rstrip(".,;)")):
             yield found.span(1)

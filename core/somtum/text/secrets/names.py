@@ -15,9 +15,10 @@ Kind = Literal["password", "token", "key"]
 
 _STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "cookie", "salt", "sessi", "pin", "psk", "_pat")
 _PASSWORD = (
-    r"[a-z]*(?:pass(?:word|wd|phrase|code|wort)|pwd)"
+    r"[a-z]*(?:pass(?:words?|wd|phrase|code|wort)|pwd)"
     r"|(?:db|pg|my?sql|smtp|ssh|ftp|admin|root|user|bind|wifi|store|key|require)?(?:pass|pw)|psk"
 )
+_IN_CAPITALS = r"pin|(?!(?:by|com|encom|sur|over|under|tres|multi|low|high|band|first|one|two)pass)[a-z]+(?:pass|pw)"
 _TOKEN = (
     r"[a-z]*(?:secret|token)|credentials?|creds|(?:master)?auth|cookie"
     r"|(?:api|app|access|secret|auth|private)key|(?:j|php)sess(?:ion)?id"
@@ -51,6 +52,8 @@ _VALUE = (
     r"(?P<bare>(?:[^\s\"'`\\<，。；、）（]{1,20}+|<(?!/)|\\(?![\\nrt\"'\s])|(?<=\w)[\"'](?=\w)){1,200}+)"
 )
 _ENDS_WITH_IT = r"(?i)(?:pass[a-z]*|pwd?|secret|token|key|credentials?|psk|auth)\Z|(?-i:\A[A-Z_\d]+\Z)"
+_MAY_HAVE_A_VALUE = r"(?! [a-z])|[^\n:=]{0,160}?[\d:=]"
+"""Spares most prose the other patterns, which a hook would have to compile."""
 _NEXT_FIELD = r"[;&,](?=[A-Za-z_][\w .-]{0,30}[=:])"
 
 
@@ -79,7 +82,7 @@ def kind_of(name: str) -> Kind | None:
         if word in _ABOUT_IT:
             return None
         kind: Kind | None = None
-        if pattern(_PASSWORD).fullmatch(word) or (word == "pin" and name.isupper()):
+        if pattern(_PASSWORD).fullmatch(word) or (name.isupper() and pattern(_IN_CAPITALS).fullmatch(word)):
             kind = "password"
         elif pattern(_TOKEN).fullmatch(word) or (word == "pat" and name.isupper()):
             kind = "token"
@@ -93,6 +96,9 @@ def kind_of(name: str) -> Kind | None:
 
 def _given(scan: Scan, name: str, kind: Kind, start: int, end: int, *, foreign: bool = False) -> Iterator[Span]:
     text = scan.text
+    in_prose = kind != "password" and not (foreign or pattern(_MAY_HAVE_A_VALUE).match(text, end))
+    if in_prose and not pattern(r" [ia]s ").search(text, max(start - 60, 0), start):
+        return
     earlier = scan.lower[max(start - 20, 0) : start].rstrip(" ").rpartition(" ")[2]
     if kind == "key" and (earlier in _SECRET_KEYS or text[start - 1 : start] in ("?", "&") or name == "--key"):
         kind = "token"
@@ -138,6 +144,9 @@ def _assigned(scan: Scan, name: str, kind: Kind, start: int, sign: re.Match[str]
     else:
         if not quoted and "phrase" in name.lower() and (words := prose.phrase(text, first)):
             return words
+        labelled = pattern(r"[a-z]{2,12} (\S{6,100}?)[.,;]?(?:\s|\Z)").match(text, first)  # Passwords: prod X
+        if labelled and not (quoted or values.describes(value)) and values.is_unmistakable(labelled[1]):
+            return labelled.span(1)
         secret = _is_password(name, sign[0], value, None if quoted else text[last : last + 20])
     return (first, last) if secret else None
 
@@ -188,7 +197,7 @@ def _is_password(name: str, sign: str, value: str, after: str | None) -> bool:
         return not values.describes(value)
     is_variable = (sign.startswith(" ") and "=" in sign) or pattern(r"(?i)pass|pwd").search(value)
     is_variable = is_variable or pattern(r"[A-Za-z]+_\w+|\w{1,3}|(?:[A-Z][a-z]+){2,}").fullmatch(value)
-    goes_on = sign != "=" and pattern(r" (?!(?:and|for|on|user\w*|login)\b)\w").match(after)
+    goes_on = sign != "=" and pattern(r" (?!(?:and|for|on|user\w*|login)\b)[\w\[]").match(after)
     return value.isascii() and not (is_variable or goes_on or values.describes(value))
 
 

@@ -53,7 +53,9 @@ def _after(text: str, kind: str, start: int, end: int, foreign: bool) -> Span | 
     sentence = pattern(r"(?:[^\n.!?。;\\]|\\(?![nt\\])|[.!?;](?=\S)){0,160}+[!?]*(?:(?<=:)\n\S{1,200}+(?! ))?").match(
         text, end
     )
-    if not sentence or not (foreign or pattern(r" (?:is|was|are|to|be|as)\b|[:=—–→]| ->? |\A's ").search(sentence[0])):
+    if not sentence or not (
+        foreign or pattern(r" (?:is|was|are|to|be|as|ist|es|est|è|é)\b|[:=—–→]| ->? |\A's ").search(sentence[0])
+    ):
         return None
     changes = bool(pattern(rf"{_CHANGES}\b").search(text, max(start - 40, 0), start))
     linked, about_it = False, True
@@ -92,7 +94,7 @@ def _is_secret(value: str, kind: str, *, sure: bool, plain: bool) -> bool:
     if kind != "password":
         return sure and (values.is_generated(value) or (kind == "token" and values.is_token(value)))
     if not sure:
-        return values.is_password(value) and bool(pattern(r"\d[A-Za-z]{2}|\d{3}|[!@#$%^&*]").search(value))
+        return values.is_unmistakable(value)
     if values.is_password(value) or (value.isdigit() and len(value) >= 5 - plain):
         return True
     is_word = pattern(r"[A-Za-z][a-z]{4,}(?:[ -][a-z]+)*!?|[A-Za-z]+\d+").fullmatch(value)

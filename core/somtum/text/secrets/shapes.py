@@ -70,7 +70,9 @@ def _keys(scan: Scan) -> Iterator[Span]:
     while (start := classes.find(long, end)) >= 0:
         searched, end = end, classes.find(b" ", start)
         run = text[start:end]
-        if end - start < 60 and pattern(r"(?![gsx]\w{1,5}[_-])[A-Z]?[a-z]++(?:[A-Z_-][a-z]++)*+").fullmatch(run):
+        if end - start < 60 and pattern(
+            r"(?![gsx]\w{1,5}[_-])[A-Z]?[a-z]++(?:[A-Z_-][a-z]++)*+\d?|[A-Z]+(?:_[A-Z]+)+"
+        ).fullmatch(run):
             continue
         stop = pattern(r"(?a)[\w.~=+/-]*+").match(text, end).end()  # type: ignore[union-attr]
         start, end = max(start - 24, searched), stop

@@ -89,6 +89,11 @@ def is_password(value: str) -> bool:
     return is_mixed(value) or bool(symbol and not pattern(r"[(\[{<=]").search(value))
 
 
+def is_unmistakable(value: str) -> bool:
+    """A password even where the context is weak, and no name such as `worker2`."""
+    return is_password(value) and bool(pattern(r"\d[A-Za-z]{2}|\d{3}|[!@#$%^&*]").search(value))
+
+
 def is_token(value: str) -> bool:
     """Like a password, but no name such as `users_v2` or `page-2`."""
     numbered_name = pattern(r"[a-z]+(?:[_.:/-][a-z]+)*[_.:/-]v?\d{1,2}(?:[_.:/-][a-z]+)*|[a-z]++(?:[A-Z][a-z]++)++\d")
