@@ -39,6 +39,9 @@ class Terminal:
             self._written += os.read(self._screen, 65_536)
         return re.sub(r"\s", "", _ESCAPES.sub("", self._written.decode(errors="replace")))
 
+    def type(self, keys):
+        os.write(self._screen, keys.encode())
+
     def wait_for(self, pattern):
         """The match, in `text`. A program redraws only the cells that change, unless its window is resized."""
         deadline = time.monotonic() + 90

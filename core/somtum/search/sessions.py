@@ -31,7 +31,7 @@ _NEVER_IN_A_TERM = bytes.maketrans(b'`"()[]{}<>,;*=|$&%!?', b" " * 20)
 _K1, _B = 1.2, 0.6
 _WINDOWS = {1: 0.1, PASSAGE: 0.33, 3 * PASSAGE: 0.23}
 """What the best window of each width counts. The narrowest is one sentence."""
-_WHOLE, _DATE, _VERBATIM, _MEANING = 0.33, 0.25, 0.25, 1.5
+_WHOLE, _DATE, _VERBATIM, _MEANING = 0.33, 0.25, 0.25, 2
 _MAX_TERMS = 48
 _SHORTLIST = 60
 _EMBEDDED = (5, 5, 5, 4, 4, 3, 3)
@@ -122,12 +122,9 @@ def rank(
             scores[row] += _VERBATIM * min(len(terms), 4)
             passages[row] = [max(texts[row].rfind("\n", 0, found.start()) + 1, found.start() - PASSAGE // 4)]
     if rows[1:] and (model := encoder()) and model.reads(query):
-        first = zip(best(rows, len(_EMBEDDED)), _EMBEDDED, strict=False)
-        chosen = [(row, start) for row, most in first for start in passages[row][:most]]
-        cosines = _cosines(model, query, [texts[row][start : start + PASSAGE] for row, start in chosen])
-        nearest = {row: (cosine, start) for cosine, (row, start) in sorted(zip(cosines, chosen, strict=True))}
-        for row, (cosine, start) in nearest.items():
-            scores[row] += _MEANING * max(cosine, 0)
+        first = {row: passages[row][:most] for row, most in zip(best(rows, len(_EMBEDDED)), _EMBEDDED, strict=False)}
+        for row, (likeness, start) in _by_meaning(model, query, texts, first).items():
+            scores[row] += _MEANING * likeness
             passages[row] = [start]
     return [Hit(documents[row].number, float(scores[row]), passages[row][0]) for row in best(rows, k)]
 
@@ -191,7 +188,16 @@ def _verbatim(query: str) -> re.Pattern[str]:
     return re.compile(r"\s+".join(map(re.escape, query.strip(" \n\"'`")[:PASSAGE].split())), re.IGNORECASE)
 
 
-def _cosines(model: "Encoder", query: str, passages: list[str]) -> list[float]:
+def _by_meaning(
+    model: "Encoder", query: str, texts: dict[int, str], passages: dict[int, list[int]]
+) -> dict[int, tuple[float, int]]:
+    """For each text: how like the query its two nearest passages are, and where the nearest starts."""
+    chosen = [(row, start) for row, starts in passages.items() for start in starts]
     with ThreadPoolExecutor(2) as pool:
-        asked, *vectors = (each.vector for each in pool.map(model.encode, [query, *passages]))
-    return [float(asked @ vector) for vector in vectors]
+        asked, *encoded = pool.map(model.encode, [query, *(texts[row][at : at + PASSAGE] for row, at in chosen)])
+    cosines = {key: max(float(asked.vector @ each.vector), 0) for key, each in zip(chosen, encoded, strict=True)}
+    found = {}
+    for row, starts in passages.items():
+        (nearest, start), *others = sorted(((cosines[row, start], start) for start in starts), reverse=True)
+        found[row] = 0.75 * nearest + 0.25 * (others[0][0] if others else 0.8 * nearest), start
+    return found

@@ -55,7 +55,7 @@ def _may_offer(event: Event, project: Project) -> bool:
 
 
 def _is_new(event: Event) -> bool:
-    """A resumed session, or a fork, has its own past."""
+    """A resumed or compacted session, or a fork, has its own past."""
     from somtum.sessions import catalog, reader
 
     if not event.transcript or not catalog.modified(event.agent, event.transcript):
@@ -66,8 +66,6 @@ def _is_new(event: Event) -> bool:
 
 @hookimpl
 def somtum_session_start(event: SessionStart, project: Project) -> list[Addition]:
-    if event.compacted:
-        return []
     # A start with no transcript may be a launcher's, which would pass the reply on as an argument.
     if event.transcript and (asked := _asked_for(event, project)):
         return asked
