@@ -37,6 +37,7 @@ class Todo(Struct, frozen=True, array_like=True):
     turn: str
     """The turn that gave it its text."""
     text: str
+    at: float
 
 
 class Content(Struct, frozen=True):
@@ -150,7 +151,7 @@ class _Todos:
     def _take(self, turn: Turn) -> None:
         known = {(todo.id, todo.text): todo for todo in self.open}
         self.open = [
-            known.get((id, text)) or Todo(id, turn_key(turn), fence.defuse(redact(text, self._settings)))
+            known.get((id, text)) or Todo(id, turn_key(turn), fence.defuse(redact(text, self._settings)), turn.at)
             for id, text in self._harness.todos(turn, {todo.id: todo.text for todo in self.open}).items()
         ]
 

@@ -133,7 +133,7 @@ class Conversation:
     def _queue(self, line: Line) -> None:
         """A prompt typed while the agent works is `enqueue`d, then `remove`d when it joins the running turn."""
         prompt = text(value(line.content))
-        if prompt.startswith("<task-notification>"):
+        if prompt.startswith(("<task-notification>", '{"task_id":"')):
             return
         if line.operation == "enqueue" and prompt:
             self._queued.append((prompt, line))

@@ -106,6 +106,7 @@ def test_an_answer_is_the_persons_and_its_question_the_agents(session):
 )
 def test_a_queued_prompt_comes_once_however_it_was_logged(session, steps, times):
     session.line("queue-operation", operation="enqueue", content="<task-notification>x</task-notification>")
+    session.line("queue-operation", operation="enqueue", content='{"task_id":"a1","task_type":"local_agent"}')
     for step in steps.split():
         if step == "user":
             session.user("Use pnpm")

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from somtum.config import home
 from somtum.features.history import indexing, lookup, note
 from somtum.features.history.continuing import asks_to_continue
-from somtum.features.history.plugin import NOTE, pending_file
+from somtum.features.history.plugin import NOTE, is_on, pending_file
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit import fence, files
@@ -26,6 +26,7 @@ from somtum.text import words
 Allowed = Callable[[Session], bool]
 _PENDING_SECONDS = 3600
 _MAX_CHAIN = 5
+_FEW_TURNS = 20
 
 
 class Handoff(Struct, frozen=True):
@@ -81,7 +82,7 @@ def latest(project: Project, asker: Event | None = None, allowed: Allowed = _any
             continue
         if (read := _read(job)) and _holds_work(read[1]) and (not best or read[0].at > best[0].at):
             best = read
-    return _built(*best, jobs, allowed) if best and allowed(best[0]) else None
+    return _built(project, *best, jobs, allowed) if best and allowed(best[0]) else None
 
 
 def in_tree(directory: str | None, project: Project) -> bool:
@@ -102,11 +103,16 @@ def named(project: Project, id: str, allowed: Allowed = _anyone) -> Handoff:
     read = _read(lookup.by_id(id, ((job.transcript.session, job) for job in jobs)))
     if not read or not allowed(read[0]):
         raise SomtumError("Nothing of that session can be handed off: it is empty, too old, erased or withheld.")
-    return _built(*read, jobs, allowed)
+    return _built(project, *read, jobs, allowed)
 
 
-def _built(session: Session, content: Content, jobs: list[indexing.Job], allowed: Allowed) -> Handoff:
-    return Handoff(session, note.build(session, content, _inherited_goal(session, jobs, allowed)))
+def _built(project: Project, session: Session, content: Content, jobs: list[indexing.Job], allowed: Allowed) -> Handoff:
+    remarks = []
+    if (now := checkout.branch_at(str(project.root))) and now != session.branch:
+        remarks.append(f"The work tree is now on {now[:100]}.")
+    if is_on(project.settings) and session.length > _FEW_TURNS:
+        remarks.append(f"Somtum's history tool reads its turns, 1 to {session.length}, in full.")
+    return Handoff(session, note.build(session, content, _inherited_goal(session, jobs, allowed), remarks))
 
 
 def _inherited_goal(session: Session, jobs: list[indexing.Job], allowed: Allowed) -> Line | None:

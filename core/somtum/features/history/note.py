@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from somtum.kit.wording import plural
 from somtum.memory import render
 from somtum.sessions import titles
 from somtum.sessions.archive import Content
@@ -15,6 +16,7 @@ TOKENS = 1400
 """With its fence, it stays under 1,500."""
 _REQUESTS = 6
 _SHORT_REQUEST = 60
+_RECENT_STEPS = 10
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\((?:/|[A-Za-z]:)[^)\n]{1,400}\)")
 _HEADING = re.compile(r"#{2,4} |\*\*(?:Step|File)|\d+\. \*\*")
 _OFFER = re.compile(r"(?i)[?？]|\b(?:if you|want me|i can|next)\b")
@@ -29,10 +31,11 @@ class _Part(NamedTuple):
     """In about so many characters at most."""
 
 
-def build(session: Session, content: Content, goal: Line | None = None) -> str:
-    """`goal` is that of the session which this one continued."""
+def build(session: Session, content: Content, goal: Line | None = None, remarks: Sequence[str] = ()) -> str:
+    """`goal` is that of the session which this one continued. `remarks` are sentences for the first line."""
     branch = f", on branch {excerpts.start(session.branch, 100)}" if session.branch else ""
     head = f"{session.agent} session {session.id[:100]}{branch}, last active {render.age(session.at)}."
+    head = " ".join([head, *remarks])
     parts = [part for part in _parts(content, goal) if part.text(100)]
     texts: dict[str, str] = {}
     left, shares = TOKENS - tokens.estimate(head), sum(part.share for part in parts)
@@ -64,6 +67,8 @@ def _parts(content: Content, goal: Line | None) -> list[_Part]:
     answered = answers[-1] if answers else -1
     steps = [_step(line) for line in lines[max(answered, last) + 1 :] if line.role in ("ran", "edited")]
     todos = [f"- {todo.text}" for todo in content.todos]
+    listed_at = max((todo.at for todo in content.todos), default=0)
+    since = sum(lines[number].at > listed_at for number in requests)
     source = "the user's first request" if goal.role == "user" else "a plan or a prompt that the session was given"
     return [
         _Part(f"Goal ({source})", 20 if len(later) == _REQUESTS else 32, lambda most: _outline(goal.text, most)),
@@ -78,9 +83,13 @@ def _parts(content: Content, goal: Line | None) -> list[_Part]:
             lambda most: _answer(lines, answers, requests, most),
         ),
         _Part("What it did after that", 6, lambda most: _listed(steps[::-1], most, "\n", newest_first=True)),
-        _Part("Open to-dos", 14, lambda most: _listed(todos, most, "\n")),
+        _Part(
+            "Open to-dos" + (f" (listed {since:,} requests ago)" if since > 2 else ""),
+            14,
+            lambda most: _listed(todos, most, "\n"),
+        ),
         _Part("Files changed", 10, lambda most: _listed(_files(lines), most, ", ")),
-        _failure(lines, requests),
+        _failure(lines),
     ]
 
 
@@ -142,16 +151,18 @@ def _requests(lines: Sequence[Line], numbers: list[int], most: int) -> str:
 
 
 def _answer(lines: Sequence[Line], answers: list[int], requests: list[int], most: int) -> str:
-    """A short last answer, as in the middle of the work, comes after those before it."""
+    """A short last answer comes after those before it, and at most one that answered an earlier request."""
+    asked = max((number for number in requests if answers and number < answers[-1]), default=0)
     rows: list[str] = []
     for number in reversed(answers):
-        if rows and (most < 200 or sum(map(len, rows)) > 700):
+        said, text = sum(map(len, rows)), _plain(lines[number].text)
+        if rows and (most - said < 200 or said > 700):
             break
-        earlier = rows and any(number < request < answers[-1] for request in requests)
-        if earlier and len(lines[number].text) < 200:
+        if number < asked:
+            if said < 400 and len(text) > 200:
+                rows[:0] = [f"(to an earlier request) {_ends(text, min(most - said, 900))}", "(then)"]
             break
-        rows.insert(0, "(to an earlier request) " * bool(earlier) + _ends(_plain(lines[number].text), most))
-        most -= len(rows[0])
+        rows.insert(0, _ends(text, most - said))
     return "\n".join(rows)
 
 
@@ -169,27 +180,35 @@ def _listed(items: list[str], most: int, separator: str, *, newest_first: bool =
     return separator.join(kept[::-1] if newest_first else kept)
 
 
-def _failure(lines: Sequence[Line], requests: list[int]) -> _Part:
-    failed = (n for n in reversed(range(len(lines))) if lines[n].failed and lines[n].role in ("ran", "error"))
-    for number in failed:
-        turn = [line for line in lines[max(number - 1, 0) : number + 1] if line.turn == lines[number].turn]
-        if not turn[-1].text.startswith(_NO_FAILURE):
-            break
-    else:
+def _last_failure(lines: Sequence[Line]) -> tuple[int, str, str] | None:
+    """Its place, command and output. That the user refused a call is no failure."""
+    commands = {line.turn: line.text for line in lines if line.role == "ran"}
+    outputs: dict[str, str] = {}  # The digest gives an output only once, so a repeated failure has none.
+    found = None
+    for number, line in enumerate(lines):
+        if line.failed and line.role in ("ran", "error"):
+            command = commands.get(line.turn, "")
+            if line.role == "error":
+                outputs[command] = line.text
+            elif number + 1 < len(lines) and lines[number + 1].turn == line.turn:
+                continue
+            if not (output := outputs.get(command, "")).startswith(_NO_FAILURE):
+                found = number, command, output
+    return found
+
+
+def _failure(lines: Sequence[Line]) -> _Part:
+    if not (found := _last_failure(lines)):
         return _Part("Last failure", 1, lambda most: "")
-    command = turn[0].text if turn[0].role == "ran" else ""
-    # The digest gives an output only once, so that of a repeated failure is further up.
-    turns = {line.turn for line in lines[: number + 1] if line.role == "ran" and line.text == command} or {turn[0].turn}
-    error = next((line.text for line in reversed(lines) if line.role == "error" and line.turn in turns), "")
-    passed = any(line.role == "ran" and line.text == command and not line.failed for line in lines[number:])
-    since = sum(request > number for request in requests)
-    remarks = [f"before the last {since:,} requests" if since > 1 else "before the last request"] * bool(since)
-    remarks += ["the same command passed later"] * passed
+    number, command, output = found
+    later = [line for line in lines[number + 1 :] if line.role in ("ran", "edited")]
+    passed = any(line.text == command and not line.failed for line in later)
+    remark = "the same command passed later" if passed else f"{plural(len(later), 'step')} ago" if later else ""
+    is_past = passed or len(later) > _RECENT_STEPS
 
     def text(most: int) -> str:
+        most = min(most, 300) if is_past else most
         shown = f"$ {excerpts.start(command, most // 3)}\n" if command else ""
-        return shown + _ends(error, most - len(shown))
+        return shown + _ends(output, most - len(shown))
 
-    return _Part(
-        "Last failure" + (f" ({'; '.join(remarks)})" if remarks else ""), 4 if passed else 7 if since else 12, text
-    )
+    return _Part("Last failure" + (f" ({remark})" if remark else ""), 6 if is_past else 12, text)

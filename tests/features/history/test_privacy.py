@@ -1,0 +1,144 @@
+import os
+import time
+
+import pytest
+
+from rig.machine import InProcess
+from rig.sessions import Session
+from somtum.features.history import erasing
+from somtum.model import Event, SomtumError
+from somtum.sessions import queue
+from somtum.store import history
+
+WORD = "quokkaflange"
+SAID = f"The {WORD} service must be restarted after each deploy"
+
+
+def is_kept(machine, text=WORD):
+    """In any file, or in history's compressed turns."""
+    import zstandard
+
+    unpacked = b"".join(zstandard.decompress(packed) for _, packed in history.parts("content"))
+    return text.encode() in machine.stored_bytes() + unpacked
+
+
+@pytest.fixture
+def session(machine, on, found):
+    session = Session(machine).user(SAID).agent("Noted, thanks.").user("Now the kiwi exporter").agent("It exports.")
+    assert found(WORD) == [session.id] and is_kept(machine)
+    return session
+
+
+def test_with_history_off_search_says_how_to_turn_it_on_and_nothing_is_kept(machine, project, tool):
+    machine.configure("extraction: {enabled: false}")
+    Session(machine).user(SAID).agent("Noted.").end()
+    assert "somtum config set history.enabled true" in machine.refused("history", "search", WORD)
+    with pytest.raises(SomtumError, match="History is off"):
+        tool()
+    assert SAID in machine.json("handoff")["text"]
+    assert InProcess(machine).prompt("continue") == ""
+    assert not is_kept(machine) and history.listed(None) == []
+
+
+def test_secrets_and_file_contents_are_not_kept(machine, on, found):
+    secret = "ghp_" + "a1B2" * 9
+    session = Session(machine).user(f"Deploy with {secret}").read("notes.txt", WORD).ran("cat notes.txt", WORD)
+    session.tool("Write", {"file_path": f"{machine.project}/a.txt", "content": WORD})
+    session.tool("TodoWrite", {"todos": [{"content": f"Rotate {secret}", "status": "pending"}]})
+    assert found("deploy") == [session.id]
+    assert is_kept(machine, "Rotate") and not is_kept(machine) and not is_kept(machine, secret)
+
+
+def test_forget_erases_a_session_its_forks_copy_and_what_it_says_later(machine, session, found):
+    fork = session.fork().user("Only the fork has a walrus")
+    assert len(found(WORD)) == 2
+    packed = history.part(history.get("claude-code", session.id).number, "content")
+    assert machine.json("history", "forget", session.id[:8], "-y") == {"erased": 1}
+    session.user(f"More on {WORD}")
+    assert found(WORD) == [] and found("walrus") == [fork.id]
+    assert not is_kept(machine) and packed[20:60] not in machine.stored_bytes()
+    assert "erased" in machine.refused("handoff", session.id)
+
+
+def test_a_session_can_be_forgotten_before_it_is_indexed(machine, on, found):
+    erasing.forget(erasing.find([Session(machine).user(SAID).id]))
+    assert found(WORD) == []
+
+
+@pytest.mark.parametrize("command", [("reset", "-y"), ("history", "forget", "--all", "-y")])
+def test_what_was_erased_all_at_once_stays_erased(machine, session, found, command):
+    machine.somtum(*command)
+    session.user("Afterwards, a walrus")
+    assert found(WORD) == [] and found("walrus") == [session.id]
+    assert not is_kept(machine)
+
+
+@pytest.mark.parametrize("transcript", ["kept", "deleted"])
+def test_purge_erases_the_turns_that_hold_the_memory(machine, session, found, transcript):
+    if transcript == "deleted":
+        session.path.unlink()
+    machine.somtum("forget", machine.json("remember", SAID)["id"])
+    machine.somtum("purge", "--older-than", "0d", "-y")
+    assert not is_kept(machine)
+    assert found(WORD) == [] and found("kiwi") == [session.id]
+
+
+def test_a_pattern_that_is_added_later_applies_to_what_is_stored(machine, on, session, found):
+    session.path.unlink()
+    on("privacy: {redact_patterns: ['quokka[a-z]+']}")
+    assert found(WORD) == [] and found("restarted") == [session.id]
+    assert not is_kept(machine)
+
+
+def test_old_turns_expire(machine, on, found):
+    session = Session(machine, at=time.time() - 40 * 86_400).user(SAID)
+    session.at = None
+    session.user("Today, a walrus")
+    assert found(WORD) == [session.id]
+    on(history="max_age_days: 30")
+    assert found(WORD) == [] and found("walrus") == [session.id]
+    assert not is_kept(machine)
+
+
+def test_a_session_that_is_disabled_later_leaves_history(machine, session, found):
+    where = {"directory": session.cwd, "transcript": str(session.path)}
+    queue.mark_disabled(Event(agent="claude-code", session=session.id, **where))
+    assert found(WORD) == [] and not is_kept(machine)
+    assert "anything to hand off" in machine.refused("handoff")
+
+
+def test_a_project_that_is_off_is_not_indexed(machine, on, found):
+    other = machine.repository("other")
+    machine.somtum("config", "set", "enabled", "false", cwd=other)
+    Session(machine, cwd=other).user(SAID)
+    assert found(WORD, all_projects=True) == [] and not is_kept(machine)
+
+
+def test_an_agent_that_may_not_have_memories_gets_no_history(machine, on, session, tool):
+    on("privacy: {agents: [codex]}")
+    with pytest.raises(SomtumError, match="keeps this project"):
+        tool(query=WORD)
+    assert InProcess(machine).added("SessionStart") == InProcess(machine).prompt("continue") == ""
+    assert "privacy.agents" in machine.refused("handoff", "--to", "claude-code")
+    assert WORD in tool("codex", query=WORD)
+
+
+@pytest.mark.parametrize(
+    "route", [{"ANTHROPIC_BASE_URL": "https://gateway.example.invalid"}, {"CLAUDE_CODE_USE_BEDROCK": "1"}]
+)
+def test_a_session_on_a_private_route_stays_on_it(machine, on, tool, route):
+    Session(machine, at=time.time() - 600).user("An older task about a walrus")
+    session = Session(machine).user(SAID).agent("Noted.")
+    session.hook("SessionStart", env=route)
+    machine.wait_until_idle()
+    hooks = InProcess(machine)
+    assert WORD not in tool(query="restarted") + tool() + tool("codex", query="restarted")
+    assert hooks.added("SessionStart") == hooks.prompt("continue") == ""
+    for arguments in ({"turn": 1}, {}):
+        with pytest.raises(SomtumError):
+            tool(session=session.id, **arguments)
+    on(history="across_routes: true")
+    assert WORD in tool("codex", query="restarted")
+    on()
+    os.environ.update(route)
+    assert WORD in tool(query="restarted") and WORD in hooks.prompt("continue", session="s2")
