@@ -16,7 +16,7 @@ _agent = click.option("--agent", default="mcp", metavar="NAME", help="The agent 
 @click.command()
 @_agent
 def mcp_command(agent: str) -> None:
-    """Run the MCP server on stdio: recall, get, remember, update, forget and stats."""
+    """Run the MCP server on stdio: recall, get, remember, update, forget, history and stats."""
     gc.disable()  # The SDK's import makes many objects and no garbage.
     from somtum.mcp import server
 
