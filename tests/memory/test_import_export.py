@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from somtum.memory import import_export
+from somtum.memory import import_export, importing
 from somtum.model import SomtumError
 from somtum.store import memories
 
@@ -11,7 +11,7 @@ LINES = "\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS)
 
 
 def load(project, text):
-    return import_export.store(project, *import_export.parse(project, text, "file"))
+    return importing.store(project, *import_export.parse(project, text, "file"))
 
 
 @pytest.mark.parametrize("form", ["json", "jsonl"])
@@ -70,7 +70,7 @@ def test_the_original_somtums_export(project):
         {"id": "01HZC", "kind": "learning", "title": "Gone", "deleted_at": 1717400000000, "scope": "global"},
         {"id": "01HZD", "kind": "file_summary", "title": "src/a.ts"},
     ]
-    assert load(project, json.dumps([common | row for row in rows])) == import_export.Imported(3, 0, 0, 1)
+    assert load(project, json.dumps([common | row for row in rows])) == importing.Imported(3, 0, 0, 1)
     old, new, gone = (memories.get(project.id, f"01HZ{letter}") for letter in "ABC")
     assert (old.created_at.isoformat(), old.superseded_by) == ("2024-06-01T00:00:00+00:00", "01HZB")
     assert (new.scope, new.branch, gone.scope, gone.deleted_at.year) == ("project", None, "global", 2024)

@@ -39,3 +39,21 @@ def test_broken_markers_are_left_alone(machine):
     (machine.project / "CLAUDE.md").write_text("<!-- somtum:begin -->\nmine\n")
     machine.somtum("remember", "Anything")
     assert "markers" in machine.refused("suggest-claude-md", "-y")
+
+
+@pytest.mark.parametrize("how", ["forget", "purge", "private"])
+@pytest.mark.parametrize("file", ["CLAUDE.md", "AGENTS.md"])
+def test_a_line_that_was_taken_back_is_offered_for_removal(machine, file, how):
+    (machine.project / "CLAUDE.md").write_text("# Notes\n")
+    id = machine.json("remember", "Note: ask @ann about the 1.5 s timeout", "--body", "Why: <!-- she knows")["id"]
+    machine.somtum("suggest-claude-md", "--to", file, "-y")
+    path, theirs = machine.project / file, "- Note: ask `@ann` about the 15 s timeout\n"
+    path.write_text(path.read_text().replace("<!-- somtum:end", f"{theirs}<!-- somtum:end"))
+    if how == "private":
+        machine.somtum("edit", id, "--private")
+    else:
+        assert f"{file} still says" in machine.somtum("forget", id).stderr
+    if how == "purge":
+        assert f"{file} still says" in machine.somtum("purge", "--older-than", "0d", "-y").stderr
+    assert "-- Note: ask" in machine.somtum("suggest-claude-md", "-y").stdout
+    assert "1.5" not in path.read_text() and theirs in path.read_text()

@@ -21,7 +21,7 @@ def test_a_reversal_supersedes_and_restore_undoes_it(project):
     new = typed(project, "Never squash", replaces=old.id).memory
     assert current(project) == {"Never squash"}
     assert [link.memory.id for link in lookup.detail(project, new.id).chain] == [old.id, new.id]
-    editing.restore(project, old.id)
+    editing.undo_replacement(project, old.id)
     assert current(project) == {"Always squash", "Never squash"}
 
 

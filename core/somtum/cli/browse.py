@@ -7,6 +7,7 @@ from somtum.cli import options, output
 from somtum.kit.wording import plural
 from somtum.memory import lookup, render
 from somtum.memory.lookup import Listed
+from somtum.model import Revision
 
 _SHOWN = 50
 
@@ -29,6 +30,11 @@ def _marks(listed: Listed) -> str:
         *([f"by {memory.author}"] if memory.author else []),
     ]
     return f"({', '.join(marks)}) " if marks else ""
+
+
+def _earlier(wording: Revision) -> str:
+    said = f'\n{wording.evidence.speaker}: "{wording.evidence.quote}"' if wording.evidence else ""
+    return f"{wording.at.astimezone():%Y-%m-%d} {wording.title} {wording.body}{said}"
 
 
 def table(listing: list[Listed]) -> None:
@@ -126,7 +132,8 @@ def show_command(id: str, as_json: bool) -> None:
             ("confirmed", f"{each.at.astimezone():%Y-%m-%d} {each.agent or 'typed'} {each.correction or ''}")
             for each in memory.confirmations
         ),
-        *(("earlier", f"{old.at.astimezone():%Y-%m-%d} {old.title} {old.body}") for old in memory.history),
+        ("reworded", memory.history and f"{memory.wording.at.astimezone():%Y-%m-%d %H:%M}"),
+        *(("earlier", _earlier(old)) for old in memory.history),
     ]
     for name, value in facts:
         if value:

@@ -9,7 +9,7 @@ from somtum.cli import options, output
 from somtum.config import home
 from somtum.git import checkout
 from somtum.kit import files as disk
-from somtum.memory import editing, validation, write
+from somtum.memory import editing, reviewing, validation, write
 from somtum.memory.visibility import View
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import Project
@@ -43,7 +43,7 @@ def remember_command(
     replaces: str | None,
     as_json: bool,
 ) -> None:
-    """Store a memory. One that is already stored is confirmed instead."""
+    """Store a memory. The same text again is a confirmation. A similar memory is named, for you to replace."""
     project = options.project()
     old = write.find(project, replaces) if replaces else None
     if old and old.deleted_at:
@@ -77,7 +77,19 @@ def remember_command(
         output.paragraph(kept.replaced.title, label=f"It replaces {view.short_id(kept.replaced.id)}  ")
     if memory.branch:
         output.line(f"Other branches will see it once {memory.branch} is merged.")
+    for older in kept.similar:
+        _offer_to_replace(view, memory, older)
     return None
+
+
+def _offer_to_replace(view: View, memory: Memory, older: Memory) -> None:
+    output.paragraph(older.title, label=f"It is similar to {view.short_id(older.id)}  ")
+    may_ask = options.has_terminal() and write.can_replace(older, memory)
+    if may_ask and click.confirm("Replace that one?", err=True):
+        reviewing.replace_older(view.project, memory.id, [older.id])
+        return output.line(f"Replaced. To undo: somtum restore {view.short_id(older.id)}")
+    how = f"somtum review {view.short_id(memory.id)}"
+    return output.line(f"Both are given, the newer first. To replace it, or to keep both: {how}")
 
 
 def _say_if_redacted(project: Project, fields: dict[str, Any]) -> None:
@@ -118,26 +130,26 @@ def edit_command(id: str, as_json: bool, **flags: Any) -> None:
     changes = {name: value for name, value in flags.items() if value not in (None, ())}
     if "files" in changes:
         changes["files"] = options.project_files(project, changes["files"])
-    new = _edited(project, old, changes) if changes else _in_editor(project, old)
+    new = _edited(project, old, changes) if changes else in_editor(project, old)
     if as_json:
         output.json(new)
     else:
         output.line("Nothing changed." if new == old else f"Changed {id}  {new.title}")
 
 
-def _edited(project: Project, memory: Memory, changes: dict[str, Any]) -> Memory:
-    new = editing.edit(project, memory.id, **changes)
+def _edited(project: Project, memory: Memory, changes: dict[str, Any], shown: dict[str, Any] | None = None) -> Memory:
+    new = editing.edit(project, memory.id, started_from=shown, **changes)
     _say_if_redacted(project, {"title": memory.title} | changes)
     return new
 
 
-def _in_editor(project: Project, memory: Memory) -> Memory:
+def in_editor(project: Project, memory: Memory) -> Memory:
     import yaml
 
     from somtum.kit import yamlfile
 
-    form = msgspec.to_builtins(msgspec.convert(memory, Form, from_attributes=True))
-    shown = yaml.safe_dump(form, sort_keys=False, allow_unicode=True)
+    form = msgspec.convert(memory, Form, from_attributes=True)
+    shown = yaml.safe_dump(msgspec.to_builtins(form), sort_keys=False, allow_unicode=True)
     try:
         text = click.edit(shown, extension=".yaml", require_save=False)
     except click.ClickException as error:
@@ -145,7 +157,7 @@ def _in_editor(project: Project, memory: Memory) -> Memory:
     try:
         fields = yamlfile.parse(text or "", "Your edit") or {}
         edited = msgspec.convert({name: value for name, value in fields.items() if value is not None}, Form)
-        return _edited(project, memory, msgspec.structs.asdict(edited))
+        return _edited(project, memory, msgspec.structs.asdict(edited), msgspec.structs.asdict(form))
     except (SomtumError, msgspec.ValidationError, AttributeError) as error:
         disk.write_atomically(draft := home.path("edit.yaml"), redact(text or "", project.settings))
         problem = "Keep the `key: value` lines" if isinstance(error, AttributeError) else str(error).rstrip(".")

@@ -5,12 +5,12 @@ import time
 import click
 
 from somtum import config
-from somtum.cli import options, output
+from somtum.cli import options, output, promote
 from somtum.features.sync import addresses
 from somtum.kit.wording import plural
 from somtum.memory import editing, maintenance, write
 from somtum.memory.visibility import View
-from somtum.model import Memory
+from somtum.model import Memory, SomtumError
 from somtum.runtime import worker
 from somtum.store import memories
 
@@ -52,19 +52,32 @@ def forget_command(
     if chosen and not ids:
         options.confirm(f"Forget {plural(len(chosen), 'memory', 'memories')} of {project.name}?", yes)
     forgotten = editing.forget(project, chosen, here_only=everything)
-    return _report("Forgot", forgotten, as_json, "To undo: somtum restore ID" if forgotten else "")
+    _report("Forgot", forgotten, as_json, "To undo: somtum restore ID" if forgotten else "")
+    return promote.offer_removal(project, ask=not as_json)
 
 
 @click.command()
 @click.argument("id")
+@click.option("--forgotten", is_flag=True, help="Only undo a forget.")
+@click.option("--replaced", is_flag=True, help="Only undo a replacement.")
 @options.as_json
-def restore_command(id: str, as_json: bool) -> None:
-    """Bring back a memory that was forgotten, superseded, or kept to one branch."""
+def restore_command(id: str, forgotten: bool, replaced: bool, as_json: bool) -> None:
+    """Bring back a memory that was forgotten, or else superseded, or else kept to one branch."""
     project = options.project()
-    memory = editing.restore(project, id)
+    old = memory = write.find(project, id)
+    if not (forgotten or replaced):
+        forgotten, replaced = bool(old.deleted_at), not old.deleted_at and bool(old.superseded_by)
+    if forgotten:
+        memory = editing.restore(project, old.id)
+    if replaced:
+        memory = editing.undo_replacement(project, old.id)
+    if not (forgotten or replaced):
+        if not old.branch:
+            raise SomtumError(f"{id} is neither forgotten nor superseded. See: somtum show {id}")
+        memory = editing.free_from_branch(project, old.id)
     if as_json:
         return output.json(memory)
-    output.line(f"Restored {id}  {memory.title}")
+    output.line("There was nothing to undo." if memory == old else f"Restored {id}  {memory.title}")
     if reason := View(project).visibility(memory).reason:
         output.line(f"It is still not injected: {reason}.")
     return None
@@ -85,6 +98,7 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
         options.confirm(f"Erase {plural(len(chosen), 'forgotten memory', 'forgotten memories')} for good?", yes)
     with worker.holding_lock():
         editing.purge(project, chosen)
+    promote.offer_removal(project, ask=not as_json)
     remotes = (config.flattened(config.written(scope)).get("sync.remote") for scope in (project.id, None))
     if chosen and any(remote and not addresses.parse(remote, project.root).is_postgres for remote in remotes):
         output.progress("The git history of your sync remote keeps whatever was pushed before.")

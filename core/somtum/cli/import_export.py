@@ -1,6 +1,5 @@
-"""`export`, `import` and `suggest-claude-md`: moving memories in and out of files."""
+"""`export` and `import`: moving memories in and out of files."""
 
-import difflib
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,7 +11,7 @@ from somtum.config import home
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.kit.wording import plural
-from somtum.memory import import_export, promotion
+from somtum.memory import import_export, importing
 from somtum.model import Memory, SomtumError
 from somtum.store import database
 
@@ -56,52 +55,29 @@ def _read(include_deleted: bool) -> tuple[Project, list[Memory]]:
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
+@click.option("--ignore", metavar="KEY", multiple=True, help="A key of the file that you do not want.")
 @options.dry_run
 @options.as_json
-def import_command(file: BinaryIO, dry_run: bool, as_json: bool) -> None:
+def import_command(file: BinaryIO, ignore: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Read memories from a JSON array or JSON Lines; `-` is stdin. Only "title" is needed.
 
-    Given ids are kept, and only equal ids are merged. One bad row stops it all.
+    A row with a known id changes that memory, unless the id is only a number and the text is another's.
+    One bad row or unknown key stops it all.
     """
     project = options.project()
     content = file.read(import_export.MAX_BYTES + 1)
     if len(content) > import_export.MAX_BYTES:
         raise SomtumError(f"{file.name} is over {import_export.MAX_BYTES >> 20} MB. Split it, and import each part.")
-    parsed, summaries = import_export.parse(project, files.decode(content, file.name), file.name)
-    result = import_export.store(project, parsed, summaries, dry_run=dry_run)
+    rows, summaries = import_export.parse(project, files.decode(content, file.name), file.name, ignore)
+    result = importing.store(project, rows, summaries, dry_run=dry_run)
     if as_json:
         return output.json(result)
-    skipped = f" Skipped {plural(summaries, 'file summary', 'file summaries')}." if summaries else ""
     counts = f"{result.added:,} new, {result.updated:,} updated, {result.unchanged:,} already here"
-    return output.line(f"{'Would import' if dry_run else 'Imported'}: {counts}.{skipped}")
-
-
-@click.command()
-@click.option("--to", metavar="FILE", help="Relative to the project's root. Default: CLAUDE.md, or AGENTS.md.")
-@click.option(
-    "--limit", metavar="N", type=click.IntRange(0), default=10, show_default=True, help="The most memories to add."
-)
-@options.dry_run
-@options.yes
-@options.as_json
-def suggest_claude_md_command(to: str | None, limit: int, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Move proven memories into the file that the agent always loads.
-
-    They are ranked by kind, confirmations and use. Only the lines between Somtum's markers change.
-    """
-    project = options.project()
-    proposal = promotion.propose(project, project.root / to if to else promotion.default_file(project), limit)
-    name, changes = proposal.path.name, proposal.after != proposal.before
-    diff = list(
-        difflib.unified_diff(proposal.before.splitlines(), proposal.after.splitlines(), name, name, lineterm="")
-    )
-    if not as_json:
-        for line in diff or [f"Nothing to suggest for {name}."]:
-            output.line(line, colour={"+": "green", "-": "red"}.get(line[0]))
-    if changes and not dry_run:
-        options.confirm(f"Write this to {name}?", yes)
-        promotion.apply(proposal)
-        output.progress(f"Wrote {proposal.path}.")
-    if as_json:
-        written = changes and not dry_run
-        output.json({"file": proposal.path, "added": proposal.added, "removed": proposal.removed, "written": written})
+    notes = {
+        f"Skipped {plural(summaries, 'file summary', 'file summaries')}.": summaries,
+        f"Skipped {result.skipped_forgotten:,} that you had forgotten.": result.skipped_forgotten,
+        f"Gave a new id to {result.renumbered:,}, since the number was taken.": result.renumbered,
+        f"Held {result.held:,} for: somtum review": result.held,
+    }
+    summary = f"{'Would import' if dry_run else 'Imported'}: {counts}."
+    return output.paragraph(" ".join([summary, *(note for note, count in notes.items() if count)]))

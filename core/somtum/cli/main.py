@@ -28,6 +28,7 @@ GROUPS = {
         ("list", "browse", "List memories, newest first."),
         ("show", "browse", "Show a memory, its evidence and its history."),
         ("edit", "edit", "Change a memory."),
+        ("review", "review", "Step through new, conflicting and stale memories."),
         ("explain", "search", "Show what a prompt would get, and why."),
         ("forget", "forget", "Stop using memories. This can be undone."),
         ("restore", "forget", "Bring back a forgotten or superseded memory."),
@@ -36,7 +37,7 @@ GROUPS = {
         ("export", "import_export", "Write memories out."),
         ("import", "import_export", "Read memories from a file."),
         ("reindex", "search", "Fetch the embedding model and rebuild the indexes."),
-        ("suggest-claude-md", "import_export", "Move proven memories into CLAUDE.md or AGENTS.md."),
+        ("suggest-claude-md", "promote", "Move proven memories into CLAUDE.md or AGENTS.md."),
         ("sync", "sync", "Share memories through git or PostgreSQL."),
     ],
     "History": [

@@ -58,11 +58,15 @@ def project_files(project: "Project", paths: tuple[str, ...]) -> tuple[str, ...]
     return tuple(names)
 
 
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def confirm(question: str, yes: bool) -> None:
     """Return only if the user agrees."""
     if yes:
         return
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not has_terminal():
         raise SomtumError(f"{question} There is no terminal to ask on, so nothing was done. To agree, add -y.")
     click.confirm(question, abort=True, err=True)
 

@@ -67,7 +67,7 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
             return _remember(request, project, caller, view), []
         case schemas.Update():
             memory = _agents_to_change(project, request.id, "edit")
-            changes = {"title": request.title, "body": request.body, "tags": tuple(request.tags)}
+            changes: dict[str, Any] = {"title": request.title, "body": request.body, "tags": tuple(request.tags)}
             changes["files"] = _files(project, request.files)
             changes |= {"commands": tuple(request.commands), "errors": tuple(request.errors)}
             editing.edit(project, memory.id, origin="agent", **{key: value for key, value in changes.items() if value})

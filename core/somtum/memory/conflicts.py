@@ -1,7 +1,7 @@
 """Notice that a memory may contradict or repeat a stored one, and decide when a model may replace it."""
 
 from collections.abc import Collection, Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -82,7 +82,8 @@ def is_reread(old: Memory, new: Memory) -> bool:
     if not (old.evidence and new.evidence and old.session and old.session == new.session):
         return False
     first, second = old.evidence.quote, new.evidence.quote
-    return (first in second or second in first) and subjects.likeness(old.title, new.title) > 0
+    same_turn = abs(old.created_at - new.created_at) < timedelta(seconds=1)
+    return same_turn and (first in second or second in first) and subjects.likeness(old.title, new.title) > 0
 
 
 def may_retire(old: Memory, new: Memory, *, by_user: bool) -> bool:

@@ -1,6 +1,7 @@
 """What the user does to memories: edit, forget, restore, purge and reset."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from somtum import projects, registry
 from somtum.config import home
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, privacy, transaction, trust, write
+from somtum.memory import conflicts, duplicates, file_refs, privacy, transaction, trust, write
 from somtum.memory.validation import cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
 from somtum.projects import joining
@@ -17,17 +18,43 @@ from somtum.store import backup, database, ledger, memories, search_index
 from somtum.text import fingerprints
 
 
-def edit(project: Project, id: str, *, origin: Origin = "typed", **changes: Any) -> Memory:
-    """Change any of `title`, `body`, `kind`, `files`, `commands`, `errors`, `tags`, `pinned` and `private`."""
+class EditConflictError(SomtumError):
+    """Someone else has changed these `fields` since the editor was opened. `current` is the memory as it is now."""
+
+    def __init__(self, current: Memory, fields: list[str]) -> None:
+        super().__init__(
+            f"Its {' and '.join(fields)} changed while you were editing. See: somtum show {current.id[:8]}"
+        )
+        self.current, self.fields = current, fields
+
+
+def edit(
+    project: Project,
+    id: str,
+    *,
+    origin: Origin = "typed",
+    started_from: Mapping[str, Any] | None = None,
+    **changes: Any,
+) -> Memory:
+    """Change any of `title`, `body`, `kind`, `files`, `commands`, `errors`, `tags`, `pinned` and `private`.
+
+    An editor passes the values that it first showed as `started_from`. Fields that it left alone then stay as they
+    are now, and one that both sides changed raises `EditConflictError`.
+    """
+    shown = started_from or {}
+    changes = {name: value for name, value in changes.items() if name not in shown or value != shown[name]}
     with transaction.begin():
         old = write.find(project, id)
         if old.deleted_at:
             raise SomtumError(f"{id} is forgotten. First: somtum restore {id}")
         new = cleaned(replace(old, **changes), project.settings)
         changes = {name: getattr(new, name) for name in changes if getattr(new, name) != getattr(old, name)}
+        if both := [name for name in changes if name in shown and shown[name] != getattr(old, name)]:
+            raise EditConflictError(old, both)
         if changes.keys() & {"title", "body"}:
-            changes |= {"origin": origin, "evidence": None}  # The quote was for the old words.
-            changes |= {"imported": False, **trust.UNCHECKED}
+            changes |= {"origin": origin, "imported": False, **trust.UNCHECKED}
+            if not duplicates.covers(new, old):
+                changes["evidence"] = None  # The quote was for the old words, and stays with them in the history.
         if origin == "typed" and changes.get("kind") == "rule":  # To make it a rule is to approve it.
             changes["reviewed_at"] = datetime.now(UTC)
         if changes.keys() & {"title", "body", "files"} and old.project:
@@ -58,29 +85,41 @@ def forget(project: Project, chosen: Sequence[Memory], *, here_only: bool = Fals
 
 
 def restore(project: Project, id: str) -> Memory:
-    """Undo a forget. For a memory that is not forgotten, undo its replacement."""
+    """Undo a forget. Like the next two, it does nothing if there is nothing of its kind to undo."""
+    with transaction.begin():
+        return _undo(project, write.find(project, id), deleted_at=None, forgotten_here=False)
+
+
+def undo_replacement(project: Project, id: str) -> Memory:
+    """It then stands beside what replaced it, and the two are in conflict until the user decides."""
     with transaction.begin():
         old = write.find(project, id)
-        if old.purged:
-            raise SomtumError(f"{id} was purged, so its text is gone. Store it again: somtum remember …")
-        if old.deleted_at:
-            new = write.revised(old, deleted_at=None, forgotten_here=False)
-        elif old.superseded_by:
-            new = write.revised(old, superseded_by=None, also_superseded_by=())
-        elif old.branch:
-            new = write.revised(old, branch=None, commit=None)
-        else:
-            raise SomtumError(f"{id} is neither forgotten nor superseded. See: somtum show {id}")
-        transaction.save(project, [new])
+        later = (memories.get(project.id, each) for each in old.successors)
+        transaction.save(project, [conflicts.marked(each, [old.id]) for each in later if each and not each.purged])
+        return _undo(project, old, superseded_by=None, also_superseded_by=())
+
+
+def free_from_branch(project: Project, id: str) -> Memory:
+    with transaction.begin():
+        return _undo(project, write.find(project, id), branch=None, commit=None)
+
+
+def _undo(project: Project, old: Memory, **changes: Any) -> Memory:
+    if old.purged:
+        raise SomtumError(f"{old.id[:8]} was purged, so its text is gone. Store it again: somtum remember …")
+    if replace(old, **changes) == old:
+        return old
+    transaction.save(project, [new := write.revised(old, **changes)])
     return new
 
 
 def purgeable(project: Project, forgotten_before: float) -> list[Memory]:
-    return [
-        memory
-        for memory in memories.listed(project.id, deleted=True)
-        if not memory.purged and memory.deleted_at and memory.deleted_at.timestamp() <= forgotten_before
-    ]
+    """What a wrong clock dated in the future counts as forgotten a minute ago."""
+    now = time.time()
+    dated = (
+        (each, each.deleted_at.timestamp()) for each in memories.listed(project.id, deleted=True) if each.deleted_at
+    )
+    return [each for each, at in dated if not each.purged and (at if at <= now else now - 60) <= forgotten_before]
 
 
 def purge(project: Project, chosen: Sequence[Memory]) -> None:

@@ -30,7 +30,5 @@ def match(project: str, new: Memory) -> tuple[Match, Memory] | None:
 
 def reworded(project: str, new: Memory) -> Memory | None:
     """A forgotten memory that said this in other words. It reads them all, so it belongs in no transaction."""
-    for each in _by_the_user(memories.listed(project, deleted=True)):
-        if subjects.likeness(each.title, new.title) >= subjects.NEAR and not subjects.disagree(each.title, new.title):
-            return each
-    return None
+    found = _by_the_user(memories.listed(project, deleted=True))
+    return next((each for each in found if subjects.is_near(each.title, new.title)), None)

@@ -1,19 +1,21 @@
-"""Export and import. An import is checked whole before any of it is stored."""
+"""Write an export, and read a file to import. It is checked whole before any of it is stored."""
 
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, get_args
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
+from somtum import projects
 from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, transaction, trust, write
+from somtum.memory import file_refs, trust, write
+from somtum.memory.importing import Row
 from somtum.memory.validation import cleaned
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import file_paths
@@ -22,13 +24,11 @@ from somtum.store import memories
 MAX_BYTES = 256 * 2**20
 _SPACE = re.compile(r"\s*")
 _TIMES = ("created_at", "updated_at", "deleted_at")
-
-
-class Imported(Struct, frozen=True):
-    added: int
-    updated: int
-    unchanged: int
-    skipped_summaries: int
+_FIELDS = {name.replace("_", ""): name for name in (*Memory.__struct_fields__, "session_id", "git_branch")}
+_FIELDS |= {"content": "body", "narrative": "body"}
+"""By the key in lower case, without `_`, `-` or spaces."""
+_DERIVED = {"status", "flags", "uses", "chain", "turn", "score", "linkedfrom", "projectid", "embedding"}
+"""What `--json` adds to a memory, and what the original Somtum does."""
 
 
 def exportable(project: Project, *, include_deleted: bool) -> list[Memory]:
@@ -43,8 +43,8 @@ def exportable(project: Project, *, include_deleted: bool) -> list[Memory]:
 
 
 def _exported(memory: Memory) -> Memory:
-    """Trust is not in an export, since no import may claim it."""
-    return replace(memory, imported=False, **trust.UNCHECKED)
+    """Trust is not in an export, since no import may claim it. A clone means nothing elsewhere."""
+    return replace(memory, clone=None, imported=False, **trust.UNCHECKED)
 
 
 def as_markdown(name: str, exported: Sequence[Memory]) -> str:
@@ -61,11 +61,11 @@ def as_markdown(name: str, exported: Sequence[Memory]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def parse(project: Project, text: str, name: str) -> tuple[list[Memory], int]:
+def parse(project: Project, text: str, name: str, ignore: Collection[str] = ()) -> tuple[list[Row], int]:
     """The memories in a JSON array or JSON Lines, and how many file summaries were passed over."""
-    parsed: list[Memory] = []
+    parsed: list[Row] = []
     summaries = position = 0
-    now, settings = datetime.now(UTC), project.settings
+    now, settings, clone = datetime.now(UTC), project.settings, projects.clone_of(project)
     try:
         for position, row in _rows(text):  # noqa: B007 - the error message needs it
             if not isinstance(row, dict):
@@ -73,7 +73,9 @@ def parse(project: Project, text: str, name: str) -> tuple[list[Memory], int]:
             if row.get("kind") == "file_summary":
                 summaries += 1
             else:
-                parsed.append(_tied(project, cleaned(_memory(project, row, now), settings)))
+                fields = _fields(row, ignore)
+                memory = _tied(project, cleaned(_memory(project, fields, now), settings))
+                parsed.append(Row(replace(memory, clone=clone), frozenset(fields)))
     except json.JSONDecodeError as error:
         line, problem = error.lineno, f"Not valid JSON ({error.msg.removesuffix(' at')}). Mend the file."
     except (SomtumError, ValueError, OverflowError) as error:
@@ -108,9 +110,36 @@ def _rows(text: str) -> Iterator[tuple[int, object]]:
         raise json.JSONDecodeError("Expecting ']' and then the end", text, position)
 
 
+def _fields(row: dict[str, Any], ignore: Collection[str]) -> dict[str, Any]:
+    """The row under our own names. A key that would be lost is an error."""
+    fields: dict[str, Any] = {}
+    for key, value in row.items():
+        if value is None or key in ignore:
+            continue
+        if name := _FIELDS.get(_plain(key)):
+            if fields.get(name) and value and fields[name] != value:
+                both = " and ".join(f'"{each}"' for each in row if _FIELDS.get(_plain(each)) == name)
+                raise SomtumError(f"{both} both give the {name}. Join them, or leave one out with --ignore KEY.")
+            fields[name] = fields.get(name) or value
+        elif _plain(key) not in _DERIVED and value not in ("", [], {}) and not _is_bookkeeping(row, key):
+            known = "title, body, kind, files, tags, commands, errors, pinned, private"
+            flag = f"--ignore {shlex.quote(key[:40])}"
+            raise SomtumError(f'"{key[:40]}" is not a field. Rename it to one of {known}, or add: {flag}')
+    return fields
+
+
+def _plain(key: str) -> str:
+    return re.sub(r"[-_ ]", "", key.lower())
+
+
+def _is_bookkeeping(row: dict[str, Any], key: str) -> bool:
+    """The original Somtum also exports counts and times of its own."""
+    return "project_id" in row and (type(row[key]) in (int, float) or key.endswith(("_at", "_id")))
+
+
 def _memory(project: Project, row: dict[str, Any], now: datetime) -> Memory:
     """Reads our own export, and the original Somtum's: times in milliseconds, `git_branch`, a `workspace` scope."""
-    row = {key: value for key, value in row.items() if value is not None}
+    row = dict(row)
     everywhere = row.get("scope") == "global"
     row |= {name: _time(row[name], name) for name in _TIMES if name in row}
     row |= {name: str(row[name]) for name in ("id", "superseded_by") if type(row.get(name)) is int}
@@ -150,34 +179,3 @@ def _tied(project: Project, memory: Memory) -> Memory:
         return memory
     files = tuple(file_paths.relative(file, project.root) or file for file in memory.files)
     return replace(memory, files=files, file_hashes=memory.file_hashes or file_refs.hashes(project, files))
-
-
-def store(project: Project, parsed: Sequence[Memory], summaries: int, *, dry_run: bool = False) -> Imported:
-    """All or nothing. Of two with one id the later version stays, so an old export undoes nothing."""
-    with transaction.begin():
-        before = {memory.id: memory for memory in memories.listed(project.id, deleted=None)}
-        saving: dict[str, Memory] = {}
-        for memory in parsed:
-            old = saving.get(memory.id) or before.get(memory.id)
-            if (merged := _merged(old, memory) if old else memory) is not old:
-                saving[memory.id] = merged
-        if not dry_run:
-            transaction.save(project, saving.values())
-    added = len(saving.keys() - before.keys())
-    return Imported(added, len(saving) - added, len(parsed) - len(saving), summaries)
-
-
-def _merged(old: Memory, new: Memory) -> Memory:
-    """A row with no times of its own counts as written now. It may reword a memory, but not bring one back."""
-    if old.purged or new.updated_at < old.updated_at:
-        return old
-    if new.origin != "imported" or new.deleted_at:  # A whole memory, from an export.
-        new = replace(new, project=old.project, scope=old.scope)
-        return old if _exported(new) == _exported(old) else new
-    wording = {name: getattr(new, name) for name in ("title", "body", "kind", "files", "commands", "errors", "tags")}
-    wording |= {"superseded_by": new.superseded_by or old.superseded_by}
-    same = all(getattr(old, name) == value for name, value in wording.items())
-    if same:
-        return old
-    revised = write.revised(old, **wording)
-    return revised if trust.says_the_same(old, revised) else trust.distrusted(revised)

@@ -1,5 +1,6 @@
 """Upkeep of memories: record merged branches, and find repeated rules, unused memories and outdated promotions."""
 
+import os
 import shlex
 import time
 
@@ -80,13 +81,11 @@ def findings(project: Project) -> list[Finding]:
     if ids := unused(project):
         message = f"Over {UNUSED_DAYS} days old and never recalled: {len(ids):,}. See them: somtum list --unused"
         found.append(Finding("advice", "unused memories", message, "somtum forget --unused"))
-    for path in promotion.main_files(project):
-        name = path.relative_to(project.root).as_posix()
-        if path.is_file() and (lines := promotion.outdated_lines(project, path.read_text("utf-8", "replace"))):
-            message = f"{name} still says what has been replaced or forgotten: {lines[0][2:80]}"
-            found.append(
-                Finding("advice", "promoted memories", message, f"somtum suggest-claude-md --to {name} --limit 0")
-            )
+    for proposal in promotion.removals(project):
+        name = os.path.relpath(proposal.path, project.root)
+        message = f"{name} still says what has been replaced or forgotten: {proposal.removed[0][2:80]}"
+        fix = f"somtum suggest-claude-md --to {shlex.quote(name)} --limit 0"
+        found.append(Finding("advice", "promoted memories", message, fix))
     return found
 
 

@@ -1,6 +1,7 @@
 """Choose the memories to copy into an agent's instruction file."""
 
 import math
+import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,8 +10,9 @@ from somtum import registry
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.memory import instruction_files, lookup
+from somtum.memory.validation import MAX_TITLE
 from somtum.model import Memory, SomtumError
-from somtum.store import ledger
+from somtum.store import ledger, memories
 from somtum.text import fingerprints
 
 _WEIGHT = {"rule": 6, "decision": 3, "command": 2.5, "learning": 2, "bugfix": 1, "other": 0.5}
@@ -22,7 +24,11 @@ class Proposal(Struct, frozen=True):
     after: str
     added: list[Memory]
     removed: list[str]
-    """Lines of ours whose memory has since been replaced, edited or forgotten."""
+    """Lines of ours whose memory has since been replaced, edited, forgotten or made private."""
+
+    def is_for(self, path: Path) -> bool:
+        """CLAUDE.md is often a link to AGENTS.md."""
+        return self.path.resolve() == path.resolve()
 
 
 def default_file(project: Project) -> Path:
@@ -59,6 +65,17 @@ def propose(project: Project, path: Path, limit: int) -> Proposal:
     )
 
 
+def removals(project: Project) -> list[Proposal]:
+    """For each file that an agent loads, and in which our block has outdated lines."""
+    names = tuple(name for harness in registry.harnesses().values() for name in harness.instructions_files)
+    found: list[Proposal] = []
+    for path in (project.root / name for name in names if (project.root / name).is_file()):
+        before = path.read_bytes().decode(errors="surrogateescape")
+        if not any(each.is_for(path) for each in found) and (lines := outdated_lines(project, before)):
+            found.append(Proposal(path, before, instruction_files.without_lines(before, lines), [], lines))
+    return found
+
+
 def outdated_lines(project: Project, text: str) -> list[str]:
     """Lines in our block that we wrote for a memory which no longer says so. Other people's lines are not ours."""
     block = instruction_files.block_lines(text)
@@ -67,10 +84,22 @@ def outdated_lines(project: Project, text: str) -> list[str]:
     current: set[str] = set()
     past: set[str] = set()
     for each in lookup.listing(project, everything=True):
-        over = each.visibility.status in ("forgotten", "superseded")
+        over = each.visibility.status in ("forgotten", "superseded") or each.memory.private
         (past if over else current).add(instruction_files.line(each.memory))
         past.update(map(instruction_files.line, each.memory.history))
-    return [line for line in block if line in past and line not in current]
+    return [line for line in block if line not in current and (line in past or _was_purged(project, line))]
+
+
+def _was_purged(project: Project, line: str) -> bool:
+    """Only hashes are left to know it by. The title ends at one of the colons, or with the line."""
+    text = line.removeprefix("- ").replace("&lt;!--", "<!--")
+    texts = {text, re.sub(r"(?<!\S)`(@\S+)`(?!\S)", r"\1", text)}  # The backticks may be ours, or the memory's own.
+    ends = ((text, end.start()) for text in texts for end in re.finditer(": |$", text) if end.start() <= MAX_TITLE)
+    return any(
+        each.purged and fingerprints.has_said(each.fingerprints, title)
+        for title in {text[:end] for text, end in ends}
+        for each in memories.with_fingerprints(project.id, fingerprints.of_title(title))
+    )
 
 
 def apply(proposal: Proposal) -> None:

@@ -13,8 +13,6 @@ _CLAUSE = re.compile(r"[.,;:!]\s|\s[-–—]\s|\bbut\b")
 _NEGATION = re.compile(r"(?i)\b(?:never|not|no|\w+n['’]t|dont|cannot|avoid|stop|without|instead of|rather than)\b")
 _PURPOSE = re.compile(r"(?i)\bfor\b")
 _VAGUE_WEIGHT = 0.5
-NEAR = 0.8
-"""From this `likeness` on, two titles differ in a detail."""
 
 
 class _Subject(Struct, frozen=True):
@@ -74,6 +72,11 @@ def disagree(first: str, second: str) -> bool:
     """One rules out what the other asks for."""
     one, other = _subject(first), _subject(second)
     return bool((one.ruled_out ^ other.ruled_out) & one.terms & other.terms)
+
+
+def is_near(first: str, second: str) -> bool:
+    """They differ in a detail or in their wording."""
+    return likeness(first, second) >= 0.8 and not disagree(first, second)
 
 
 def is_reversal(later: str, earlier: str) -> bool:

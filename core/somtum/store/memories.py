@@ -179,8 +179,12 @@ def counts(project: str | None) -> dict[str, int]:
     return dict(rows(sql, project))
 
 
+def superseded(project: str) -> list[Memory]:
+    return _where(f"{_SCOPE} AND superseded", project)
+
+
 def predecessors(project: str, id: str) -> list[Memory]:
-    return [memory for memory in _where(f"{_SCOPE} AND superseded", project) if id in memory.successors]
+    return [memory for memory in superseded(project) if id in memory.successors]
 
 
 def _keyed(project: str, keys: Iterable[str]) -> list[Memory]:
