@@ -139,6 +139,7 @@ def forget(
     chosen = erasing.find(sessions) if sessions else []
     count = len(chosen) or sum(bool(each.length) for each in history.listed(None if all_projects else project.id))
     if chosen and not dry_run:
+        options.confirm(f"Erase {plural(count, 'session')} from history for good?", yes)
         erasing.forget(chosen)
     elif not dry_run:
         where = "all projects" if all_projects else project.name
@@ -194,7 +195,7 @@ def _start(harness: Harness, project: Project, found: handoff.Handoff, arguments
         output.progress(f"Somtum is not set up in {title}, unless as a plugin. Run: somtum init --agent {harness.name}")
     output.progress(fence.printable(f"Handing {session.agent} session {session.id} to {title}: {session.title}"))
     output.progress("Tell it to continue. If its hooks are not trusted yet, approve them, or ask it to call history.")
-    with handoff.pending(project, harness.name, session) as waiting:
+    with handoff.pending(project, harness.name, found) as waiting:
         status = foreground.run([program, *arguments], options.directory(), os.environ)[0]
         if waiting.exists():
             output.progress(f"{title} did not get the note: none of Somtum's hooks ran in it. Try: somtum doctor")

@@ -197,7 +197,8 @@ def rewrite(session: Session, without: Collection[str] = ()) -> None:
 
 def drop(turns: Collection[str]) -> None:
     """Erase these turns from every session that holds them."""
-    keys = set(map(cursor_key, turns))
+    if not (keys := set(map(cursor_key, turns))):
+        return
     with database.writing():
         for number in [number for number, held in history.parts("keys") if not keys.isdisjoint(array("Q", held))]:
             rewrite(history.numbered(number), set(turns))

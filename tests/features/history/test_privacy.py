@@ -53,6 +53,7 @@ def test_forget_erases_a_session_its_forks_copy_and_what_it_says_later(machine, 
     fork = session.fork().user("Only the fork has a walrus")
     assert len(found(WORD)) == 2
     packed = history.part(history.get("claude-code", session.id).number, "content")
+    assert "add -y" in machine.refused("history", "forget", session.id)
     assert machine.json("history", "forget", session.id[:8], "-y") == {"erased": 1}
     session.user(f"More on {WORD}")
     assert found(WORD) == [] and found("walrus") == [fork.id]

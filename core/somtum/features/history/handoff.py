@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from somtum.config import home
 from somtum.features.history import indexing, lookup, note
 from somtum.features.history.continuing import asks_to_continue
-from somtum.features.history.plugin import NOTE, is_on, pending_file
+from somtum.features.history.plugin import NOTE, PENDING_SECONDS, is_on, pending_file
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit import fence, files
@@ -24,7 +25,6 @@ from somtum.store.history import Session
 from somtum.text import words
 
 Allowed = Callable[[Session], bool]
-_PENDING_SECONDS = 3600
 _MAX_CHAIN = 5
 _FEW_TURNS = 20
 
@@ -142,11 +142,14 @@ def recent(project: Project, asker: Event, allowed: Allowed, since: float) -> Se
 
 
 @contextmanager
-def pending(project: Project, agent: str, session: Session) -> Iterator[Path]:
-    """While this lasts, the agent's next new session in this work tree gets the note. The file holds only an id."""
+def pending(project: Project, agent: str, handoff: Handoff) -> Iterator[Path]:
+    """While this lasts, the agent's next new session in this work tree gets the note.
+
+    It waits in a file until then, since a hook has no time to read a huge transcript.
+    """
     path = pending_file(agent, project)
     home.folder(path.parent.name)
-    files.write_atomically(path, session.id)
+    files.write_atomically(path, msgspec.json.encode(handoff))
     try:
         yield path
     finally:
@@ -156,12 +159,12 @@ def pending(project: Project, agent: str, session: Session) -> Iterator[Path]:
 def take_pending(event: Event, project: Project) -> Handoff | None:
     """Once. A session that was open before the user asked is not the one that is meant."""
     path = pending_file(event.agent, project)
-    if not (stamp := files.stamp(path)) or stamp[0] / 1e9 < time.time() - _PENDING_SECONDS:
+    if not (stamp := files.stamp(path)) or stamp[0] / 1e9 < time.time() - PENDING_SECONDS:
         return None
     if (opened := queue.opened_at(event.agent, event.session)) and opened < stamp[0] / 1e9:
         return None
     try:
-        handoff = named(project, path.read_text(encoding="utf-8"))
+        handoff = msgspec.json.decode(path.read_bytes(), type=Handoff)
         path.unlink()
     except FileNotFoundError:  # Another hook has it.
         return None

@@ -16,8 +16,8 @@ from somtum.config import home
 from somtum.features.history.plugin import SWEPT, is_on
 from somtum.hookspecs import Project
 from somtum.kit.jsonl import identity
-from somtum.model import SessionEnd, SomtumError, Transcript
-from somtum.sessions import archive, catalog, erasing, queue
+from somtum.model import SessionEnd, Transcript
+from somtum.sessions import archive, catalog, erasing, queue, withheld
 from somtum.store import database, history
 
 MANY = 20
@@ -83,6 +83,7 @@ def _has_changed(job: Job, stored: history.Session | None) -> bool:
 
 def tidy(project: Project | None) -> list[history.Session]:
     """Erase what is too old, disabled or newly redacted, and return the sessions that are left."""
+    withheld.note_switches()
     erasing.exclude_disabled()
     earliest, filters = cache(archive.earliest), cache(lambda id: archive.filters(projects.settings(id)))
     disabled = {(event.agent, event.session) for event in queue.disabled()}
@@ -106,7 +107,9 @@ def run(jobs: Iterable[Job]) -> Iterator[Job]:
         try:
             if _has_changed(job, history.get(job.transcript.agent, job.transcript.session)):  # Others index too.
                 archive.store(job.project, job.transcript, job.branch)
-        except (OSError, SomtumError) as error:
+        except database.Error:
+            raise
+        except Exception as error:  # noqa: BLE001 - a plugin reads it
             home.log_failure(f"indexing session {job.transcript.session}", error)
         yield job
 

@@ -8,7 +8,8 @@ from somtum.config import home
 from somtum.hookspecs import Project, hookimpl
 from somtum.kit import files
 from somtum.kit.jsonl import identity
-from somtum.model import Addition, Event, PromptSubmit, Request, Section, SessionEnd, SessionStart
+from somtum.kit.wording import plural
+from somtum.model import Addition, Event, Finding, PromptSubmit, Request, Section, SessionEnd, SessionStart
 from somtum.settings import Settings
 from somtum.store import history, seen_events
 from somtum.text import words
@@ -22,6 +23,7 @@ NOTE = Section(
 RECENT = Section(name="recent", order=10, unasked=True)
 SWEPT = "history.swept"
 """A file that is as old as the worker's last look at all transcripts."""
+PENDING_SECONDS = 3600
 _SWEEP_SECONDS = 600
 _RECENT_SECONDS = 7 * 86_400
 
@@ -116,13 +118,26 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
 
 @hookimpl(tryfirst=True)  # It takes seconds, and must not wait behind model calls.
 def somtum_work() -> None:
+    for path in home.path("handoffs").glob("*"):  # `handoff --to` was killed, or is still waiting.
+        if (stamp := files.stamp(path)) and stamp[0] / 1e9 < time.time() - PENDING_SECONDS:
+            path.unlink(missing_ok=True)
     if on_anywhere() or history.oldest_by_project():
         from somtum.features.history import indexing
 
-        indexing.sweep() if on_anywhere() else indexing.tidy(None)
+        if on_anywhere():
+            indexing.sweep()
+        else:
+            indexing.tidy(None)
 
 
 @hookimpl
 def somtum_work_due() -> bool:
     stamp = files.stamp(home.path(SWEPT))
     return on_anywhere() and (not stamp or abs(time.time() - stamp[0] / 1e9) > _SWEEP_SECONDS)
+
+
+@hookimpl
+def somtum_doctor(project: Project) -> list[Finding]:
+    kept = plural(sum(bool(each.length) for each in history.listed(project.id)), "session")
+    state = "on" if project.settings.history.enabled else "off (history.enabled)"
+    return [Finding("ok", "History", f"It is {state}, and holds {kept} of this project.")]
