@@ -209,3 +209,10 @@ def test_backfill_finds_the_sessions_of_a_joined_repository_that_has_no_remote(m
     folder("other").cli("project", "join", machine.project, "-y")
     folder("project").cli("backfill", "-y")
     assert folder("project").titles() == {"Always use pnpm"}
+
+
+def test_an_unused_clone_that_gains_a_known_remote_changes_no_setting(machine, clone):
+    machine.configure("enabled: false")
+    a, b = clone("a", "first/shop"), clone("b")
+    a.cli("config", "set", "enabled", "true")
+    assert b.point_at("first/shop").project.id == a.project.id and a.project.settings.enabled

@@ -18,9 +18,10 @@ _WORDING = tuple(name for name in Revision.__struct_fields__ if name != "at")
 def join(project: str, into: str, *, asked: bool) -> None:
     """The first project's id goes out of use. `asked`: the user did, so their remotes no longer part the clones."""
     with database.writing():
-        strictest.combine(project, into)  # First: after a kill, too strict does no harm.
-        if (asked or project_rows.has_work(project)) and stored_sync.keep_shared_agreements(project, into):
-            pause_sync(into)
+        if asked or is_in_use(project):  # Otherwise it is no more than a fresh clone.
+            strictest.combine(project, into)  # First: after a kill, too strict does no harm.
+            if stored_sync.keep_shared_agreements(project, into):
+                pause_sync(into)
         _move(project, into)
         stored.add_aliases([f"joined:{project}"], into)
         for clone in clones.of(into) if asked else ():
@@ -28,6 +29,11 @@ def join(project: str, into: str, *, asked: bool) -> None:
         for id in (project, into) if asked else ():
             notices.clear(f"project {id}")
         stored.keep_through_restore()
+
+
+def is_in_use(project: str) -> bool:
+    """Whether it has memories, sessions or settings of its own."""
+    return project_rows.has_work(project) or project in config.projects()
 
 
 def pause_sync(project: str) -> None:
@@ -38,7 +44,7 @@ def pause_sync(project: str) -> None:
 def gather() -> None:
     """Take in what was stored under a joined project's id by work that was under way. It needs the worker's lock."""
     for old, project in stored.joined():
-        if project_rows.has_work(old) or old in config.projects():
+        if is_in_use(old):
             with database.writing():
                 _move(old, project)
             with config.editing(old, check=False) as settings:

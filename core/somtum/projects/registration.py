@@ -9,11 +9,10 @@ import shlex
 
 from msgspec.structs import replace
 
-from somtum import config
 from somtum.kit.jsonl import identity
 from somtum.projects import joining, places, splitting, strictest
 from somtum.projects.places import UNKNOWN, Place
-from somtum.store import clones, database, notices, project_rows
+from somtum.store import clones, database, notices
 from somtum.store import projects as stored
 from somtum.store.clones import Clone
 
@@ -144,7 +143,7 @@ def _belongs_in(owner: str, clone: Clone, old_remote: str | None) -> bool:
     if old_remote and any(each.parted_from == old_remote for each in theirs):
         return True  # The remote was renamed, and the clones learn of it one by one.
     related = bool(clone.first_commit) and any(each.first_commit == clone.first_commit for each in theirs)
-    if project_rows.has_work(clone.project) or config.written(clone.project):
+    if joining.is_in_use(clone.project):
         return related and old_remote is None and clone.former_remote is None
     return related or clone.first_commit is None
 

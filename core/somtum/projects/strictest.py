@@ -48,7 +48,7 @@ def _flat(settings: Settings) -> Tree:
 
 def _stricter(source: Settings, target: Settings) -> Tree:
     theirs, ours = _flat(source), _flat(target)
-    wanted: Tree = {key: ours[key] and theirs[key] for key in _SWITCHES if key in ours}
+    wanted: Tree = {key: ours[key] and theirs[key] for key in _SWITCHES}
     wanted |= {key: list(dict.fromkeys(ours[key] + theirs[key])) for key in _HIDING}
     if source.privacy.agents is not None:
         wanted["privacy.agents"] = [agent for agent in source.privacy.agents if target.privacy.allows(agent)]
