@@ -119,6 +119,15 @@ def test_purge_reaches_cached_answers_usage_labels_and_other_projects(machine, p
     assert b"Heron" not in machine.stored_bytes()
 
 
+def test_purge_erases_the_quote_of_another_memory_from_the_same_sentence(machine, project, server):
+    said = f"{RULE}, and the build cache is in /var/cache/shop"
+    server.queue.append(answer(fact(RULE, RULE), fact("The build cache is in /var/cache/shop", said)))
+    Session(machine).user(said).pad().end()
+    editing.forget(project, [each for each in memories.listed(project.id) if each.title == RULE])
+    editing.purge(project, editing.purgeable(project, time.time()))
+    assert len(memories.listed(project.id)) == 1 and b"Heron" not in machine.stored_bytes()
+
+
 def test_after_a_reset_only_new_turns_are_read_unless_the_user_asks_again(machine, project, server):
     ended = Session(machine).user(RULE).ran("deploy heron", "y " * 900).pad().end()
     still_open = Session(machine).user("Heron is the old host").pad()

@@ -11,11 +11,13 @@ from somtum import projects, registry
 from somtum.config import home
 from somtum.hookspecs import Project
 from somtum.memory import conflicts, duplicates, file_refs, privacy, transaction, trust, write
-from somtum.memory.validation import cleaned, tombstone
+from somtum.memory.validation import Worded, cleaned, tombstone
 from somtum.model import Memory, Origin, SomtumError
 from somtum.projects import joining
 from somtum.store import backup, database, ledger, memories, search_index
 from somtum.text import fingerprints
+from somtum.text.phrases import Phrases
+from somtum.text.redaction import MARK
 
 
 class EditConflictError(SomtumError):
@@ -131,7 +133,21 @@ def purge(project: Project, chosen: Sequence[Memory]) -> None:
             if memory.deleted_at and not memory.purged:
                 _relink_predecessors(project, memory)
                 transaction.save(project, [tombstone(write.revised(memory), fingerprints.ever(memory))])
+        _erase_quotes(project, chosen)
     scrub()
+
+
+def _erase_quotes(project: Project, purged: Sequence[Memory]) -> None:
+    """One sentence may have given two memories, and the other's quote then holds the purged words."""
+    phrases = Phrases.of(purged)
+
+    def cleared(worded: Worded) -> Worded:
+        said = worded.evidence
+        return replace(worded, evidence=replace(said, quote=MARK)) if said and phrases.in_text(said.quote) else worded
+
+    for old in memories.listed(project.id, deleted=None) if purged else ():
+        if (new := replace(cleared(old), history=tuple(map(cleared, old.history)))) != old:
+            transaction.save(project, [new])
 
 
 def _relink_predecessors(project: Project, leaving: Memory) -> None:

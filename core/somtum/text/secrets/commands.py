@@ -31,7 +31,7 @@ _USER = r"[\"']?[\w.@\\/-]{0,80}+"
 _IN_PLACE = (
     # A word that the text must hold, and what comes before the secret.
     ("identified ", r"(?i:identified (?:with \w+ )?by )(?=['\"])"),
-    ("pass:", r"(?<=[ =])pass:"),
+    ("pass:", r"(?:-pass(?:in|out|word)?|--[a-z-]*pass)[ =][\"']?pass:"),
     ("htpasswd", r"htpasswd -\w*b\w* (?:-\w+ )*(?:\S*[./]\S* )?\w+ "),
     ("rabbitmqctl", r"rabbitmqctl (?:add_user|change_password) \S+ "),
     ("vault login", r"vault login (?!-)(?=\S{0,40}\d)"),

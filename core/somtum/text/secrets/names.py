@@ -36,7 +36,8 @@ _ABOUT_IT = frozenset(
     count limit budget ttl expiry expires expiration timeout lifetime age at header env var variable regex pattern
     prompt label hint placeholder text title message error err required enabled reset usage method mode provider
     algorithm alg hasher hashers hashing encoder encoding format prefix version rounds strength rate ref arn source
-    stdin command cmd helper store manager input column param scope scopes domain host user username email""".split()
+    sock socket stdin command cmd helper store manager input column param scope scopes domain host user
+    username email""".split()
 )
 _SIGN = (
     r"(?:\\?[\"']\]?|\*\*|`| \([\w -]{1,30}\)(?= *[|:]))?(?:"
