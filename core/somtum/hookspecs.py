@@ -78,8 +78,8 @@ class Harness(Protocol):
     def event(self, payload: Mapping[str, Any]) -> Event | None:
         """Translate a hook's payload. None for one that is known and of no use; raise for any other."""
 
-    def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
-        """Translate a reply that is not empty into the hook's output."""
+    def reply(self, event: Event, reply: Reply) -> Any:
+        """Translate a reply that is not empty into the hook's output. A list is printed as one object on each line."""
 
     def lesson_tools(self, event: ToolResult) -> list[str]:
         """The names that lessons may use for this tool: its own, and the lesson format's for what it does."""
@@ -112,6 +112,9 @@ class Harness(Protocol):
     def transcripts_in(self, file: Path) -> list[Path]:
         """The transcripts in a file that the user has named. Override it if a file can hold several."""
         return [file]
+
+    def wait_for_transcript(self, path: Path) -> None:
+        """In the worker, before it reads an ended session: wait a little if the agent writes after its end hook."""
 
     def describe(self, path: Path) -> Transcript | None:
         """Say whose transcript this is, from its start. None if it is not this agent's."""

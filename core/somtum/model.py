@@ -38,6 +38,9 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     """Folders that the agent itself would take lessons from."""
     lesson_limit: int | None = None
     """The agent's own cap on the number of lessons in a context."""
+    compaction: str | None = None
+    """For an agent whose hooks cannot add text when a context starts: the id of the latest compaction, or empty for
+    none. The first event with each value then also gets the text of a `SessionStart`."""
     deadline: float | None = None
     """When the hook gives up, by `time.monotonic`. Somtum fills it in."""
     trial: bool = False
@@ -47,6 +50,8 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
 class SessionStart(Event, frozen=True, kw_only=True):
     compacted: bool = False
     """The context was just compacted, so whatever was added to it is gone."""
+    silent: bool = False
+    """The agent would lose a reply, so no feature is asked. See `Event.compaction`."""
 
 
 class PromptSubmit(Event, frozen=True, kw_only=True):
@@ -262,6 +267,8 @@ class Undone(Struct, frozen=True):
     keys: tuple[str, ...]
     before_bookmark: bool = False
     """More may have been taken back, which was read before. The transcript is then read again whole."""
+    removed: bool = False
+    """The agent deleted them, so all that this reading lacks was taken back. Only for a reading from the start."""
 
 
 class Usage(Struct, frozen=True, kw_only=True, gc=False):

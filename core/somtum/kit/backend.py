@@ -1,5 +1,6 @@
 """The base for a backend that makes its call through an agent's own command line."""
 
+import json
 import shutil
 import subprocess
 import tempfile
@@ -31,6 +32,12 @@ class Job(Struct, frozen=True):
     environ: Mapping[str, str]
     folder: Path
 
+    @property
+    def instructions(self) -> str:
+        """The call's system text and its schema, for a program that has no option for a schema."""
+        schema = f"\n\nAnswer with nothing but JSON of this schema:\n{json.dumps(self.call.schema)}"
+        return self.call.system + (schema if self.call.schema else "")
+
     def run(self, *arguments: str, stdin: str, variables: Mapping[str, str] = {}) -> Done:
         if any("\n" in argument for argument in arguments):  # On Windows, npm's .cmd would drop all that follows.
             raise SomtumError("An argument has a line break in it. Pass such text in a file or on stdin.")
@@ -39,7 +46,8 @@ class Job(Struct, frozen=True):
 
     def file(self, name: str, text: str) -> str:
         """Write a file for the program to read, and return its path."""
-        (path := self.folder / name).write_text(text, encoding="utf-8")
+        (path := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
         return str(path)
 
 

@@ -39,6 +39,7 @@ class PackageHarness(Harness):
     version: Any = _Delegated("transcript")
     versions: Any = _Delegated("transcript")
     transcripts_in: Any = _Delegated("transcript")
+    wait_for_transcript: Any = _Delegated("transcript")
     describe: Any = _Delegated("transcript")
     companions: Any = _Delegated("transcript")
     subagents: Any = _Delegated("transcript")

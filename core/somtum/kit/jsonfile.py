@@ -1,6 +1,7 @@
 """Edit an agent's JSON settings, and the `hooks` table in them."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,17 @@ from somtum.model import SomtumError
 
 Json = dict[str, Any]
 IsOurs = Callable[[Json], bool]
+_STRING_OR_COMMENT = r"""("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?\*/"""
 
 
-def load(path: Path) -> Json:
-    """The file's object, or an empty one. A file that does not parse is named, and must be left alone."""
+def load(path: Path, *, comments: bool = False) -> Json:
+    """The file's object, or an empty one. A file that does not parse is named, and must be left alone.
+
+    Allow `comments` only in a file that is not written back, since they would be lost.
+    """
     text = files.read_text(path) if path.exists() else ""
+    if comments:
+        text = re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "\n" * found[0].count("\n"), text)
     try:
         document = json.loads(text if text.strip() else "{}")
     except json.JSONDecodeError as error:

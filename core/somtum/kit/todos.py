@@ -23,6 +23,14 @@ def changed(before: Todos, id: str, *, text: str = "", status: str = "") -> Todo
     return {**before, id: (text or old.removesuffix(_STARTED)) + _STARTED * started}
 
 
+def rows(todos: Todos) -> list[tuple[str, str, str]]:
+    """The id, text and status of each."""
+    return [
+        (id, text.removesuffix(_STARTED), "in_progress" if text.endswith(_STARTED) else "pending")
+        for id, text in todos.items()
+    ]
+
+
 def listed(turn: Turn, before: Todos) -> Todos:
     """For the usual tool, whose arguments hold the whole list: objects with a text and a `status`."""
     arguments = jsonl.decode(turn.text.encode(errors="replace"), jsonl.OBJECT) if turn.kind == "call" else None

@@ -52,7 +52,8 @@ class Engine:
         if not self.outdated():
             try:
                 output = dispatch.handle(agent, payload, deadline)
-                return msgspec.json.encode(output) if output else b""
+                objects = output if isinstance(output, list) else [output] if output else []
+                return b"\n".join(map(msgspec.json.encode, objects))
             except NewerSchemaError:
                 if not self._resident:
                     raise

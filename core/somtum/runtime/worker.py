@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -80,6 +81,8 @@ def _drain(tried: set[str]) -> registry.Failures:
 
 def _dispatch(event: SessionEnd) -> registry.Failures:
     try:
+        if event.transcript and not event.compacting and (harness := registry.harnesses().get(event.agent)):
+            getattr(harness, "wait_for_transcript", lambda _: None)(Path(event.transcript))
         project = projects.at(event.directory)
         ledger.rename_session(event)
         if queue.is_disabled(event.agent, event.session):

@@ -115,7 +115,9 @@ def read(project: Project, transcript: Transcript, branch: str | None = None) ->
     if not (version := reader.version(agent, path) if agent in registry.harnesses() else ""):
         return _described(session, before), before
     bookmark = session.bookmark if session.filters == filters(settings) else None
-    reading = reader.Reading(agent, path, bookmark, project=session.project)
+    reading = reader.Reading(
+        agent, path, bookmark, project=session.project, stored=lambda: (line.turn for line in before.lines)
+    )
     todos = _Todos(agent, before.todos, settings)
     new = digest.joined(digest.lines(todos.watch(reading), settings, session.root, branch or session.branch))
     lines = {(line.turn, line.role): line for line in (*before.lines, *new)}

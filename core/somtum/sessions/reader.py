@@ -1,6 +1,6 @@
 """The one reader of transcripts, which leaves out what is withheld. Nothing else calls a harness's `read`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,6 +13,8 @@ from somtum.sessions import catalog, private, withheld
 _MAX_CACHED_CHARS = 8_000_000
 _RECORD_CHARS = 300
 """About what a record takes in memory besides its text."""
+_REMOVED = ""
+"""Among the keys of undone turns, it stands for those that are no longer in the transcript."""
 
 _Records = list[Record | Bookmark]
 _cached: dict[tuple[str, Path, str], tuple[_Records, set[str]]] = {}
@@ -36,7 +38,10 @@ class Reading:
         project: str | None = None,
         blanks: bool = False,
         before_reset: bool = False,
+        stored: Callable[[], Iterable[str]] = tuple,
     ) -> None:
+        """`stored` gives the `turn_key`s that the caller kept earlier, in case the agent has deleted some turns."""
+        self._stored = stored
         self._agent, self._path, self._start, self._turns = agent, path, bookmark, turns
         self._project, self._blanks, self._before_reset = project, blanks, before_reset
         self.bookmark: bytes | None = None
@@ -56,8 +61,11 @@ class Reading:
         records, undone = _with_undone(self._agent, self._path, self._start)
         rules = withheld.Filter(self._project, before_reset=self._before_reset) if self._project else None
         hider, bookmark, grew = private.Hider(), None, False
+        present: set[str] = set()
         for record in hider.hidden(records):
             if isinstance(record, Turn):
+                if _REMOVED in undone:
+                    present.add(withheld.turn_key(record))
                 if (rules and rules.withholds(record)) or record.key in undone:
                     self.dropped.add(withheld.turn_key(record))
                     yield from [_blank(record)] if self._blanks else ()
@@ -71,6 +79,8 @@ class Reading:
                 yield record
         if rules:
             rules.finish()
+        if _REMOVED in undone:
+            self.dropped |= set(self._stored()) - present
         if bookmark and not (grew or hider.knows_text or (rules and rules.in_exchange)):
             yield bookmark
 
@@ -109,7 +119,7 @@ def _with_undone(agent: str, path: Path, bookmark: bytes | None) -> tuple[Iterab
         if isinstance(record, Undone):
             if bookmark and record.before_bookmark:
                 return _with_undone(agent, path, None)
-            undone.update(record.keys)
+            undone.update(record.keys, [_REMOVED] * record.removed)
         size += _RECORD_CHARS + (len(record.text) if isinstance(record, Turn) else 0)
         if size <= _MAX_CACHED_CHARS:
             records.append(record)

@@ -1,7 +1,7 @@
 """Store a session's new turns, redacted, so that they outlive its transcript. The caller holds the worker's lock."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -37,11 +37,15 @@ def waiting(session: Session) -> Iterator[Line]:
         yield replace(line, text=redact(line.text, settings)) if settings.privacy.redact_patterns else line
 
 
+def _keys(session: Session) -> Callable[[], Iterator[str]]:
+    return lambda: (line.turn for line in map(_decode, stored_turns.waiting(session)))
+
+
 def drop_withheld(session: Session) -> None:
     """A session may go on while its lines wait, and the user may take some of them back."""
     path = Path(session.path)
     if session.agent in registry.harnesses() and reader.version(session.agent, path) not in ("", session.version):
-        reading = reader.Reading(session.agent, path, session.bookmark, project=session.project)
+        reading = reader.Reading(session.agent, path, session.bookmark, project=session.project, stored=_keys(session))
         deque(reading, maxlen=0)
         stored_turns.drop(reading.dropped, session)
 
@@ -62,7 +66,9 @@ class NewTurns:
         self._version = reader.version(session.agent, Path(session.path))
         self._changed = again or self._version != session.version
         start = None if again else session.bookmark
-        self._reading = reader.Reading(session.agent, Path(session.path), start, project=project.id, before_reset=again)
+        self._reading = reader.Reading(
+            session.agent, Path(session.path), start, project=project.id, before_reset=again, stored=_keys(session)
+        )
 
     def __iter__(self) -> Iterator[Line]:
         lines = digest.lines(self._reading if self._changed else (), self._project.settings, self._root, self._branch)

@@ -1,6 +1,5 @@
 """The `gptme-cli` backend: `gptme-util llm generate`, which loads no tools and writes no conversation."""
 
-import json
 import re
 import shutil
 from collections.abc import Mapping
@@ -70,11 +69,10 @@ class Runner(CommandBackend):
 
     def run(self, job: Job) -> Completion:
         call, model = job.call, _at_provider(job.model, job.payer.environment[route.MODEL])
-        schema = f"\n\nAnswer with nothing but JSON of this schema:\n{json.dumps(call.schema)}" if call.schema else ""
         arguments = ["llm", "generate", "--output-format=json", f"--system={_SYSTEM}", f"--model={model}"]
         # ChatGPT's backend refuses a request that has a limit.
         arguments += [] if model.startswith("openai-subscription/") else [f"--max-tokens={call.max_output}"]
-        return _completion(job.run(*arguments, stdin=f"{call.system}{schema}\n\n{call.prompt}", variables=_FRUGAL))
+        return _completion(job.run(*arguments, stdin=f"{job.instructions}\n\n{call.prompt}", variables=_FRUGAL))
 
 
 def _completion(done: Done) -> Completion:
