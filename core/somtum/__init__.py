@@ -41,6 +41,7 @@ from somtum.model import Turn as Turn
 from somtum.model import TurnKind as TurnKind
 from somtum.model import Undone as Undone
 from somtum.model import Usage as Usage
+from somtum.model import UserCommand as UserCommand
 from somtum.model import Version as Version
 from somtum.settings import Payer as Payer
 from somtum.settings import Route as Route

@@ -35,8 +35,8 @@ def test_only_global_memories_cross_projects(machine):
     machine.somtum("remember", "Invoices are rounded half even")
     machine.somtum("remember", "Commit messages are written in the imperative", "--global")
     assert [memory["scope"] for memory in machine.json("-C", other, "list")] == ["global"]
-    assert machine.prompt("how are invoices rounded?", cwd=other) == ""
-    assert "imperative" in machine.prompt("how are commit messages written?", cwd=other)
+    assert "Invoices" not in (added := machine.prompt("how are invoices rounded?", cwd=other))
+    assert "imperative" in added
 
 
 @pytest.mark.parametrize("command", [["forget", "--all"], ["reset"]])

@@ -26,7 +26,7 @@ def test_a_decision_through_its_whole_life(machine, server):
         machine.somtum("capture")
 
     def notes(text):
-        return re.findall(r"^- \[\w+, \w+, \w+ ago(?:, )?(.*?)\] (.*)$", text, re.MULTILINE)
+        return re.findall(r"^- \[\w+(?:, \w+, \w+ ago)?(?:, )?(.*?)\] (.*)$", text, re.MULTILINE)
 
     with Stream(machine) as warm:
 

@@ -95,8 +95,8 @@ def test_once_in_a_context_and_again_after_a_compaction(machine):
         assert [FACT in warm.prompt(PROMPT) for _ in range(3)] == [True, False, False]
         warm.hook("SessionStart", source="resume")
         assert warm.prompt(PROMPT) == ""
-        warm.hook("SessionStart", source="compact")
-        assert FACT in warm.prompt(PROMPT)
+        assert FACT in warm.added("SessionStart", source="compact")
+        assert warm.prompt(PROMPT) == ""
     assert machine.git("status", "--porcelain", "--ignored") == ""
 
 

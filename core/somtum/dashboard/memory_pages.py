@@ -5,11 +5,11 @@ from typing import get_args
 from starlette.responses import Response
 
 from somtum.dashboard.request import PAGE, PageRequest
-from somtum.features.recall import explanation
 from somtum.memory import editing, lookup, searching, validation, write
 from somtum.memory.lookup import Listed
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import file_paths
+from somtum.reports import explain as explanation
 from somtum.store import memories as stored
 
 _KINDS = get_args(Kind)

@@ -1,17 +1,30 @@
 """Translate JSON hook payloads into events, and replies into hook output. The tables hold the most common shape."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from somtum.kit import jsonl
 from somtum.kit.fields import string
 from somtum.kit.harness import PackageHarness
 from somtum.kit.transcripts import ToolCall
-from somtum.model import Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, SomtumError, ToolResult
+from somtum.model import (
+    Event,
+    PreRead,
+    PromptSubmit,
+    Reply,
+    SessionEnd,
+    SessionStart,
+    SomtumError,
+    ToolResult,
+    UserCommand,
+)
 
 Payload = Mapping[str, Any]
 Common = dict[str, Any]
 """The fields that every event has."""
+_TAIL_BYTES = 50_000
 
 
 class JsonHooks:
@@ -26,7 +39,7 @@ class JsonHooks:
         "PreCompact": "compacting",
         "SessionEnd": "end",
     }
-    """The method that translates each of the agent's events."""
+    """The method that translates each of the agent's events. Add `failed_tool` if a failure has an event of its own."""
     unused: Collection[str] = ()
     """The agent's other events. Any that is in neither table is an error."""
     fields: Mapping[str, tuple[str, ...]] = {
@@ -40,9 +53,19 @@ class JsonHooks:
         "source": ("source",),
         "prompt": ("prompt",),
         "output": ("tool_response",),
+        "error": ("error",),
+        "said": ("last_assistant_message",),
     }
     """The payload's keys for each value. The first that holds text is taken."""
     compacted_sources: Collection[str] = ("compact",)
+    notices: tuple[str, ...] = ()
+    """How the agent's own messages start, where they arrive as prompts."""
+    reminder_tags: Collection[str] = ()
+    """Tags in which the agent puts text of its own before a prompt, or in place of one."""
+    command_names: Collection[str] = ()
+    """How the user calls Somtum in a prompt, such as `/somtum`."""
+    prose_marker: bytes = b""
+    """If the payload lacks the agent's prose: what a transcript's line holds, if `prose` may find some in it."""
 
     def __init__(self, harness: PackageHarness) -> None:
         self.harness = harness
@@ -72,19 +95,44 @@ class JsonHooks:
         return SessionStart(**common)
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
-        return PromptSubmit(**common, prompt=self.field(payload, "prompt"))
+        text = typed = self.field(payload, "prompt")
+        while (opening := re.match(r"\s*<([\w-]+)[ >]", typed)) and opening[1] in self.reminder_tags:
+            typed = typed.partition(f"</{opening[1]}>")[2]
+        if typed.lstrip().startswith(self.notices) or (text != typed and not typed.strip()):
+            return None
+        name, arguments = [*typed.split(maxsplit=1), "", ""][:2]
+        if name in self.command_names:
+            return UserCommand(**common, arguments=arguments)
+        return PromptSubmit(**common, prompt=typed)
 
     def before_tool(self, payload: Payload, common: Common) -> Event | None:
         call = self.tool(payload)
         if call.action != "read" or not call.paths:
             return None
         replaceable = call.whole and self.may_replace_read(payload, common, call)
-        return PreRead(**common, paths=self.absolute(call.paths, payload), replaceable=replaceable)
+        return PreRead(
+            **common, paths=self.absolute(call.paths, payload), replaceable=replaceable, said=self.said(payload, common)
+        )
 
     def after_tool(self, payload: Payload, common: Common) -> Event | None:
         call = self.tool(payload)
-        common |= {"tool": call.tool, "action": call.action, "command": call.command}
-        return ToolResult(**common, paths=self.absolute(call.paths, payload), **self.result(payload, call))
+        common |= {
+            "tool": call.tool,
+            "action": call.action,
+            "command": call.command,
+            "said": self.said(payload, common),
+        }
+        return ToolResult(**common | self.result(payload, call), paths=self.absolute(call.paths, payload))
+
+    def failed_tool(self, payload: Payload, common: Common) -> Event | None:
+        call = self.tool(payload)
+        common |= {
+            "tool": call.tool,
+            "action": call.action,
+            "command": call.command,
+            "said": self.said(payload, common),
+        }
+        return ToolResult(**common, output=self.field(payload, "error"), failed=True)
 
     def compacting(self, payload: Payload, common: Common) -> Event | None:
         return None if common["subagent"] else SessionEnd(**common, compacting=True)
@@ -102,6 +150,21 @@ class JsonHooks:
     def result(self, payload: Payload, call: ToolCall) -> dict[str, Any]:
         """The other fields of a `ToolResult`."""
         return {"output": self.field(payload, "output")}
+
+    def said(self, payload: Payload, common: Common) -> str:
+        """The agent's latest prose. A subagent's hooks may name its parent's transcript, so that is not read."""
+        if (
+            (given := self.field(payload, "said"))
+            or common["subagent"]
+            or not (self.prose_marker and common["transcript"])
+        ):
+            return given
+        records = jsonl.last_objects(common["transcript"], self.prose_marker, _TAIL_BYTES)
+        return next(filter(None, map(self.prose, records)), "")
+
+    def prose(self, record: Payload) -> str:
+        """What the agent says in one line of its transcript."""
+        return ""
 
     def absolute(self, paths: tuple[str, ...], payload: Payload) -> tuple[str, ...]:
         base = self.field(payload, "tool_directory") or self.common(payload)["directory"]
@@ -121,6 +184,8 @@ class JsonHooks:
     def _name(self, event: Event) -> str:
         if isinstance(event, SessionStart):
             method = "subagent_start" if event.subagent and not event.compacted else "start"
+        elif isinstance(event, ToolResult):
+            method = "failed_tool" if event.failed and "failed_tool" in self.events.values() else "after_tool"
         else:
-            method = {PromptSubmit: "prompt", PreRead: "before_tool", ToolResult: "after_tool"}[type(event)]
+            method = "before_tool" if isinstance(event, PreRead) else "prompt"
         return next(name for name, each in self.events.items() if each == method)

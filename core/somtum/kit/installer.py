@@ -1,5 +1,6 @@
 """`init`, `uninstall` and `doctor` for an agent with a JSON table of hooks and an MCP server."""
 
+import contextlib
 import os
 import shlex
 import shutil
@@ -18,6 +19,7 @@ from somtum.model import Finding, Setup
 
 SERVER = "somtum"
 TOOL_FIELDS = ("tool_name", "tool_use_id", "tool_input")
+OWN_FILE = "Written by somtum init. Remove this line to keep your changes."
 _WHOLE_FILE = "file"
 
 
@@ -74,6 +76,10 @@ class HookInstaller:
         """The hooks' file with any other change that Somtum needs. Without `wanted`, with that undone."""
         return settings
 
+    def own_files(self) -> dict[Path, str]:
+        """Whole files to install, such as a slash command. Each must hold `OWN_FILE`: one without it is the user's."""
+        return {}
+
     def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
         """What else to tell the user after a change."""
         return []
@@ -88,7 +94,7 @@ class HookInstaller:
         return bool(self.installed_hooks()) or self._is_our_server(self._installed_server())
 
     def install(self, setup: Setup) -> list[str]:
-        if not (changed := self._save(setup, self._planned(setup, wanted=True))):
+        if not (changed := self._save(setup, self._planned(setup, wanted=True)) + self._save_own(wanted=True)):
             return []
         said = [f"Changed {' and '.join(map(str, changed))}.", *self.notes(setup, changed)]
         server = self._installed_server()
@@ -100,7 +106,7 @@ class HookInstaller:
         return said
 
     def uninstall(self, setup: Setup) -> list[str]:
-        changed = self._save(setup, self._planned(setup, wanted=False))
+        changed = self._save(setup, self._planned(setup, wanted=False)) + self._save_own(wanted=False)
         self._receipt(setup).unlink(missing_ok=True)
         return [f"Removed Somtum from {' and '.join(map(str, changed))}."] if changed else []
 
@@ -181,6 +187,22 @@ class HookInstaller:
         entries = self.entries(hooks, self.command(setup.command, self.variables(setup)), SERVER if resident else None)
         settings = jsonfile.with_hooks(hooks_file, documents[hooks_file], entries, self.is_our_hook)
         return documents | {hooks_file: self.adjusted(settings, setup, wanted=wanted)}
+
+    def _save_own(self, *, wanted: bool) -> list[Path]:
+        changed = []
+        for path, text in self.own_files().items():
+            present = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
+            if present == (text if wanted else None) or (os.path.lexists(path) and OWN_FILE not in (present or "")):
+                continue
+            if wanted:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                files.write_atomically(path, text)
+            else:
+                path.unlink()
+                with contextlib.suppress(OSError):  # It holds the user's files too.
+                    path.parent.rmdir()
+            changed.append(path)
+        return changed
 
     def _receipt(self, setup: Setup) -> Path:
         """Names the files and tables that Somtum created. They go again once they are empty, and the user's stay."""

@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+import stat
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import msgspec
@@ -44,6 +46,19 @@ def decode(line: bytes, decoder: "msgspec.json.Decoder[T]") -> T | None:
 
 def records(stream: IO[bytes], decoder: "msgspec.json.Decoder[T]") -> Iterator[T]:
     return (record for line in lines(stream) if (record := decode(line, decoder)) is not None)
+
+
+def last_objects(path: str, marker: bytes, tail_bytes: int) -> Iterator[dict[str, Any]]:
+    """The lines near a file's end that hold the marker, last first. None if it is no file that can be read."""
+    try:
+        if not stat.S_ISREG((status := Path(path).stat()).st_mode):
+            return
+        with Path(path).open("rb") as file:
+            file.seek(max(status.st_size - tail_bytes, 0))
+            tail = file.read(tail_bytes)
+    except (OSError, ValueError):
+        return
+    yield from filter(None, (decode(line, OBJECT) for line in reversed(tail.split(b"\n")) if marker in line))
 
 
 def identity(*parts: object) -> str:

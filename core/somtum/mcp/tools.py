@@ -13,7 +13,7 @@ from somtum.kit import off_switch
 from somtum.mcp import schemas
 from somtum.memory import editing, linked, render, trust, validation, write
 from somtum.memory.visibility import View
-from somtum.model import Event, Memory, SomtumError
+from somtum.model import Addition, Event, Memory, SomtumError
 from somtum.projects import file_paths
 from somtum.runtime import injection
 from somtum.sessions import queue
@@ -48,8 +48,8 @@ def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
     )
 
 
-def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tuple[str, list[str]]:
-    """The text, and the ids of the memories that it gives in full."""
+def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tuple[str, list[Addition]]:
+    """The text, and what goes before it and is remembered as given."""
     view = View(project)
     match request:
         case schemas.Recall():
@@ -58,11 +58,13 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
             results = searching.search(
                 project, request.query, k=request.k, harness=registry.harnesses().get(caller.agent), agent=caller.agent
             )
-            lines = [render.heading(match.memory, match.visibility, view) for match in results.matches]
-            return "\n".join([*(lines or ["No memory matches."]), *results.notes]), []
+            titles = [
+                _given(match.memory, render.heading(match.memory, match.visibility, view), whole=False)
+                for match in results.matches
+            ]
+            return "\n".join([*([] if titles else ["No memory matches."]), *results.notes]), titles
         case schemas.Get():
-            found = dict(_in_full(id, view, caller) for id in request.ids)
-            return "\n".join(found.values()), list(found)
+            return "", list(dict.fromkeys(_in_full(id, view, caller) for id in request.ids))
         case schemas.Remember():
             return _remember(request, project, caller, view), []
         case schemas.Update():
@@ -79,7 +81,8 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
         case schemas.History():
             from somtum.features.history import tool
 
-            return tool.answer(project, caller, request.query.strip(), request.session.strip(), request.turn)
+            text, keys = tool.answer(project, caller, request.query.strip(), request.session.strip(), request.turn)
+            return text, [Addition(section=injection.TOOL, key=key, text="") for key in keys]
         case schemas.Stats():
             from somtum.reports import stats, stats_text
 
@@ -102,12 +105,24 @@ def _agents_to_change(project: Project, id: str, command: str) -> Memory:
     return memory
 
 
-def _in_full(id: str, view: View, caller: Event) -> tuple[str, str]:
-    """The memory's whole id, and its text."""
+def _in_full(id: str, view: View, caller: Event) -> Addition:
     other = linked.find(view.project, id, caller.agent)
     memory, visibility = other or (own := _active(view.project, id), view.visibility(own))
     files = f" (files: {', '.join(memory.files)})" if memory.files else ""
-    return memory.id, render.note(memory, visibility, view) + files
+    return _given(memory, render.note(memory, visibility, view) + files, whole=True)
+
+
+def _given(memory: Memory, text: str, *, whole: bool) -> Addition:
+    """A title in a list of results is no use of its memory."""
+    return Addition(
+        section=injection.TOOL if whole else msgspec.structs.replace(injection.TOOL, unasked=True),
+        key=memory.id,
+        text=text,
+        whole=whole,
+        revision=render.revision(memory),
+        instruction=trust.is_instruction(memory),
+        reason="the agent asked for it",
+    )
 
 
 def _files(project: Project, paths: list[str]) -> tuple[str, ...]:

@@ -1,9 +1,15 @@
-"""Cues: the commands and errors that bring a memory up. How they match, and which are worth keeping."""
+"""Cues: the files, commands and errors that bring a memory up. How they match, and which are worth keeping."""
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from somtum.model import Turn
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?(.*?\n)(?s:.*?)(?:^\s*\1\b|\Z)", re.MULTILINE)
@@ -81,3 +87,27 @@ def checked(
         tuple(cue for cue in commands if is_specific_command(cue) and was_run(cue)),
         tuple(cue for cue in errors if is_specific_error(cue) and any(plain(cue) in text for text in shown)),
     )
+
+
+def is_glob(name: str) -> bool:
+    """Brackets do not make one: they are in the names of real files, such as `[id].tsx`."""
+    return "*" in name or "?" in name
+
+
+def fixed_part(name: str) -> str:
+    """A file or folder itself, or the folder in which a glob starts."""
+    return "/".join(takewhile(lambda part: not is_glob(part), name.split("/")))
+
+
+def covers(cue: str, path: str) -> bool:
+    """Whether a file, folder or glob takes this path in. A glob with no slash holds in every folder."""
+    if not is_glob(cue):
+        return f"{path}/".startswith(f"{cue}/")
+    return _glob(cue).match_file(path)
+
+
+@lru_cache(maxsize=256)
+def _glob(cue: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines([re.sub(r"^[!#]|\\", r"\\\g<0>", cue)])

@@ -1,8 +1,10 @@
 """Somtum's own block in an agent's instruction file. The file itself is the record of what was promoted."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from somtum.kit import files
 from somtum.model import Memory, Revision, SomtumError
@@ -10,6 +12,10 @@ from somtum.model import Memory, Revision, SomtumError
 BEGIN = "<!-- somtum:begin -->"
 END = "<!-- somtum:end -->"
 _IMPORT = re.compile(r"^@(\S+\.md)\s*$", re.MULTILINE)
+_ITEM = re.compile(r"\n[ \t]*(?:\r?\n|[-*+#|>]|\d+\.)")
+_NEGATIONS = frozenset({"not", "no", "never", "dont", "doesnt", "cannot", "cant", "avoid", "without"})
+_FILLERS = frozenset({"a", "an", "the", "we", "you", "always", "please", "do", "is", "are", "be", "must", "should"})
+_MAX_CHARS = 100_000
 
 
 def line(memory: Memory | Revision) -> str:
@@ -20,17 +26,56 @@ def line(memory: Memory | Revision) -> str:
 
 def promoted_lines(root: Path, names: tuple[str, ...]) -> set[str]:
     """The lines in our block in these files, and in the files that they import."""
-    lines: set[str] = set()
+    return {line for text in _texts(root, names) for line in block_lines(text)}
+
+
+def _texts(root: Path, names: tuple[str, ...]) -> Iterator[str]:
     for name in names:
-        block, imports = _read(root / name, files.stamp(root / name))
-        lines.update(block, *(_read(root / other, files.stamp(root / other))[0] for other in imports))
-    return lines
+        text, imports = _read(root / name, files.stamp(root / name))
+        yield text
+        yield from (_read(root / other, files.stamp(root / other))[0] for other in imports)
 
 
 @lru_cache(maxsize=32)
-def _read(path: Path, stamp: files.Stamp) -> tuple[list[str], list[str]]:
+def _read(path: Path, stamp: files.Stamp) -> tuple[str, list[str]]:
     text = path.read_text(encoding="utf-8", errors="replace") if stamp and path.is_file() else ""
-    return block_lines(text), _IMPORT.findall(text)
+    return text, _IMPORT.findall(text)
+
+
+class Sentence(NamedTuple):
+    words: list[str]
+    """Those that carry meaning, with "not" for every negation."""
+    distinct: frozenset[str]
+
+
+def sentences(root: Path, names: tuple[str, ...]) -> list[Sentence]:
+    """Each paragraph and list item of these files, and each of its sentences."""
+    return [sentence for text in _texts(root, names) for sentence in _sentences(text)]
+
+
+@lru_cache(maxsize=32)
+def _sentences(text: str) -> list[Sentence]:
+    parts = _ITEM.split(text[:_MAX_CHARS])
+    return list(map(_sentence, dict.fromkeys(parts + [each for part in parts for each in re.split(r"[.;!]\s", part)])))
+
+
+def _sentence(text: str) -> Sentence:
+    found = ("not" if word in _NEGATIONS else word for word in re.findall(r"\w+", re.sub("['’]", "", text.casefold())))
+    kept = [word.removesuffix("s") for word in found if word == "not" or word not in _FILLERS]
+    return Sentence(kept, frozenset(kept))
+
+
+def says(found: list[Sentence], title: str) -> bool:
+    """Whether one has the title's words in their order, the same negations, and not much else."""
+    if not found:
+        return False
+    words, distinct = _sentence(title)
+
+    def in_order(sentence: Sentence) -> bool:
+        rest = iter(sentence.words)
+        return all(word in rest for word in words) and sentence.words.count("not") == words.count("not")
+
+    return any(distinct <= each.distinct and len(each.words) <= 3 * len(words) and in_order(each) for each in found)
 
 
 def block_lines(text: str) -> list[str]:

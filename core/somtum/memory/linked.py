@@ -74,3 +74,8 @@ def find(reader: Project, prefix: str, agent: str | None) -> tuple[Memory, Visib
     if len({memory.id for memory, _ in found}) > 1:
         raise SomtumError(f'Several memories start with "{prefix}". Give more of the id.')
     return next(iter(found), None)
+
+
+def anywhere(reader: Project, id: str, agent: str | None) -> Memory | None:
+    """The reader's own memory with this whole id, or else a linked one."""
+    return memories.get(reader.id, id) or (find(reader, id, agent) or [None])[0]

@@ -79,8 +79,8 @@ def _in_project(
         return Results([], method.notes)
     from somtum.search.ranking import Ranker
 
-    ranker, by_index = Ranker(project, method, view.is_findable), (strategy or retrieval.strategy) == "index"
-    found = _ranked(ranker, query.strip(), max(k, _SHORTLIST))
+    ranker, by_index = Ranker(project, method, view.is_searchable), (strategy or retrieval.strategy) == "index"
+    found = _ranked(ranker, ranker.corrected(query.strip()), max(k, _SHORTLIST))
     notes = ranker.method.notes
     if (
         (model := ranker.method.model)

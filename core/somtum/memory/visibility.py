@@ -84,9 +84,22 @@ class View:
             return Visibility("promoted", "the agent has it from its instructions file", flags)
         return Visibility(flags=flags)
 
+    def is_in_instructions(self, memory: Memory) -> bool:
+        """Whether the agent's instruction files seem to say the same. It is a guess, so only the brief goes by it."""
+        return instruction_files.says(self._instructions, memory.title)
+
+    @cached_property
+    def _instructions(self) -> list[instruction_files.Sentence]:
+        return instruction_files.sentences(self.project.root, self._harness.instructions_files if self._harness else ())
+
     def is_findable(self, memory: Memory) -> bool:
         """Skips its files, which may take git to check and cannot make it unfindable."""
         return self.visibility(replace(memory, files=())).findable
+
+    def is_searchable(self, memory: Memory) -> bool:
+        """Whoever asks is also shown other branches' memories, with that reason, unless they are replaced there."""
+        here = memory if memory.successors else replace(memory, branch=None)
+        return self.is_findable(here)
 
     def short_id(self, id: str) -> str:
         return memories.short_id(self.project.id, id)

@@ -11,7 +11,17 @@ from msgspec.structs import replace
 from somtum import projects
 from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import confirming, conflicts, duplicates, file_refs, forgotten, subjects, transaction, trust
+from somtum.memory import (
+    branches,
+    confirming,
+    conflicts,
+    duplicates,
+    file_refs,
+    forgotten,
+    subjects,
+    transaction,
+    trust,
+)
 from somtum.memory.validation import cleaned
 from somtum.memory.visibility import View
 from somtum.model import WORDING, Evidence, Kind, Memory, Origin, SomtumError
@@ -178,7 +188,8 @@ def _draft(project: Project, statement: Statement) -> Memory:
     now = datetime.now(UTC)
     kind = "decision" if statement.kind == "rule" and not statement.by_user else statement.kind
     branch = commit = None
-    on_a_branch = statement.branch and not statement.everywhere and kind != "rule"
+    holds_everywhere = statement.everywhere or branches.holds_everywhere(kind, statement.title, statement.files)
+    on_a_branch = statement.branch and not holds_everywhere
     if on_a_branch and (state := repository.state(project.root, patient=True)):
         branch, commit = state.scope(statement.branch or "")
     draft = Memory(

@@ -1,26 +1,44 @@
 """Pass an agent's event to the features, and their answers back to the agent."""
 
+import math
 import os
+import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from somtum import registry
 from somtum.config import home
-from somtum.hookspecs import Harness
-from somtum.kit import off_switch
+from somtum.hookspecs import Harness, Project
+from somtum.kit import fence, off_switch
 from somtum.llm import session_routes
-from somtum.model import Addition, Event, PreRead, PromptSubmit, Reply, SessionEnd, SessionStart, ToolResult
+from somtum.model import (
+    Addition,
+    Event,
+    Notice,
+    PreRead,
+    PromptSubmit,
+    Reply,
+    SessionEnd,
+    SessionStart,
+    ToolResult,
+    UserCommand,
+)
 from somtum.sessions import queue
+
+if TYPE_CHECKING:
+    from somtum.runtime.injection import Block
 
 LOCK_WAIT = 0.7
 """Seconds that a hook waits for the database."""
+_FIRST_PROMPT = "first prompt"
 
 _HOOKS: dict[type[Event], str] = {
     SessionStart: "somtum_session_start",
     PromptSubmit: "somtum_prompt_submit",
     PreRead: "somtum_pre_read",
+    UserCommand: "somtum_user_command",
     ToolResult: "somtum_tool_result",
 }
 
@@ -66,22 +84,40 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     database.connect(wait=LOCK_WAIT, before_upgrade=queue.wake_worker)
     project = projects.at(event.directory)
     ledger.rename_session(event)
-    if isinstance(event, SessionStart) and event.compacted:
-        ledger.end_context(event)
     if isinstance(event, SessionStart | PromptSubmit) or not project.settings.enabled:
         withheld.note_switch(project.id)
-    if not project.settings.enabled:
+    blocks, lines = respond(harness, event, project, deadline)
+    if not (settings := project.settings).enabled:
         return Reply()
     if isinstance(event, SessionStart) and not event.subagent and _work_is_due():
         queue.wake_worker()
+    lines += [f"Somtum: {text}" for text in notices.take_new()] if isinstance(event, PromptSubmit) else []
+    serves_lessons = bool(event.lesson_dirs) and settings.lessons.enabled and settings.injection.enabled
+    return replace(injection.reply(blocks), notice="\n".join(lines), serves_lessons=serves_lessons)
+
+
+def respond(harness: Harness, event: Event, project: Project, deadline: float) -> "tuple[list[Block], list[str]]":
+    """Ask the features, and record what is added. Returns that, and the lines for the user. `explain` calls it too."""
+    from somtum.runtime import injection, telling
+    from somtum.search import passages
+    from somtum.store import ledger, seen_events
+
+    if isinstance(event, SessionStart) and event.compacted:
+        ledger.end_context(event)
+        seen_events.forget(event, _FIRST_PROMPT)
+    if not project.settings.enabled:
+        return [], []
+    event = replace(event, deadline=deadline if deadline < math.inf else None)
+    if isinstance(event, PromptSubmit) and not seen_events.earlier(event, _FIRST_PROMPT):
+        event = replace(event, first=bool(passages.sentences(event.prompt)))
     answers = registry.call(_HOOKS[type(event)], event=event, project=project)
     offers = [answer for answer in answers if isinstance(answer, Addition)]
-    untold = notices.take_new() if isinstance(event, PromptSubmit) else []
-    reply = injection.inject(event, project, offers, harness.max_reply_bytes, deadline)
-    notice = "\n".join(f"Somtum: {text}" for text in untold)
-    settings = project.settings
-    serves_lessons = bool(event.lesson_dirs) and settings.lessons.enabled and settings.injection.enabled
-    return replace(reply, notice=notice, serves_lessons=serves_lessons)
+    blocks = injection.add(event, project, offers, harness.max_reply_bytes, deadline)
+    if isinstance(event, PromptSubmit) and event.first and time.monotonic() < deadline:
+        seen_events.first(event, _FIRST_PROMPT)
+    lines = [answer.text for answer in answers if isinstance(answer, Notice)] + telling.lines(blocks)
+    wanted = project.settings.injection.notify or isinstance(event, UserCommand)
+    return blocks, list(map(fence.printable, lines)) if wanted else []
 
 
 def _work_is_due() -> bool:

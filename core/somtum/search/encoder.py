@@ -63,6 +63,10 @@ class Encoder:
         """In tokens, without the marks for the start and the end."""
         return max(len(self._numbers(text)) - 2, 1)
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be one token."""
+        return self.length(word) == 1
+
     def _numbers(self, text: str) -> list[int]:
         return self._tokenizer.encode(text[:_MAX_CHARS].encode(errors="replace").decode()).ids
 

@@ -33,7 +33,7 @@ def of(prompt: str, rarity: Callable[[list[words.Term]], float]) -> list[str]:
     found = sentences(prompt)
     if not found or len(prompt) <= _SHORT:
         return [prompt] if found else []
-    whole = prompt if len(prompt) <= _PARAGRAPH else _trouble(prompt[:_SEARCHED])
+    whole = prompt if len(prompt) <= _PARAGRAPH else trouble(prompt)
     richest = max((each[:_SENTENCE] for each in found), key=lambda each: rarity(words.query(each)))
     parts = [found[0][:_SENTENCE], found[-1][-_SENTENCE:], richest]
     if whole == prompt:  # A scrap of a word or two would match too easily, and the whole already has it.
@@ -41,9 +41,9 @@ def of(prompt: str, rarity: Callable[[list[words.Term]], float]) -> list[str]:
     return [each for each in dict.fromkeys([whole, *parts]) if words.says_something(each)]
 
 
-def _trouble(paste: str) -> str:
+def trouble(paste: str) -> str:
     """The first line that tells of a failure."""
-    lower = paste.encode("ascii", "replace").lower()  # Unlike `str.lower`, this keeps every position.
+    lower = paste[:_SEARCHED].encode("ascii", "replace").lower()  # Unlike `str.lower`, this keeps every position.
     at = next((at for word in _TROUBLE if (at := lower.find(word.encode())) >= 0), None)
     if at is None:
         return ""

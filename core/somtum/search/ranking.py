@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from somtum.config import home
 from somtum.hookspecs import Project
 from somtum.model import Memory, SomtumError
-from somtum.search import index, strategies
+from somtum.search import index, loading, strategies, typos
 from somtum.search.index import Floats, Mask, Rows, WordScores
 from somtum.search.strategies import Basis, Method
 from somtum.store import memories, search_index
@@ -50,7 +50,11 @@ class Shortlist(Struct, frozen=True):
 class Ranker:
     """Make one for each event or command."""
 
-    def __init__(self, project: Project, method: Method, is_findable: Callable[[Memory], bool]) -> None:
+    def __init__(
+        self, project: Project, method: Method, is_findable: Callable[[Memory], bool], deadline: float | None = None
+    ) -> None:
+        """If the model is not loaded well before the monotonic `deadline`, it ranks by words."""
+        self._deadline = deadline
         self.project, self.method, self._is_findable = project, method, is_findable
         self.index = index.current(project.id, method.model.id if method.model else None)
         self.among: Mask = self.index.live.copy()
@@ -63,10 +67,8 @@ class Ranker:
         """The model is loaded only when there are vectors to compare with."""
         if not self.method.model or not self.index.embedded.any():
             return None
-        from somtum.search import encoder
-
         try:
-            return encoder.load(self.method.model)
+            return loading.in_time(self.method.model, self._deadline)
         except SomtumError as error:
             home.log_failure("in recall", error)
             fix = strategies.fix_for(self.project.settings.retrieval.embeddings.model)
@@ -75,6 +77,10 @@ class Ranker:
 
     def encode(self, text: str) -> "Encoded | None":
         return self.encoder.encode(text) if self.encoder and self.encoder.reads(text) else None
+
+    def corrected(self, text: str) -> str:
+        """Without typos."""
+        return typos.corrected(text, self.index, lambda word: bool(self.encoder and self.encoder.knows(word)))
 
     def by_words(self, text: str, k: int) -> Shortlist:
         terms = words.query(text)

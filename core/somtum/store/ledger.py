@@ -6,10 +6,12 @@ Rows written for one event share their `at`.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from somtum.model import Event
 from somtum.store.database import execute, execute_many, rows, writing
@@ -31,6 +33,11 @@ class Item(Struct, frozen=True, gc=False):
     dropped: bool
     call: str
     at: float
+    revision: str = ""
+    whole: bool = True
+    used: bool = True
+    """False for what came unasked, until something calls for it."""
+    reason: str = ""
 
 
 class Entry(Struct, frozen=True):
@@ -67,10 +74,29 @@ def note(event: Event, project: str, source: str, kind: EntryKind, size: str | i
 
 def write_items(project: str, event: Event, items: Iterable[Item]) -> None:
     context = (project, event.agent, event.session, event.subagent)
+    columns = ("project", "agent", "session", "subagent", *Item.__struct_fields__)
     execute_many(
-        "INSERT INTO item VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
-        ((i.at, *context, i.call, i.section, i.key, i.label, i.size, i.dropped) for i in items),
+        f"INSERT INTO item (live, {', '.join(columns)}) VALUES (1{', ?' * len(columns)})",
+        ((*context, *astuple(item)) for item in items),
     )
+
+
+def mark_used(event: Event, keys: Iterable[str]) -> None:
+    sql = f"UPDATE item SET used = 1 WHERE {_CONTEXT} AND key = ? AND NOT dropped"
+    execute_many(sql, ((event.session, event.agent, event.subagent, key) for key in keys))
+
+
+@contextmanager
+def trial() -> Iterator[None]:
+    """Inside, this thread has an empty ledger of its own, which is then thrown away: temporary tables hide the real."""
+    tables = rows("SELECT name, sql FROM main.sqlite_master WHERE name IN ('item', 'entry', 'sighting')")
+    try:
+        for _, sql in tables:
+            execute(sql.replace("CREATE TABLE", "CREATE TEMP TABLE", 1))
+        yield
+    finally:
+        for name, _ in tables:
+            execute(f"DROP TABLE IF EXISTS temp.{name}")
 
 
 def _items(condition: str, *parameters: object) -> list[Item]:
@@ -131,8 +157,9 @@ def item_counts(project: str | None, since: float = 0) -> dict[tuple[str, bool],
 
 
 def uses(project: str | None, since: float = 0) -> dict[str, int]:
-    """How often each key was added."""
-    return dict(rows(f"SELECT key, count(*) FROM item WHERE {_PERIOD} AND NOT dropped GROUP BY key", project, since))
+    """How often each key was added because something called for it."""
+    sql = f"SELECT key, count(*) FROM item WHERE {_PERIOD} AND used AND NOT dropped GROUP BY key"
+    return dict(rows(sql, project, since))
 
 
 def erase_items(project: str) -> None:

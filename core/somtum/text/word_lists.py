@@ -59,3 +59,4 @@ TOOLS = {
     "payment": "stripe paypal",
 }
 """What each tool is for. A memory that names a tool is found by those words too."""
+TOOL_NAMES = frozenset(" ".join(TOOLS.values()).split())

@@ -5,7 +5,7 @@ from typing import Any
 
 from somtum import Event
 from somtum.kit import jsonl
-from somtum.kit.fields import mapping, string
+from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
 from somtum_claude_code import tools
@@ -15,8 +15,13 @@ _NOT_PLAIN_OUTPUT = ("persistedOutputPath", "isImage", "interrupted", "backgroun
 
 
 class Hooks(JsonHooks):
+    events = {**JsonHooks.events, "PostToolUseFailure": "failed_tool"}
+    notices = ("<task-notification>", "[SYSTEM NOTIFICATION", "<cross-session-message")
+    reminder_tags = ("system-reminder",)
+    command_names = ("/somtum", "/somtum:somtum")  # The second is the plugin's.
+    prose_marker = b'"assistant"'
     unused = (
-        *("Stop", "StopFailure", "SubagentStop", "PostCompact", "PostToolUseFailure", "PostToolBatch"),
+        *("Stop", "StopFailure", "SubagentStop", "PostCompact", "PostToolBatch"),
         *("Notification", "PermissionRequest"),
     )
 
@@ -33,9 +38,8 @@ class Hooks(JsonHooks):
         started_in, now_in = os.environ.get("CLAUDE_PROJECT_DIR"), self.field(payload, "directory")
         return super().common(payload) | ({"directory": started_in, "now_in": now_in} if started_in else {})
 
-    def prompt(self, payload: Payload, common: Common) -> Event | None:
-        notification = self.field(payload, "prompt").startswith("<task-notification>")
-        return None if notification else super().prompt(payload, common)
+    def prose(self, record: Payload) -> str:
+        return text(mapping(record, "message").get("content")) if record.get("type") == "assistant" else ""
 
     def before_tool(self, payload: Payload, common: Common) -> Event | None:
         return super().before_tool(payload, common) if payload.get("tool_name") == "Read" else None

@@ -7,9 +7,19 @@ from pathlib import Path
 from somtum import Finding, Setup, SomtumError
 from somtum.kit import jsonfile
 from somtum.kit.fields import mapping
-from somtum.kit.installer import SERVER, TOOL_FIELDS, Hook, HookInstaller
+from somtum.kit.installer import OWN_FILE, SERVER, TOOL_FIELDS, Hook, HookInstaller
 from somtum.kit.jsonfile import Json
 from somtum_claude_code import paths, statusline, tools
+
+COMMAND = f"""---
+# {OWN_FILE}
+description: Show why memories were added, or pin or forget one
+argument-hint: why | pin ID | unpin ID | forget ID | restore ID
+disable-model-invocation: true
+---
+Somtum answers this command itself, to the user. Use no tool, and reply only "OK".
+"""
+"""It makes `/somtum` a known command. The prompt hook answers it, so the user's words never meet a shell."""
 
 
 class Installer(HookInstaller):
@@ -22,17 +32,20 @@ class Installer(HookInstaller):
 
     def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
         """The MCP server is down when a session starts or ends."""
-        results = Hook("PostToolUse", (*TOOL_FIELDS, "tool_response"), "Bash|Read|Grep" if setup.outputs else "Bash")
         return [
             Hook("SessionStart"),
             Hook("SubagentStart", ()),
             Hook("UserPromptSubmit", ("prompt",)),
             Hook("PreToolUse", TOOL_FIELDS, "Read"),
             Hook("PostToolUse", TOOL_FIELDS, "|".join(tools.EDITORS)),
-            *([results] if setup.outputs or resident else []),  # A process after every command must save tokens.
+            Hook("PostToolUse", (*TOOL_FIELDS, "tool_response"), "Bash|Read|Grep" if setup.outputs else "Bash"),
+            Hook("PostToolUseFailure", (*TOOL_FIELDS, "error"), "Bash"),
             Hook("PreCompact"),
             Hook("SessionEnd"),
         ]
+
+    def own_files(self) -> dict[Path, str]:
+        return {paths.folder() / "commands" / "somtum.md": COMMAND}
 
     def server(self, setup: Setup, present: Json) -> Json:
         return {"type": "stdio", **super().server(setup, present)}

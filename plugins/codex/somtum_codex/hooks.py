@@ -4,7 +4,7 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from somtum.kit.fields import mapping, string
+from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
 
@@ -14,6 +14,11 @@ OPENED_AS = "SOMTUM_CODEX_OPENED_AS"
 
 class Hooks(JsonHooks):
     unused = ("PermissionRequest", "PostCompact", "Stop", "SubagentStop", "Interrupt")
+    prose_marker = b'"output_text"'
+
+    def prose(self, record: Payload) -> str:
+        item = mapping(record, "payload")
+        return text(item.get("content")) if item.get("role") == "assistant" else ""
 
     def common(self, payload: Payload) -> Common:
         common, name = super().common(payload), self.field(payload, "event")

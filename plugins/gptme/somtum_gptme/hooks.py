@@ -17,7 +17,7 @@ class Hooks(JsonHooks):
     events = {**JsonHooks.events, "FilesInlined": "files_inlined"}
     unused = (PING,)
     # `tool_cwd` is where the shell is, after any `cd`.
-    fields = {**JsonHooks.fields, "tool_directory": ("tool_cwd", "cwd"), "said": ("last_assistant_message",)}
+    fields = {**JsonHooks.fields, "tool_directory": ("tool_cwd", "cwd")}
     compacted_sources = ("compact", "clear")
 
     def field(self, payload: Payload, name: str) -> str:
@@ -57,7 +57,10 @@ class Hooks(JsonHooks):
         return payload.get("replaceable") is True  # The call is about to run unasked.
 
     def result(self, payload: Payload, call: ToolCall) -> dict[str, Any]:
-        return {"said": self.field(payload, "said")}
+        from somtum_gptme import tools
+
+        output = self.field(payload, "output")
+        return {"output": output, "failed": call.action == "run" and bool(tools.FAILED_END.search(output))}
 
     def reply(self, event: Event, reply: Reply) -> Mapping[str, Any]:
         return {**super().reply(event, reply), **({"servesLessons": True} if reply.serves_lessons else {})}

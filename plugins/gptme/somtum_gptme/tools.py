@@ -17,6 +17,7 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("todo", "complete", "progress", "vent"), "plan"),
     **dict.fromkeys(("somtum", "memory", "recall", "mcp", "choice", "form", "elicit", "clarify"), "other"),
 }
+FAILED_END = re.compile(r"^Return code: -?\d+\s*\Z|^Exception during execution", re.MULTILINE)
 _THINKING = re.compile(r"\A\s*<(think|thinking)(?: redacted)?>.*?</\1>", re.DOTALL)
 _START = re.compile(
     r"^(?P<fence>`{3,})(?P<tag>[^`\n]*)$|^@(?P<name>[\w.:-]{1,100})\((?P<id>[\w.:-]{1,200})\):\s{0,9}(?={)"

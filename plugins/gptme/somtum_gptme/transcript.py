@@ -30,7 +30,6 @@ _SHELL_RESULTS = (
     "Command interrupted",
 )
 _FAILURES = ("Error", "Patch failed", "Command timed out", "Command killed", "Command denied", "File not found")
-_FAILED_END = re.compile(r"^Return code: -?\d+\s*\Z|^Exception during execution", re.MULTILINE)
 _POINTER = re.compile(
     r"(?:\A\[(?:Stale|Large) tool output \w+ - (?P<tokens>\d{1,12}) tokens\]|^(?:\.\.\. \(|Showing |Pruned ))"
     r".{0,2000}?[Ff]ull output saved to:? (?P<path>.{1,2000}?-[0-9a-f]{8}\.txt)",
@@ -147,7 +146,7 @@ class _Conversation:
         return self._answered
 
     def _turn(self, key: str, kind: TurnKind, text: str, use: ToolCall | None) -> Turn:
-        failed = kind == "result" and (text.startswith(_FAILURES) or bool(_FAILED_END.search(text[-2000:])))
+        failed = kind == "result" and (text.startswith(_FAILURES) or bool(tools.FAILED_END.search(text[-2000:])))
         return (use or NO_TOOL).turn(key, self._at, kind, text, failed=failed)
 
 

@@ -19,6 +19,19 @@ def examples():
 
 
 @pytest.fixture
+def no_brief(machine):
+    """For tests of matching. It holds through each `machine.configure`."""
+    write = machine.configure
+
+    def configure(text):
+        settings = yaml.safe_load(text) or {}
+        write(yaml.safe_dump(settings | {"injection": {"brief_tokens": 0} | settings.get("injection", {})}))
+
+    machine.configure = configure
+    configure("")
+
+
+@pytest.fixture
 def model(machine):
     with_model(machine)
 
@@ -56,7 +69,7 @@ def hooks(machine, project):
 
 
 @pytest.fixture
-def titles(hooks, project):
+def titles(hooks, project, no_brief):
     """The titles that a prompt gets in a new session."""
 
     def ask(prompt):

@@ -5,12 +5,14 @@ from msgspec.structs import replace
 
 from rig.stream import Stream
 from somtum import projects
-from somtum.features.recall import explanation, gate
+from somtum.features.recall import gate
 from somtum.memory import editing, regrouping
 from somtum.memory.visibility import View
+from somtum.reports import explain
 from somtum.search import strategies
 from somtum.search.ranking import Ranker
 
+pytestmark = pytest.mark.usefixtures("no_brief")
 PNPM = "Always use pnpm, never npm"
 WEBHOOKS = "Stripe webhooks must be verified against the raw request body"
 LOG = "\n".join(f"12:00:{n % 60:02} INFO worker[{n}] heartbeat received from node {n % 7}" for n in range(2000))
@@ -127,7 +129,7 @@ def test_memories_that_do_not_hold_here_change_nothing(either, machine, project,
     [current] = store("The billing export runs nightly")
 
     def verdicts():
-        found = explanation.explain(project, "when does the billing export run?").memories
+        found = explain.explain(project, "when does the billing export run?").memories
         return [(each.memory.id, round(each.score, 4)) for each in found if each.added]
 
     before = verdicts()
@@ -146,9 +148,9 @@ def test_a_memory_whose_files_are_gone_makes_way(either, store, titles):
 def test_only_global_memories_cross_projects(either, machine, project, store, titles):
     store("The billing export runs nightly")
     store("Sign every commit with GPG", into=None, scope="global")
-    before = explanation.explain(project, "billing export schedule")
+    before = explain.explain(project, "billing export schedule")
     store(*(f"Billing export schedule {n}" for n in range(60)), into=projects.at(machine.repository("neighbour")))
-    assert explanation.explain(project, "billing export schedule") == before
+    assert explain.explain(project, "billing export schedule") == before
     assert titles("sign this commit") == ["Sign every commit with GPG"]
 
 

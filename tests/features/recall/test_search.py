@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rig.sessions import use_server
-from somtum.features.recall import explanation
 from somtum.memory import model_search, searching
 from somtum.model import SomtumError
+from somtum.reports import explain
 from somtum.store import calls, database, ledger
 
+pytestmark = pytest.mark.usefixtures("no_brief")
 VITEST = "Migrated from Jest to Vitest"
 
 
@@ -104,7 +105,7 @@ def test_hooks_explain_and_local_searches_never_spend(machine, project, server, 
     store(VITEST, "Jest snapshots were deleted")
     use_server(machine, server, more="retrieval: {strategy: index, rerank: true}")
     assert titles("migrate jest to vitest")[0] == found(project, "vitest jest", local=True)[0] == VITEST
-    assert explanation.explain(project, "migrate jest to vitest").text
+    assert explain.explain(project, "migrate jest to vitest").text
     assert server.requests == []
 
 
@@ -125,7 +126,7 @@ def test_a_paid_search_that_fails_gives_local_results_and_says_why(
 
 def test_explain_shows_what_the_hook_adds_and_records_nothing(either, project, store, dozens, hooks):
     store("Answer in British English", pinned=True)
-    explained = explanation.explain(project, "add a jest config for vitest")
+    explained = explain.explain(project, "add a jest config for vitest")
     assert ledger.item_counts(project.id) == {}
     assert [each.memory.title for each in explained.memories if each.added] == ["Answer in British English", VITEST]
     assert explained.text == hooks.prompt("add a jest config for vitest")

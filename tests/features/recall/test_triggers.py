@@ -6,6 +6,7 @@ import pytest
 
 from somtum.runtime import dispatch
 
+pytestmark = pytest.mark.usefixtures("no_brief")
 CENTS = "Money is integer cents"
 
 

@@ -1,65 +1,122 @@
-"""Offer memories for injection: for a prompt, for files, and the pinned ones."""
+"""Turn memories into additions: the sections that they go in, and the form that each takes."""
 
-from collections.abc import Iterable
-from itertools import islice
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from somtum import registry
+from somtum.features.recall import indexing
+from somtum.hookspecs import Project
 from somtum.kit import fence
-from somtum.memory import render
+from somtum.memory import render, trust
 from somtum.memory.visibility import View, Visibility
-from somtum.model import Addition, Memory, Section
-from somtum.projects import file_paths
-from somtum.search import passages, strategies
-from somtum.store import clones, memories, search_index
+from somtum.model import Addition, Event, Memory, Pool, Section
+from somtum.store import ledger, memories, recall_index
 
-if TYPE_CHECKING:
-    from somtum.features.recall.selection import Judged
+PINS, BRIEF, MATCHES = "pins", "brief", "memories"
 
-
-def for_prompt(view: View, prompt: str) -> list[Addition]:
-    if not passages.sentences(prompt) or (
-        search_index.is_empty(view.project.id) and not clones.sources(view.project.id)
-    ):
-        return []
-    from somtum.features.recall import selection
-    from somtum.search import ranking  # Only now is numpy worth its import.
-
-    ranker = ranking.Ranker(view.project, strategies.choose(view.project.settings), view.is_findable)
-    return chosen(view, selection.with_linked(selection.judge(ranker, view, prompt), view, prompt))
+Form = Literal["brief", "title", "full"]
 
 
-def chosen(view: View, judged: "list[Judged]") -> list[Addition]:
-    passed = [each for each in judged if each.outcome == "chosen"]
-    return _additions(_memories_section(view), ((each.memory, each.visibility) for each in passed), view)
+class Found(NamedTuple):
+    memory: Memory
+    reason: str
+    form: Form = "full"
+    visibility: Visibility | None = None
+    """If it has been looked into."""
 
 
-def for_files(view: View, paths: Iterable[str]) -> list[Addition]:
-    names = [name for path in paths if (name := file_paths.relative(path, view.project.root))]
-    return _injectable(_memories_section(view), memories.for_files(view.project.id, names) if names else [], view)
+class Moment:
+    """One event, as recall sees it."""
 
+    def __init__(self, event: Event, project: Project) -> None:
+        self.event, self.project, self.settings = event, project, project.settings.injection
+        self.view = View(project, registry.harness(event.agent))
+        self.context_cap = Pool(self.settings.context_tokens, (PINS, BRIEF, MATCHES))
 
-def pins(view: View) -> list[Addition]:
-    limit = view.project.settings.injection.pins_max_chars
-    section = Section(name="pins", note=fence.NOTES, max_chars=limit, may_cut=True, order=-1)
-    return _injectable(section, memories.pinned(view.project.id), view)
+    @cached_property
+    def context(self) -> list[ledger.Item]:
+        return ledger.in_context(self.event)
 
+    @cached_property
+    def given(self) -> dict[str, ledger.Item]:
+        """The latest item for each key that the context holds."""
+        return {item.key: item for item in self.context if not item.dropped}
 
-def _memories_section(view: View) -> Section:
-    injection = view.project.settings.injection
-    return Section(
-        name="memories", note=fence.NOTES, max_items=injection.k, max_chars=injection.max_chars, may_cut=True
-    )
+    def matches(self, found: Iterable[Found]) -> list[Addition]:
+        """The best `injection.k`. A title that the brief gave takes no place, unless there is a body to add."""
+        section = Section(
+            name=MATCHES, note=fence.NOTES, max_chars=self.settings.max_chars, pools=(self.context_cap,), may_cut=True
+        )
+        offers: list[Addition] = []
+        places = self.settings.k
+        for group in self.offers(section, found) if places else ():
+            offers += group
+            known = self.given.get(group[0].key)
+            places -= not (known and known.section != MATCHES and (known.whole or not group[0].whole))
+            if not places:
+                break
+        return offers
 
+    def offers(self, section: Section, best_first: Iterable[Found]) -> Iterator[list[Addition]]:
+        """Each memory that holds here, together with those that it is in conflict with."""
+        seen: set[str] = set()
+        for found in best_first:
+            if found.memory.id in seen:
+                continue
+            if not (visibility := found.visibility or self.view.visibility(found.memory)).injectable:
+                continue
+            group = self._with_conflicts(found.memory, visibility)
+            yield [
+                replace(self.addition(section, found._replace(memory=memory), how), group=group[0][0].id)
+                for memory, how in group
+                if memory.id not in seen
+            ]
+            seen.update(memory.id for memory, _ in group)
 
-def _injectable(section: Section, found: list[Memory], view: View) -> list[Addition]:
-    """With no prompt to go by, the user's rules come first, and then the newest."""
-    ordered = sorted(found, key=lambda memory: (memory.kind == "rule", memory.created_at), reverse=True)
-    judged = ((memory, view.visibility(memory)) for memory in ordered)
-    return _additions(section, (each for each in judged if each[1].injectable), view)
+    def addition(self, section: Section, found: Found, visibility: Visibility) -> Addition:
+        memory, view = found.memory, self.view
+        if found.form == "full":
+            title = render.heading(memory, visibility, view)
+        else:
+            title = render.title(memory, visibility, *([view.short_id(memory.id)] if found.form == "title" else []))
+        details = render.details(memory)
+        return Addition(
+            section=section,
+            key=memory.id,
+            text=title + details * (found.form == "full"),
+            short=title,
+            whole=found.form == "full" or not details,
+            revision=render.revision(memory),
+            instruction=trust.is_instruction(memory),
+            important=section.name == PINS or (section.name == BRIEF and trust.is_instruction(memory)),
+            reason=found.reason,
+            shown=render.quoted(memory),
+        )
 
+    def _with_conflicts(self, memory: Memory, visibility: Visibility) -> list[tuple[Memory, Visibility]]:
+        """Newest first, and each marked."""
+        project = self.project.id
+        hits = recall_index.hits(project, [indexing.conflict_key(memory.id)]) if self._has_conflicts else []
+        if not (hits or memory.conflicts_with):
+            return [(memory, visibility)]
+        newer = memories.numbered([hit.number for hit in hits]).values()
+        older = recall_index.with_ids(project, memory.conflicts_with).values()
+        judged = [(each, self.view.visibility(each)) for each in (*newer, memory, *older)]
+        group = [(each, how) for each, how in judged if how.injectable]
 
-def _additions(section: Section, best_first: Iterable[tuple[Memory, Visibility]], view: View) -> list[Addition]:
-    return [
-        Addition(section=section, key=memory.id, text=render.note(memory, visibility, view), score=-rank)
-        for rank, (memory, visibility) in enumerate(islice(best_first, section.max_items))
-    ]
+        def marked(place: int, how: Visibility) -> Visibility:
+            flags = [
+                f"in conflict with the {'newer' if n < place else 'older'} {render.quoted(other)}"
+                for n, (other, _) in enumerate(group)
+                if other.id in group[place][0].conflicts_with or group[place][0].id in other.conflicts_with
+            ]
+            return replace(how, flags=(*how.flags, *flags))
+
+        return [(each, marked(place, how)) for place, (each, how) in enumerate(group)]
+
+    @cached_property
+    def _has_conflicts(self) -> bool:
+        return recall_index.has_keys(self.project.id, indexing.conflict_key(""))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from somtum.features.recall import gate
+from somtum.kit.wording import plural
 from somtum.memory import linked
 from somtum.memory.visibility import View, Visibility
 from somtum.model import Memory
@@ -54,13 +55,15 @@ def judge(ranker: Ranker, view: View, prompt: str) -> list[Judged]:
             ranker.leave_out(row)
 
 
-def with_linked(own: list[Judged], view: View, prompt: str) -> list[Judged]:
+def with_linked(own: list[Judged], view: View, prompt: str, deadline: float | None = None) -> list[Judged]:
     """With what the linked projects have for the prompt, in the order of `judge`. Each is ranked in its own store."""
     found, titles = list(own), {each.memory.title for each in own if each.outcome == "chosen"}
     for source in linked.views(view.project, view.agent):
         settings = source.project.settings
         if settings.injection.enabled and passages.sentences(prompt):
-            judged = judge(Ranker(source.project, strategies.choose(settings), source.is_findable), source, prompt)
+            judged = judge(
+                Ranker(source.project, strategies.choose(settings), source.is_findable, deadline), source, prompt
+            )
             chosen = [each for each in judged if each.outcome == "chosen" and each.memory.title not in titles]
             found += [replace(each, memory=source.note(each.memory)) for each in chosen]
     return sorted(found, key=_best_first)
@@ -68,6 +71,10 @@ def with_linked(own: list[Judged], view: View, prompt: str) -> list[Judged]:
 
 def _best_first(judged: Judged) -> tuple[bool, float]:
     return judged.outcome != "chosen", -judged.margin
+
+
+def shared(judged: Judged) -> str:
+    return f"{plural(judged.matched, 'word')} shared"
 
 
 def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:

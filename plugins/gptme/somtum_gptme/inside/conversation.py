@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -58,13 +58,13 @@ class Conversation:
         reply = self._send("PreToolUse", **self._previewed[1], replaceable=True)
         return str(reply.get("permissionDecisionReason", ""))
 
-    def ran(self, call: Any, directory: Path) -> None:
+    def ran(self, call: Any, directory: Path, results: Iterable[Any]) -> None:
         previewed, fields = self._previewed
         if call is not previewed:
             fields = _fields(call, directory)
             if call.tool in ("shell", "read"):
                 self._calls.append(("PreToolUse", fields))
-        self._calls.append(("PostToolUse", fields))
+        self._calls.append(("PostToolUse", fields | {"tool_response": "\n".join(each.content for each in results)}))
 
     def end(self, log: list[Any] | None = None) -> None:
         if log is not None and self._was_compacted(log):

@@ -13,9 +13,11 @@ from .. import program
 _COMMANDS = {
     "search": "QUERY    Find memories",
     "explain": "PROMPT   Show what a prompt would get, and why",
+    "brief": "         Show what a new conversation starts with",
     "remember": "TITLE    Store a memory",
     "list": "         List memories",
     "show": "ID       Show a memory",
+    "edit": "ID --pin Pin or change a memory",
     "forget": "ID       Stop using a memory",
     "restore": "ID       Bring one back",
     "tokens": "         Show where this conversation's tokens went",

@@ -84,7 +84,11 @@ def _gate(tool_use: Any, preview: str | None = None, workspace: Path | None = No
 def _ran(data: Any) -> None:
     if manager := LogManager.get_current_log():
         call = data.tool_use
-        _of(manager).ran(call, get_shell().get_cwd() if call.tool == "shell" else Path.cwd())
+        _of(manager).ran(
+            call,
+            get_shell().get_cwd() if call.tool == "shell" else Path.cwd(),
+            getattr(data, "result_msgs", None) or (),
+        )
 
 
 def _end(manager: Any, **_: Any) -> None:

@@ -1,0 +1,35 @@
+"""The memories nearest to a task, which may be a plan of several pages. No gate applies."""
+
+import numpy as np
+
+from somtum.features.recall import indexing
+from somtum.model import Memory
+from somtum.search.ranking import Ranker
+from somtum.store import memories, recall_index
+from somtum.text import words
+
+_MAX_CHARS = 20_000
+_ENCODED_CHARS = 400
+"""A plan says at its start what it is about."""
+_MAX_MEMORIES = 100
+
+
+def to_task(ranker: Ranker, task: str) -> list[Memory]:
+    """Best first, by words, meaning and how useful each is in any task."""
+    index = ranker.index
+    if not ranker.size:
+        return []
+    scores = _standardised(index.word_scores(words.query(task[:_MAX_CHARS]), ranker.among).bm25)
+    if encoded := ranker.encode(task[:_ENCODED_CHARS]):
+        scores += _standardised(index.cosines(encoded.vector))
+    rows = np.flatnonzero(ranker.among)
+    if len(rows) > _MAX_MEMORIES:
+        rows = rows[np.argpartition(-scores[rows], _MAX_MEMORIES)[:_MAX_MEMORIES]]
+    nearness = dict(zip(index.numbers[rows].tolist(), scores[rows].tolist(), strict=True))
+    found, met = memories.numbered(list(nearness)), recall_index.errors_met(ranker.project.id)
+    worth = {n: nearness[n] + indexing.usefulness(each, met.get(each.id, 0)) for n, each in found.items()}
+    return [found[number] for number in sorted(worth, key=lambda number: (worth[number], number), reverse=True)]
+
+
+def _standardised(scores: np.ndarray) -> np.ndarray:
+    return np.asarray((scores - scores.mean()) / (scores.std() or 1))
