@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from somtum import registry
 from somtum.config import home
+from somtum.git import checkout
 from somtum.hookspecs import Harness, Project
 from somtum.kit import fence, off_switch
 from somtum.llm import session_routes
@@ -56,6 +57,8 @@ def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[s
         return None
     if isinstance(event, SessionStart | SessionEnd) and not event.subagent:
         session_routes.note(harness, event)
+    if event.now_in not in ("", event.directory) and (tree := checkout.other_tree(event.directory, event.now_in)):
+        event = replace(event, directory=str(tree))
     if isinstance(event, SessionEnd):
         queue.enqueue(event)
         queue.wake_worker()
