@@ -16,3 +16,12 @@ def test_the_oldest_session_is_on_the_second_page_with_its_tokens(machine, serve
     first, second = (site.fetch(site.path("/sessions", offset=offset)).text for offset in (0, PAGE))
     assert ("700,000" in first, "700,001" in first) == (False, True)
     assert ("700,000" in second, "700,001" in second) == (True, False)
+
+
+def test_an_edit_says_when_it_was_redacted(machine, serve):
+    id = machine.json("remember", "Staging needs a login")["id"]
+    site = serve()
+    for body, told in (("The password is Plum7madeup", True), ("Ask Ann", False)):
+        origin = {"Origin": f"http://127.0.0.1:{site.port}", "Content-Type": "application/x-www-form-urlencoded"}
+        saved = site.fetch(site.path("/memory/edit", id=id), {"body": body}, origin)
+        assert ("was removed from your edit" in site.fetch(saved.headers["Location"]).text) == told

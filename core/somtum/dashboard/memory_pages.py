@@ -1,6 +1,6 @@
 """Finding memories, looking at one, and changing it."""
 
-from typing import get_args
+from typing import Any, get_args
 
 from starlette.responses import Response
 
@@ -81,17 +81,12 @@ def edit(request: PageRequest) -> Response:
         if form["kind"] not in _KINDS:
             raise SomtumError(f"The kind must be one of: {', '.join(_KINDS)}.")
         files = tuple(name if name in old.files else _file(request, name) for name in _lines(form["files"]))
-        editing.edit(
-            request.project,
-            old.id,
-            title=form["title"],
-            body=form["body"],
-            kind=form["kind"],
-            files=files,
-            tags=_lines(form["tags"]),
-        )
+        fields: dict[str, Any] = {**form, "files": files, "tags": _lines(form["tags"])}
+        editing.edit(request.project, old.id, **fields)
     except SomtumError as error:
         return memory(request, str(error))  # With what was typed, so that nothing is lost.
+    if validation.redaction_note(request.project.settings, fields):
+        return request.go("/memory", id=old.id, redacted="1")
     return request.go("/memory", id=old.id)
 
 

@@ -6,7 +6,7 @@ Rows written for one event share their `at`.
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -160,6 +160,13 @@ def uses(project: str | None, since: float = 0) -> dict[str, int]:
     """How often each key was added because something called for it."""
     sql = f"SELECT key, count(*) FROM item WHERE {_PERIOD} AND used AND NOT dropped GROUP BY key"
     return dict(rows(sql, project, since))
+
+
+def erase_labels(project: str, holds: Callable[[str], bool]) -> None:
+    for table in ("entry", "item"):
+        labels = rows(f"SELECT DISTINCT label FROM {table} WHERE project = ? AND label != ''", project)
+        chosen = [(project, label) for (label,) in labels if holds(label)]
+        execute_many(f"UPDATE {table} SET label = '' WHERE project = ? AND label = ?", chosen)
 
 
 def erase_items(project: str) -> None:

@@ -64,6 +64,15 @@ def test_secrets_are_in_neither_the_file_nor_the_excerpt_nor_the_ledger(machine,
     assert "[redacted]" in excerpt and key.encode() not in machine.stored_bytes() + excerpt.encode()
 
 
+def test_purge_erases_the_outputs_and_commands_that_hold_a_memory(machine, hooks, build_log):
+    title = "Heron is the old host"
+    other = saved(ran(hooks, build_log, call="a"))
+    ran(hooks, f"{title}\n{build_log}", f"grep -r '{title}'", call="b")
+    machine.somtum("forget", machine.json("remember", title)["id"])
+    machine.somtum("purge", "--older-than", "0d", "--yes")
+    assert other.exists() and b"Heron" not in machine.stored_bytes()
+
+
 @pytest.mark.parametrize("line", ['{"id": 1, "name": "a"}, ', "error: no. 7\n", "ข้าวผัด\n", "\nx" * 9])
 def test_any_shape_of_output_gives_a_short_excerpt(hooks, line):
     assert 0 < tokens.count(ran(hooks, line * 1200)) < 900

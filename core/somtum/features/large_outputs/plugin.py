@@ -39,7 +39,9 @@ def somtum_project_reset(project: Project) -> None:
 def somtum_memories_purged(project: Project, memories: Sequence[Memory]) -> None:
     from somtum.features.large_outputs import saving
     from somtum.sessions import erasing
+    from somtum.store import ledger
     from somtum.text.phrases import Phrases
 
     for each in erasing.concerned(project, memories):
         saving.erase_holding(each, Phrases.of(memories).in_text)
+        ledger.erase_labels(each.id, Phrases.of(memories, words=3).in_text)  # They are commands, cut short.
