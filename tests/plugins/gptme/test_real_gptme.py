@@ -7,6 +7,7 @@ from rig.machine import wait_for
 from rig.model_server import Say
 from rig.sessions import answer, fact, is_extraction
 from somtum import Request, Turn
+from somtum.sessions.reader import Reading
 
 FACT = "Deploy with fly from the release branch"
 QUESTION = "How do we deploy the release branch?"
@@ -102,11 +103,11 @@ def test_files_bring_their_memories_without_parting_calls_from_results(set_up, m
     assert [part["type"] for part in results[:3]] == ["tool_result"] * 3 and "No memory matches" in str(results[2])
 
 
-def test_a_forks_and_an_undos_requests_are_counted_once_each(set_up, machine, server, harness):
+def test_a_forks_and_an_undos_requests_are_counted_once_each(set_up, machine, server):
     server.queue += [Say("First.", input=100), Say("Wrong.", input=200), Say(COMPLETE, input=400)]
     parent = set_up.ask(["One", "Two", "/undo 2", "/fork copy", "Three"])
     machine.wait_until_idle()
-    records = list(harness.read(set_up.transcript("copy")))
+    records = list(Reading("gptme", set_up.transcript("copy")))
     assert [(each.input, each.inherited) for each in records if isinstance(each, Request)] == [
         (100, True),
         (200, True),
