@@ -17,7 +17,7 @@ from somtum.features.history.plugin import SWEPT, is_on
 from somtum.hookspecs import Project
 from somtum.kit.jsonl import identity
 from somtum.model import SessionEnd, Transcript
-from somtum.sessions import archive, catalog, erasing, queue, withheld
+from somtum.sessions import archive, catalog, erasing, queue
 from somtum.store import database, history
 
 MANY = 20
@@ -83,7 +83,6 @@ def _has_changed(job: Job, stored: history.Session | None) -> bool:
 
 def tidy(project: Project | None) -> list[history.Session]:
     """Erase what is too old, disabled or newly redacted, and return the sessions that are left."""
-    withheld.note_switches()
     erasing.exclude_disabled()
     earliest, filters = cache(archive.earliest), cache(lambda id: archive.filters(projects.settings(id)))
     disabled = {(event.agent, event.session) for event in queue.disabled()}
