@@ -109,6 +109,10 @@ def change(request: PageRequest) -> Response:
             editing.forget(request.project, [chosen])
         case "restore":
             editing.restore(request.project, chosen.id)
+        case "undo_replacement":
+            editing.undo_replacement(request.project, chosen.id)
+        case "free_from_branch":
+            editing.free_from_branch(request.project, chosen.id)
         case _:
             raise SomtumError("A memory can be pinned, unpinned, forgotten or restored.")
     return request.go("/memory", id=chosen.id)

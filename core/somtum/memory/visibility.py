@@ -1,5 +1,6 @@
 """Decide whether a memory is shown or hidden here: on this branch, in this work tree, for this agent."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -11,7 +12,6 @@ from somtum.hookspecs import Harness, Project
 from somtum.memory import duplicates, file_refs, instruction_files
 from somtum.model import Memory
 from somtum.store import memories
-from somtum.text import fingerprints
 
 Status = Literal[
     "current", "forgotten", "superseded", "other_branch", "held", "duplicate", "files_gone", "promoted", "not_shared"
@@ -106,16 +106,25 @@ class View:
 
     def successor(self, memory: Memory) -> str | None:
         """The id of a memory that replaces this one here, however far down the chain."""
+        for id, later in self._chain(memory):
+            if later is None:
+                return id
+            # Two machines may each have replaced one with the other. Then both stand.
+            if self._stands(later) and all(each != memory.id for each, _ in self._chain(later)):
+                return id
+        return None
+
+    def _stands(self, memory: Memory) -> bool:
+        return not memory.deleted_at and self._merge_status(memory) == "merged"
+
+    def _chain(self, memory: Memory) -> Iterator[tuple[str, Memory | None]]:
+        """All that came after it, the nearest first."""
         pending, seen = list(memory.successors), {memory.id}
         while pending:
-            if (id := pending.pop(0)) in seen:
-                continue
-            seen.add(id)
-            later = memories.get(self.project.id, id)
-            if later is None or (not later.deleted_at and self._merge_status(later) == "merged"):
-                return id
-            pending += later.successors
-        return None
+            if (id := pending.pop(0)) not in seen:
+                seen.add(id)
+                yield id, (later := memories.get(self.project.id, id))
+                pending += later.successors if later else ()
 
     def _merge_status(self, memory: Memory) -> repository.MergeStatus:
         if memory.branch is None or self._repository is None or memory.branch == self._repository.branch:
@@ -128,13 +137,8 @@ class View:
         """The same fact may have been learned on two machines. One copy stands for all: ours, if there is one."""
         if memory.origin != "synced":
             return None
-        for other in memories.with_fingerprints(self.project.id, fingerprints.of_title(memory.title)):
+        for other in duplicates.candidates(self.project.id, memory):
             first = other.origin != "synced" or (bool(other.author), other.id) < (bool(memory.author), memory.id)
-            if (
-                first
-                and not other.deleted_at
-                and duplicates.is_duplicate(other, memory)
-                and self.visibility(other).findable
-            ):
+            if first and duplicates.covers(other, memory) and self.visibility(other).findable:
                 return other
         return None
