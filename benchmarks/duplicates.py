@@ -1,4 +1,4 @@
-"""How often distinct memories are merged, and how often retyped ones are.
+"""How often distinct memories, and retyped ones, are merged or marked for review. It goes by words, with no model.
 
 python benchmarks/duplicates.py FOLDER...   # each holds a memories.jsonl
 """
@@ -8,12 +8,13 @@ import os
 import random
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 from measuring import throwaway_machine
 from somtum import projects
 from somtum.memory import write
-from somtum.store import database
+from somtum.store import database, memories
 
 
 def other_ending(word):
@@ -37,17 +38,18 @@ CHANGES = {
 }
 
 
-def merged(project, rows, change=str):
+def outcomes(project, rows, change=str):
     statements = (
         write.Statement(title=change(row["title"])[:300], body=change(row["body"]), origin="typed", by_user=True)
         for row in rows
     )
-    return sum(write.remember(project, statement).outcome == "confirmed" for statement in statements)
+    results = (write.remember(project, statement) for statement in statements)
+    return Counter("merged" if each.outcome == "confirmed" else "marked" if each.similar else "" for each in results)
 
 
 def main(folders):
     random.seed(1)
-    counts, total = dict.fromkeys(["distinct", *CHANGES], 0), 0
+    counts, total = {name: Counter() for name in ("distinct", *CHANGES)}, 0
     for folder in folders:
         rows = list(map(json.loads, Path(folder, "memories.jsonl").read_bytes().splitlines()))
         total += len(rows)
@@ -55,13 +57,13 @@ def main(folders):
             os.environ.update(machine.environ, SOMTUM_HOME=str(machine.somtum_home))
             database.connect()
             project = projects.at(machine.project)
-            counts["distinct"] += merged(project, rows)
+            counts["distinct"] += outcomes(project, rows)
             for name, change in CHANGES.items():
-                with database.writing() as transaction:
-                    counts[name] += merged(project, rows, change)
-                    transaction.rollback()
+                memories.erase(project.id)
+                outcomes(project, rows)
+                counts[name] += outcomes(project, rows, change)
     for name, count in counts.items():
-        print(f"{name:<22}{count / total:7.1%} of {total:,} merged")
+        print(f"{name:<22}{count['merged'] / total:7.1%} of {total:,} merged,{count['marked'] / total:7.1%} marked")
 
 
 if __name__ == "__main__":
