@@ -4,6 +4,7 @@
 
 The memories are made up, with words as unevenly common as in real text. Every prompt has a new session, and
 most get a memory, so the ledger's write is timed too. Making 100,000 vectors takes some minutes.
+The brief is off, since each prompt would be a first one: `moments.py` times it.
 """
 
 import argparse
@@ -78,10 +79,10 @@ def measure(size):
     with measuring.throwaway_machine() as machine:
         print(f"{size:,} memories")
         print(f"  import    {measuring.run_once(machine, SOMTUM, 'import', '-', stdin=json.dumps(memories))}")
-        machine.configure("retrieval: {strategy: bm25}")
+        machine.configure("{retrieval: {strategy: bm25}, injection: {brief_tokens: 0}}")
         print("  bm25")
         time_hook(machine, *prompts())
-        machine.configure("")
+        machine.configure("injection: {brief_tokens: 0}")
         print(f"  reindex, making every vector    {measuring.run_once(with_model(machine), SOMTUM, 'reindex')}")
         print("  hybrid")
         time_hook(machine, *prompts())

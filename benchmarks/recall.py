@@ -3,7 +3,8 @@
     python benchmarks/recall.py STORES
 
 Hit: answerable prompts that get a relevant memory. Noise: off-topic prompts that get anything. Precision:
-relevant memories among all that were added. Each prompt has a new session, and every setting its default.
+relevant memories among all that were added. Each prompt has a new session, the brief is off, and every other
+setting has its default.
 """
 
 import argparse
@@ -71,6 +72,7 @@ def main():
     report("baseline rule", stores, baseline)
     for name, equip in (("no model", lambda machine: machine), ("hybrid", with_model)):
         with measuring.throwaway_machine() as machine, Stream(equip(machine)) as stream:
+            machine.configure("injection: {brief_tokens: 0}")
             report(name, stores, lambda store: through_hook(machine, stream, store))
             for line in set(re.findall("error .*", machine.log())):
                 print(f"The hook logged: {line}")
