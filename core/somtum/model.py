@@ -32,6 +32,8 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     """The agent's id for this prompt or tool call. Two hooks that see the same one see the same id."""
     opened_as: str = ""
     """A stand-in id under which the session was given its start-up text, before the agent had named it."""
+    model: str = ""
+    """The session's model as the agent names it, where `Harness.route` needs that."""
     disabled: bool = False
     """The agent was started with SOMTUM_DISABLE, though this hook's environment does not show it."""
     lesson_dirs: tuple[str, ...] = ()
