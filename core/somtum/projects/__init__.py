@@ -22,12 +22,10 @@ class Project(Struct, frozen=True):
     id: str
     name: str
     root: Path
-    in_git: bool = False
-    """False also where that was not looked at."""
 
     @property
     def settings(self) -> Settings:
-        return config.load(self.id) if self.in_git else settings(self.id)
+        return settings(self.id)
 
 
 def settings(project: str | None) -> Settings:
@@ -51,7 +49,7 @@ def at(directory: str | Path) -> Project:
         from somtum.projects import registration
 
         clone = registration.register(place)
-    return Project(clone.project, place.name, place.root, bool(place.git))
+    return Project(clone.project, place.name, place.root)
 
 
 def up_to_date_at(directory: str | Path) -> Project:

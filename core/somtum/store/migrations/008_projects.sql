@@ -11,6 +11,7 @@ CREATE TABLE clone (
     unrecorded INTEGER NOT NULL DEFAULT 0
 );
 ALTER TABLE alias ADD COLUMN clone TEXT;
+CREATE INDEX alias_project ON alias (project, name);
 
 -- Between clones, so that a link follows its two ends through a join or a split.
 CREATE TABLE project_link (reader TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (reader, source)) WITHOUT ROWID;
