@@ -55,7 +55,7 @@ def similar(new: Memory, stored: Iterable[Memory], cosines: Mapping[str, float])
 def is_similar(first: str, second: str, cosine: float = 0) -> bool:
     """The surer it is that they have one topic, the less else they need to share."""
     if subjects.have_one_topic(first, second):
-        words, meaning = 0.25, 0.55
+        words, meaning = 0 if subjects.announces_a_change(first) else 0.25, 0.55
     elif subjects.share_a_topic(first, second):
         words, meaning = 0.5, 0.65
     else:

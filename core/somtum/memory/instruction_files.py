@@ -1,7 +1,6 @@
 """Somtum's own block in an agent's instruction file. The file itself is the record of what was promoted."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -26,14 +25,19 @@ def line(memory: Memory | Revision) -> str:
 
 def promoted_lines(root: Path, names: tuple[str, ...]) -> set[str]:
     """The lines in our block in these files, and in the files that they import."""
-    return {line for text in _texts(root, names) for line in block_lines(text)}
+    return {line for text in _texts(root, names).values() for line in block_lines(text)}
 
 
-def _texts(root: Path, names: tuple[str, ...]) -> Iterator[str]:
+def with_our_block(root: Path, names: tuple[str, ...]) -> list[Path]:
+    return [path for path, text in _texts(root, names).items() if block_lines(text)]
+
+
+def _texts(root: Path, names: tuple[str, ...]) -> dict[Path, str]:
+    texts: dict[Path, str] = {}
     for name in names:
-        text, imports = _read(root / name, files.stamp(root / name))
-        yield text
-        yield from (_read(root / other, files.stamp(root / other))[0] for other in imports)
+        texts[root / name], imports = _read(root / name, files.stamp(root / name))
+        texts |= {root / other: _read(root / other, files.stamp(root / other))[0] for other in imports}
+    return texts
 
 
 @lru_cache(maxsize=32)
@@ -50,7 +54,7 @@ class Sentence(NamedTuple):
 
 def sentences(root: Path, names: tuple[str, ...]) -> list[Sentence]:
     """Each paragraph and list item of these files, and each of its sentences."""
-    return [sentence for text in _texts(root, names) for sentence in _sentences(text)]
+    return [sentence for text in _texts(root, names).values() for sentence in _sentences(text)]
 
 
 @lru_cache(maxsize=32)

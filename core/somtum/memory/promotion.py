@@ -69,7 +69,7 @@ def removals(project: Project) -> list[Proposal]:
     """For each file that an agent loads, and in which our block has outdated lines."""
     names = tuple(name for harness in registry.harnesses().values() for name in harness.instructions_files)
     found: list[Proposal] = []
-    for path in (project.root / name for name in names if (project.root / name).is_file()):
+    for path in instruction_files.with_our_block(project.root, names):
         before = path.read_bytes().decode(errors="surrogateescape")
         if not any(each.is_for(path) for each in found) and (lines := outdated_lines(project, before)):
             found.append(Proposal(path, before, instruction_files.without_lines(before, lines), [], lines))

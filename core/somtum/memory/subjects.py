@@ -12,6 +12,7 @@ _FRAMING = frozenset(term.text for term in words.terms("always never use prefer 
 _CLAUSE = re.compile(r"[.,;:!]\s|\s[-–—]\s|\bbut\b")
 _NEGATION = re.compile(r"(?i)\b(?:never|not|no|\w+n['’]t|dont|cannot|avoid|stop|without|instead of|rather than)\b")
 _PURPOSE = re.compile(r"(?i)\bfor\b")
+_CHANGE = re.compile(r"(?i)\b(?:now|no longer|any ?more|instead|switched|moved|new way)\b")
 _VAGUE_WEIGHT = 0.5
 
 
@@ -61,6 +62,10 @@ def share_a_topic(first: str, second: str) -> bool:
 
 def have_one_topic(first: str, second: str) -> bool:
     return _subject(first).topic is not None and _subject(first).topic == _subject(second).topic
+
+
+def announces_a_change(title: str) -> bool:
+    return bool(_CHANGE.search(title))
 
 
 def is_same(first: str, second: str) -> bool:
