@@ -1,8 +1,8 @@
 """Streaming JSON Lines that an agent may still be writing."""
 
-import hashlib
 import re
 import stat
+from _blake2 import blake2b as blake2b  # It is hashlib's own. Importing that loads OpenSSL, which slows every hook.
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -63,7 +63,7 @@ def last_objects(path: str, marker: bytes, tail_bytes: int) -> Iterator[dict[str
 
 def identity(*parts: object) -> str:
     """A key for something that has no id of its own, such as a turn's time, role and text."""
-    return hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=12).hexdigest()
+    return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=12).hexdigest()
 
 
 def seconds(timestamp: str | None) -> float:

@@ -1,6 +1,5 @@
 """For readers of transcripts: tool calls as turns, and going on from where the last reading stopped."""
 
-import hashlib
 import io
 import os
 from collections.abc import Iterator
@@ -92,7 +91,7 @@ class Tail(Generic[S]):
 
     def _sample(self, offset: int) -> bytes:
         """A hash of the start and the end of what was read. A rewrite that changes any length shifts the end."""
-        digest = hashlib.blake2b(digest_size=8)
+        digest = jsonl.blake2b(digest_size=8)
         for start in (0, max(offset - _SAMPLE_BYTES, 0)):
             self._stream.seek(start)
             digest.update(self._stream.read(min(offset, _SAMPLE_BYTES)))

@@ -13,8 +13,6 @@ from somtum.memory import trust
 from somtum.model import Addition, Memory, Pool, Section, SessionStart
 from somtum.store import memories, recall_index
 
-SUBAGENTS_GET_TITLES = True
-"""Without this, a subagent's brief holds only pins and the user's rules."""
 _START_SHARE = 0.5
 """The rest of `injection.brief_tokens` is kept for the task, unless the user's rules need it."""
 _MAX_CANDIDATES = 400
@@ -48,7 +46,7 @@ def opening(moment: Moment) -> list[Addition]:
     if not total or has_started(moment):
         return []
     ranked = _ranked(moment.project.id)
-    if moment.event.subagent and not SUBAGENTS_GET_TITLES:
+    if moment.event.subagent:  # Each one would carry the titles again, for a task that is already narrow.
         ranked = filter(trust.is_instruction, ranked)
     how = "Somtum's recall tool" if moment.project.settings.hooks.resident else "`somtum search`"
     section = replace(
