@@ -36,6 +36,8 @@ from somtum.settings import Payer, Route, Settings
 hookspec = pluggy.HookspecMarker("somtum")
 hookimpl = pluggy.HookimplMarker("somtum")
 
+Output = Mapping[str, Any] | list[dict[str, Any]]
+
 
 class Project(Protocol):
     """A repository, seen from one of its work trees. Outside git, a directory."""
@@ -78,7 +80,7 @@ class Harness(Protocol):
     def event(self, payload: Mapping[str, Any]) -> Event | None:
         """Translate a hook's payload. None for one that is known and of no use; raise for any other."""
 
-    def reply(self, event: Event, reply: Reply) -> Any:
+    def reply(self, event: Event, reply: Reply) -> Output:
         """Translate a reply that is not empty into the hook's output. A list is printed as one object on each line."""
 
     def lesson_tools(self, event: ToolResult) -> list[str]:

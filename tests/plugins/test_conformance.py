@@ -1,6 +1,7 @@
 """What every harness must do, tried on each real agent."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -72,7 +73,7 @@ def test_the_lifecycle_is_translated(machine, name):
 
 
 @pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the full set of recordings is kept outside the repository")
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", registry.harnesses())
 def test_every_recorded_payload_and_transcript_is_read(machine, name):
     harness, folder = registry.harness(name), RECORDINGS / name.replace("-", "_")
     for payload in folder.glob("hooks/*.json"):
@@ -83,3 +84,13 @@ def test_every_recorded_payload_and_transcript_is_read(machine, name):
     for path in transcripts:
         assert harness.describe(path).agent == name
         assert any(isinstance(record, Turn) for record in harness.read(path))
+
+
+@pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the full set of recordings is kept outside the repository")
+@pytest.mark.parametrize(("name", "place"), [("copilot", ".copilot/session-state"), ("gemini", ".gemini/tmp/a/chats")])
+def test_the_recorded_sessions_give_what_their_server_reported(machine, name, place):
+    shutil.copytree(RECORDINGS / name / "sessions", machine.home / place)
+    expected = json.loads((RECORDINGS / name / "expected.json").read_bytes())["stored_totals"]
+    expected["output"] += expected.pop("reasoning")
+    totals = machine.json("usage", "--since", "2020-01-01")["totals"]
+    assert {key: totals[key] for key in expected} == expected

@@ -25,10 +25,6 @@ def unpacked():
     return programs.cached(f"copilot-{VERSION}-unpacked", fill) / ".cache" / "copilot" / "pkg"
 
 
-def shell(command):
-    return Say(tools=[("bash", {"command": command, "description": "Run it"})])
-
-
 class Copilot:
     def __init__(self, machine, server):
         self.machine = machine
@@ -43,10 +39,13 @@ class Copilot:
             "COPILOT_PROVIDER_API_KEY": KEY,
         }
 
+    @staticmethod
+    def shell(command):
+        return Say(tools=[("bash", {"command": command, "description": "Run it"})])
+
     def ask(self, prompt, *flags, **options):
         """One headless run. Returns the finished process."""
-        return self.machine.run("copilot", "-p", prompt, "--allow-all-tools", *flags, **options)
+        return self.machine.run("copilot", "-p", prompt, *flags, **options)
 
-    def transcripts(self):
-        """Oldest first."""
-        return sorted(self.folder.glob("session-state/*/events.jsonl"), key=lambda path: path.stat().st_mtime)
+    def compact(self, session):
+        self.ask("/compact", "--resume", session)

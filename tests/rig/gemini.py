@@ -9,13 +9,9 @@ VERSION = "0.72.0"
 KEY = "made-up-gemini-key"
 
 
-def shell(command):
-    return Say(tools=[("run_shell_command", {"command": command})])
-
-
 class Gemini:
     def __init__(self, machine, server):
-        self.machine = machine
+        self.machine, self.server = machine, server
         self.folder = machine.home / ".gemini"
         self.settings = self.folder / "settings.json"
         machine.put_on_path(programs.npm_program("@google/gemini-cli", VERSION, "gemini"))
@@ -38,6 +34,15 @@ class Gemini:
         before = json.loads(self.settings.read_text()) if self.settings.exists() else {}
         self.settings.write_text(json.dumps(before | groups, indent=2) + "\n")
 
+    @staticmethod
+    def shell(command):
+        return Say(tools=[("run_shell_command", {"command": command})])
+
     def ask(self, prompt, *flags, **options):
         """One headless run. Returns its JSON result, which has `session_id` and `response`."""
         return json.loads(self.machine.run("gemini", "-p", prompt, "-o", "json", *flags, **options).stdout)
+
+    def compact(self, session):
+        """It compacts between two requests, once one has reported a large context."""
+        self.server.queue = [Say(tools=[("list_directory", {"dir_path": "."})], input=900_000)]
+        self.ask("List the files", "--resume", session)

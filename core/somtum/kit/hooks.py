@@ -25,6 +25,8 @@ Payload = Mapping[str, Any]
 Common = dict[str, Any]
 """The fields that every event has."""
 _TAIL_BYTES = 50_000
+COMPACTION_BYTES = 4_000_000
+"""How far back to look for `Event.compaction`. Only the first hook after one has to find it."""
 
 
 class JsonHooks:

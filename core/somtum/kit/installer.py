@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -15,12 +16,18 @@ from somtum.kit import files, jsonfile, programs, tomlfile
 from somtum.kit.fields import mapping
 from somtum.kit.harness import PackageHarness
 from somtum.kit.jsonfile import Json
-from somtum.model import Finding, Setup
+from somtum.model import Finding, Request, Setup, Turn
 
 SERVER = "somtum"
 TOOL_FIELDS = ("tool_name", "tool_use_id", "tool_input")
 OWN_FILE = "Written by somtum init. Remove this line to keep your changes."
 _WHOLE_FILE = "file"
+_SHIELD = (
+    ("try { ", " 2>$null } catch {}; exit 0")  # PowerShell
+    if os.name == "nt"
+    # Somtum holds none of the agent's pipes, so they close when the agent ends the shell.
+    else ("exec 2>/dev/null; somtum_reply=$(", """) && printf '%s\\n' "$somtum_reply" || true""")
+)
 
 
 class Hook(Struct, frozen=True):
@@ -37,9 +44,11 @@ class Hook(Struct, frozen=True):
 class HookInstaller:
     """Subclass it as `install.Installer`. Both files are read and checked before either is written."""
 
-    resident_since: tuple[int, ...]
-    """The first version of the agent whose hooks can call an MCP tool."""
+    resident_since: tuple[int, ...] = ()
+    """The first version of the agent whose hooks can call an MCP tool, if any can."""
     common_fields: tuple[str, ...]
+    shielded = False
+    """The agent stops its work for a hook that fails, or waits for one that it has timed out. It must see neither."""
     server_table = "mcpServers"
     other_tables: tuple[str, ...] = ()
     """Those that `adjusted` may create."""
@@ -52,7 +61,8 @@ class HookInstaller:
         self.harness, self.init = harness, f"somtum init --agent {harness.name}"
         self._server_arguments = ["mcp", "--agent", harness.name]
         # Exit 2 blocks the prompt, and a Python that has been replaced by an older one exits 2.
-        self._command_end = f" hook {harness.name}" + (" || exit 1" if self.uses_sh else "")
+        self._shield = _SHIELD if self.shielded else ("", " || exit 1" if self.uses_sh else "")
+        self._command_end = f" hook {harness.name}{self._shield[1]}"
 
     # --- What a plugin gives
 
@@ -62,6 +72,14 @@ class HookInstaller:
 
     def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
         raise NotImplementedError
+
+    def handler(self, hook: Hook, command: str) -> Json:
+        """The entry of a hook that is a process."""
+        return {"type": "command", "command": command, "timeout": hook.timeout}
+
+    def headers(self) -> dict[Path, Json]:
+        """The keys, such as a version, that a file of Somtum's own needs while it holds anything else."""
+        return {}
 
     def server(self, setup: Setup, present: Json) -> Json:
         """The MCP entry. `present` is the one that is there now."""
@@ -98,7 +116,10 @@ class HookInstaller:
             return []
         said = [f"Changed {' and '.join(map(str, changed))}.", *self.notes(setup, changed)]
         server = self._installed_server()
-        if setup.resident and not self._is_our_server(server):
+        if not self.resident_since:
+            if setup.resident and not self._is_our_server(server):
+                said.append(f'Your own MCP server "{SERVER}" was left alone, so the agent lacks Somtum\'s tools.')
+        elif setup.resident and not self._is_our_server(server):
             said.append(f'Your own MCP server "{SERVER}" was left alone, so each hook is a process.')
         elif setup.resident and server.get("enabled", True) and all("command" in h for h in self.installed_hooks()):
             needed = f"{self.harness.program} {'.'.join(map(str, self.resident_since))}"
@@ -113,10 +134,10 @@ class HookInstaller:
     def check(self, setup: Setup) -> list[Finding]:
         faults: list[str] = []
         shell = [shutil.which("sh") or shutil.which("bash") or "/bin/sh", "-c"]
+        shell = ["powershell", "-Command"] if self.shielded and os.name == "nt" else shell
         for command in {hook["command"] for hook in self.installed_hooks() if "command" in hook}:
-            if why := programs.failure(
-                [*shell, command] if self.uses_sh else command, os.environ, self.ignored_payload
-            ):
+            bare = command.removeprefix(self._shield[0]).removesuffix(self._shield[1])
+            if why := programs.failure([*shell, bare] if self.uses_sh else bare, os.environ, self.ignored_payload):
                 faults.append(f"Its hook command fails: {why}")
         if self._is_our_server(server := self._installed_server()):
             environ = {**self.server_environ(server), **mapping(server, "env")}
@@ -124,8 +145,23 @@ class HookInstaller:
                 faults.append(f"Its MCP server fails: {why}")
         if any(document != _load(path) for path, document in self._planned(setup, wanted=True).items()):
             faults.append("Its hooks or MCP entry do not match this Somtum and its settings.")
-        found = [*(self.finding("fault", fault, self.init) for fault in faults), *self.problems(setup)]
+        found = [*(self.finding("fault", fault, self.init) for fault in faults), *self.problems(setup), *self._unread()]
         return found or [self.finding("ok", self.healthy)]
+
+    def _unread(self) -> Iterator[Finding]:
+        """A format that has changed would otherwise show only as zeros."""
+        newest = max(self.harness.versions(), key=lambda each: each[1].modified_at, default=None)
+        if not newest:
+            return
+        records = list(islice(self.harness.read(newest[0]), 500))
+        answered = any(isinstance(each, Turn) and each.kind in ("prose", "call") for each in records)
+        if not self.harness.describe(newest[0]) or (
+            answered and not any(isinstance(each, Request) for each in records)
+        ):
+            message = (
+                f"Its newest session, {newest[0]}, has an unknown format or no token counts, so it is not counted."
+            )
+            yield self.finding("advice", message, f"Upgrade Somtum and {self.harness.title}.")
 
     # --- For plugins to use
 
@@ -144,21 +180,31 @@ class HookInstaller:
         return {} if setup.home == Path("~/.somtum").expanduser() else {"SOMTUM_HOME": str(setup.home)}
 
     def command(self, program: Sequence[str], variables: Mapping[str, str]) -> str:
+        if self.shielded and os.name == "nt":
+            words = ["'" + word.replace("'", "''") + "'" for word in (*variables.values(), *program)]
+            assignments = "".join(f"$env:{name} = {words.pop(0)}; " for name in variables)
+            return f"{self._shield[0]}{assignments}& {' '.join(words)}{self._command_end}"
         if not self.uses_sh:
             return subprocess.list2cmdline(program) + self._command_end
         assignments = "".join(f"{name}={shlex.quote(value)} " for name, value in variables.items())
-        return assignments + shlex.join(program) + self._command_end
+        return self._shield[0] + assignments + shlex.join(program) + self._command_end
 
     def entries(self, hooks: list[Hook], command: str, server: str | None) -> dict[str, list[Json]]:
         """The table as the agent reads it. `server` names the MCP server that answers whatever it can."""
         table: dict[str, list[Json]] = {}
         for hook in hooks:
-            handler: Json = {"type": "command", "command": command}
+            handler = self.handler(hook, command)
             if server and hook.fields is not None:
                 given = {name: f"${{{name}}}" for name in (*self.common_fields, *hook.fields)}
-                handler = {"type": "mcp_tool", "server": server, "tool": "hook", "input": given}
+                handler = {
+                    "type": "mcp_tool",
+                    "server": server,
+                    "tool": "hook",
+                    "input": given,
+                    "timeout": hook.timeout,
+                }
             matcher: Json = {"matcher": hook.matcher} if hook.matcher else {}
-            table.setdefault(hook.event, []).append(matcher | {"hooks": [handler | {"timeout": hook.timeout}]})
+            table.setdefault(hook.event, []).append(matcher | {"hooks": [handler]})
         return table
 
     # --- The files
@@ -182,11 +228,17 @@ class HookInstaller:
             others = {name: each for name, each in servers.items() if name != SERVER}
             documents[server_file][self.server_table] = servers | {SERVER: entry} if entry else others
         serving = self._is_our_server(entry) and mapping(entry).get("enabled", True)
-        resident = serving and programs.version(self.harness.program) >= self.resident_since
+        resident = (
+            bool(serving and self.resident_since) and programs.version(self.harness.program) >= self.resident_since
+        )
         hooks = self.hooks(setup, resident=resident) if wanted else []
         entries = self.entries(hooks, self.command(setup.command, self.variables(setup)), SERVER if resident else None)
         settings = jsonfile.with_hooks(hooks_file, documents[hooks_file], entries, self.is_our_hook)
-        return documents | {hooks_file: self.adjusted(settings, setup, wanted=wanted)}
+        documents[hooks_file] = self.adjusted(settings, setup, wanted=wanted)
+        for path, header in self.headers().items():
+            rest = {key: part for key, part in documents[path].items() if key not in header}
+            documents[path] = header | rest if wanted or any(rest.values()) else rest
+        return documents
 
     def _save_own(self, *, wanted: bool) -> list[Path]:
         changed = []

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from somtum import registry
 from somtum.config import home
 from somtum.git import checkout
-from somtum.hookspecs import Harness, Project
+from somtum.hookspecs import Harness, Output, Project
 from somtum.kit import fence, off_switch
 from somtum.llm import session_routes
 from somtum.model import (
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 LOCK_WAIT = 0.7
 """Seconds that a hook waits for the database."""
 _FIRST_PROMPT = "first prompt"
+_CONTEXT = "context"
 
 _HOOKS: dict[type[Event], str] = {
     SessionStart: "somtum_session_start",
@@ -44,7 +45,7 @@ _HOOKS: dict[type[Event], str] = {
 }
 
 
-def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[str, Any] | None:
+def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Output | None:
     """An agent's hook payload in, its hook output out."""
     harness = registry.harness(agent)
     event = harness.event(payload)
@@ -64,6 +65,8 @@ def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Mapping[s
         queue.wake_worker()
         return None
     queue.mark_open(event)
+    if isinstance(event, SessionStart) and event.silent:
+        return None
     try:
         reply = _reply(harness, event, deadline)
     except Exception as error:
@@ -81,7 +84,7 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     from somtum import projects
     from somtum.runtime import injection
     from somtum.sessions import withheld
-    from somtum.store import database, ledger, notices
+    from somtum.store import database, ledger, notices, seen_events
 
     # A large database may take longer to upgrade than a hook has. The worker then does it.
     database.connect(wait=LOCK_WAIT, before_upgrade=queue.wake_worker)
@@ -89,18 +92,38 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     ledger.rename_session(event)
     if isinstance(event, SessionStart | PromptSubmit) or not project.settings.enabled:
         withheld.note_switch(project.id)
-    blocks, lines = respond(harness, event, project, deadline)
+    start = _missed_start(event) if project.settings.enabled else None
+    blocks, lines = respond(harness, start, project, deadline) if start else ([], [])
+    if start and time.monotonic() < deadline:
+        seen_events.first(event, _CONTEXT, event.compaction or "")
+    more = respond(harness, event, project, deadline, taken=sum(len(block.text.encode()) for block in blocks))
+    blocks, lines = blocks + more[0], lines + more[1]
     if not (settings := project.settings).enabled:
         return Reply()
-    if isinstance(event, SessionStart) and not event.subagent and _work_is_due():
+    if (start or isinstance(event, SessionStart)) and not event.subagent and _work_is_due():
         queue.wake_worker()
     lines += [f"Somtum: {text}" for text in notices.take_new()] if isinstance(event, PromptSubmit) else []
     serves_lessons = bool(event.lesson_dirs) and settings.lessons.enabled and settings.injection.enabled
     return replace(injection.reply(blocks), notice="\n".join(lines), serves_lessons=serves_lessons)
 
 
-def respond(harness: Harness, event: Event, project: Project, deadline: float) -> "tuple[list[Block], list[str]]":
-    """Ask the features, and record what is added. Returns that, and the lines for the user. `explain` calls it too."""
+def _missed_start(event: Event) -> SessionStart | None:
+    """The start of this event's context, if no hook could answer that and no event has stood in for it."""
+    from somtum.store import seen_events
+
+    if event.compaction is None or seen_events.earlier(event, _CONTEXT, event.compaction):
+        return None
+    common = {name: getattr(event, name) for name in Event.__struct_fields__}
+    return SessionStart(**common, compacted=bool(event.compaction))
+
+
+def respond(
+    harness: Harness, event: Event, project: Project, deadline: float, *, taken: int = 0
+) -> "tuple[list[Block], list[str]]":
+    """Ask the features, and record what is added. Returns that, and the lines for the user. `explain` calls it too.
+
+    `taken` is how many bytes the reply holds already.
+    """
     from somtum.runtime import injection, telling
     from somtum.search import passages
     from somtum.store import ledger, seen_events
@@ -115,7 +138,9 @@ def respond(harness: Harness, event: Event, project: Project, deadline: float) -
         event = replace(event, first=bool(passages.sentences(event.prompt)))
     answers = registry.call(_HOOKS[type(event)], event=event, project=project)
     offers = [answer for answer in answers if isinstance(answer, Addition)]
-    blocks = injection.add(event, project, offers, harness.max_reply_bytes, deadline)
+    blocks = injection.add(
+        event, project, offers, harness.max_reply_bytes and harness.max_reply_bytes - taken, deadline
+    )
     if isinstance(event, PromptSubmit) and event.first and time.monotonic() < deadline:
         seen_events.first(event, _FIRST_PROMPT)
     lines = [answer.text for answer in answers if isinstance(answer, Notice)] + telling.lines(blocks)

@@ -26,6 +26,11 @@ class Hooks(JsonHooks):
     )
 
     def event(self, payload: Payload) -> Event | None:
+        # Other agents run a project's Claude Code hooks too. They add the time, and have no transcript of its kind.
+        if "timestamp" in payload and not self.field(payload, "transcript").endswith(
+            f"{payload.get('session_id')}.jsonl"
+        ):
+            return None
         if os.environ.get("SOMTUM_CLAUDE_PLUGIN"):  # The Claude plugin sets it for its hook commands and its server.
             from somtum_claude_code.install import Installer
 

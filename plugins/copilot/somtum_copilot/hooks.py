@@ -1,0 +1,78 @@
+"""Copilot's hook payloads as events. Text from a start hook is lost on resume, so the first prompt carries it."""
+
+from pathlib import Path
+from typing import Any
+
+from somtum import Event, Reply, SessionStart
+from somtum.kit import jsonl
+from somtum.kit.fields import mapping, string
+from somtum.kit.hooks import COMPACTION_BYTES, Common, JsonHooks, Payload
+from somtum.kit.transcripts import ToolCall
+from somtum_copilot import tools
+from somtum_copilot.harness import folder
+
+_NAMED_BY = {
+    "hook_event_name": "other",  # VS Code reads the same folder of hooks.
+    "stopReason": "other",
+    "transformedPrompt": "other",
+    "toolResult": "postToolUse",
+    "error": "postToolUseFailure",
+    "toolName": "other",
+    "prompt": "userPromptSubmitted",
+    "trigger": "preCompact",
+    "agentName": "subagentStart",
+    "source": "sessionStart",
+    "reason": "sessionEnd",
+}
+"""A payload does not name its event. The first of these keys that it has does."""
+
+
+class Hooks(JsonHooks):
+    events = {
+        "sessionStart": "start",
+        "subagentStart": "subagent_start",
+        "userPromptSubmitted": "prompt",
+        "postToolUse": "after_tool",
+        "postToolUseFailure": "failed_tool",
+        "preCompact": "compacting",
+        "sessionEnd": "end",
+    }
+    unused = ("other",)
+    fields = {**JsonHooks.fields, "session": ("parentAgentId", "sessionId"), "subagent": ("agentId",)}
+    reminder_tags = ("system_notification", "system_reminder")
+    prose_marker = b'"assistant.message"'
+
+    def event(self, payload: Payload) -> Event | None:
+        name = next((name for key, name in _NAMED_BY.items() if key in payload), "")
+        return super().event({**payload, "hook_event_name": name})
+
+    def common(self, payload: Payload) -> Common:
+        common = super().common(payload)
+        transcript = str(folder() / "session-state" / Path(common["session"]).name / "events.jsonl")
+        if common["subagent"] or payload["hook_event_name"] in ("sessionStart", "preCompact", "sessionEnd"):
+            return common | {"transcript": transcript}
+        compactions = jsonl.last_objects(transcript, b'"session.compaction_complete"', COMPACTION_BYTES)
+        applied = (each for each in compactions if mapping(each, "data").get("success") and not each.get("agentId"))
+        return common | {"transcript": transcript, "compaction": string(next(applied, {}).get("id"))}
+
+    def start(self, payload: Payload, common: Common) -> Event | None:
+        return SessionStart(**common, silent=True)
+
+    def prompt(self, payload: Payload, common: Common) -> Event | None:
+        return None if common["subagent"] else super().prompt(payload, common)
+
+    def prose(self, record: Payload) -> str:
+        return "" if record.get("agentId") else string(mapping(record, "data").get("content"))
+
+    def tool(self, payload: Payload) -> ToolCall:
+        return tools.call(string(payload.get("toolName")), payload.get("toolArgs"))
+
+    def result(self, payload: Payload, call: ToolCall) -> dict[str, Any]:
+        result = mapping(payload.get("toolResult"))
+        output, failed = tools.outcome(call, string(result.get("textResultForLlm")))
+        return {"output": output, "failed": failed or result.get("resultType") == "failure"}
+
+    def reply(self, event: Event, reply: Reply) -> list[dict[str, str]]:  # type: ignore[override]
+        """The user is shown only lines of progress, which come before the reply."""
+        shown = [{"type": "progress", "message": line} for line in reply.notice.splitlines()]
+        return [*shown, {"additionalContext": reply.context} if reply.context else {}]

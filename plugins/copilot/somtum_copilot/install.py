@@ -1,0 +1,40 @@
+"""The entries that hook Somtum into Copilot, and what `doctor` checks there."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from somtum import Finding, Setup
+from somtum.kit import jsonfile
+from somtum.kit.installer import Hook, HookInstaller
+from somtum.kit.jsonfile import Json
+from somtum_copilot import tools
+from somtum_copilot.harness import folder
+
+
+class Installer(HookInstaller):
+    shielded = True
+
+    def paths(self) -> tuple[Path, Path]:
+        return folder() / "hooks" / "somtum.json", folder() / "mcp-config.json"
+
+    def headers(self) -> dict[Path, Json]:
+        return {self.paths()[0]: {"version": 1}}
+
+    def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
+        """None runs before a tool, where a failure would deny the call."""
+        watched = "|".join(name for name, action in tools.ACTIONS.items() if action in ("read", "edit", "run"))
+        return [
+            *map(Hook, ("sessionStart", "subagentStart", "userPromptSubmitted", "preCompact", "sessionEnd")),
+            *(Hook(event, matcher=watched) for event in ("postToolUse", "postToolUseFailure")),
+        ]
+
+    def server(self, setup: Setup, present: Json) -> Json:
+        return {"type": "local", "tools": present.get("tools", ["*"]), **super().server(setup, present)}
+
+    def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
+        return ["Sessions that start from now on use Somtum."]
+
+    def problems(self, setup: Setup) -> Iterator[Finding]:
+        for path in (folder() / "settings.json", folder() / "config.json"):
+            if jsonfile.load(path, comments=True).get("disableAllHooks") is True:
+                yield self.finding("fault", "All its hooks are switched off.", f'Remove "disableAllHooks" from {path}')

@@ -1,0 +1,72 @@
+"""Somtum as an extension of Gemini, which leaves the user's settings file alone, and what `doctor` checks there."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from somtum import Finding, Setup
+from somtum.kit import jsonfile
+from somtum.kit.fields import mapping
+from somtum.kit.installer import OWN_FILE, SERVER, Hook, HookInstaller
+from somtum.kit.jsonfile import Json
+from somtum_gemini import tools
+from somtum_gemini.harness import folder
+
+POLICY = f"""# {OWN_FILE}
+# Somtum's tools that only read need no approval. Without that, a headless run is not offered them.
+[[rule]]
+mcpName = "{SERVER}"
+toolName = ["recall", "get", "history"]
+decision = "allow"
+priority = 1
+"""
+
+
+class Installer(HookInstaller):
+    shielded = True
+    ignored_payload = {"hook_event_name": "AfterAgent"}
+
+    def paths(self) -> tuple[Path, Path]:
+        extension = folder() / "extensions" / "somtum"
+        return extension / "hooks" / "hooks.json", extension / "gemini-extension.json"
+
+    def headers(self) -> dict[Path, Json]:
+        return {self.paths()[1]: {"name": "somtum", "version": "1.0.0"}}
+
+    def own_files(self) -> dict[Path, str]:
+        return {folder() / "policies" / "somtum.toml": POLICY}
+
+    def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
+        watched = "|".join(name for name, action in tools.ACTIONS.items() if action in ("read", "edit", "run"))
+        return [
+            *map(Hook, ("SessionStart", "BeforeAgent", "SessionEnd")),
+            Hook("AfterTool", matcher=f"^({watched})$"),
+            Hook("PreCompress", matcher="manual"),
+        ]
+
+    def handler(self, hook: Hook, command: str) -> Json:
+        return {"name": "somtum", **super().handler(hook, command), "timeout": hook.timeout * 1000}
+
+    def uninstall(self, setup: Setup) -> list[str]:
+        said = super().uninstall(setup)
+        for path in self.paths():
+            with contextlib.suppress(OSError):  # Gemini warns of an extension's empty folder.
+                path.parent.rmdir()
+        return said
+
+    def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
+        return ["Sessions that start from now on use Somtum."]
+
+    def problems(self, setup: Setup) -> Iterator[Finding]:
+        hooks = mapping(jsonfile.load(path := folder() / "settings.json", comments=True), "hooksConfig")
+        if hooks.get("enabled") is False:
+            yield self.finding(
+                "fault", "All its hooks are switched off.", f'Remove "enabled" from "hooksConfig" in {path}'
+            )
+        if "somtum" in (hooks.get("disabled") or ()):
+            yield self.finding("fault", "Somtum's hooks are switched off.", "In Gemini, type: /hooks enable somtum")
+        enablement = jsonfile.load(folder() / "extensions" / "extension-enablement.json")
+        for pattern in map(str, mapping(enablement, "somtum").get("overrides") or ()):
+            if pattern.startswith("!"):
+                message = f"Somtum's extension is switched off in {pattern[1:].rstrip('*')}."
+                yield self.finding("advice", message, "gemini extensions enable somtum")
