@@ -19,6 +19,8 @@ from somtum.model import Gap as Gap
 from somtum.model import Limit as Limit
 from somtum.model import Loaded as Loaded
 from somtum.model import Memory as Memory
+from somtum.model import Note as Note
+from somtum.model import NoteSource as NoteSource
 from somtum.model import Notice as Notice
 from somtum.model import NotNowError as NotNowError
 from somtum.model import Pool as Pool

@@ -16,6 +16,7 @@ from somtum.model import (
     Event,
     Finding,
     Memory,
+    NoteSource,
     Notice,
     PreRead,
     PromptSubmit,
@@ -290,3 +291,8 @@ def somtum_backends() -> list[Backend] | None:
 @hookspec
 def somtum_commands() -> list[Command] | None:
     """The subcommands that this plugin adds."""
+
+
+@hookspec
+def somtum_note_sources() -> list[NoteSource] | None:
+    """The other tools whose memories this plugin can read."""

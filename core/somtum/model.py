@@ -1,6 +1,7 @@
 """The plain values that cross the plugin contract. Times are seconds since the epoch unless typed otherwise."""
 
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
@@ -484,6 +485,40 @@ class Memory(Struct, frozen=True, kw_only=True):
     @property
     def successors(self) -> tuple[str, ...]:
         return (self.superseded_by, *self.also_superseded_by) if self.superseded_by else ()
+
+
+class Note(Struct, frozen=True, kw_only=True):
+    """A memory as another tool, or a Markdown list, holds it. Its text may have any length."""
+
+    title: str
+    body: str = ""
+    kind: Kind = "other"
+    files: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    key: str = ""
+    """What stays the same when the note is reworded. Without one, a note is known by its text."""
+    at: datetime | None = None
+    project: str = ""
+    """The other tool's name for its project. Without one, it goes to the current project."""
+    folders: tuple[Path, ...] = ()
+    """The folders that the name may stand for, if the tool can tell."""
+    session: str = ""
+    """The agent's id of the session that it came from."""
+
+
+class NoteSource(Struct, frozen=True):
+    """Another tool's store, for `somtum import --from NAME`."""
+
+    name: str
+    title: str
+    module: str
+    """It has `locate()`, which gives the store's path or None, and `read(path)`, which gives its `Note`s."""
+
+    def locate(self) -> Path | None:
+        return import_module(self.module).locate()  # type: ignore[no-any-return]
+
+    def read(self, path: Path) -> list[Note]:
+        return list(import_module(self.module).read(path))
 
 
 # --- Somtum's own model calls
