@@ -41,7 +41,9 @@ def test_rules_and_typed_words_come_first_in_whole_titles_within_the_cap(store, 
     assert f"More memories: {251 - len(titles)}. " in start and "recall tool" in start
     assert tokens.count(start + blocks(hooks.prompt("plan the warehouse shelves"), "brief")) <= 800
     assert hooks.added("SessionStart", source="resume") == ""
-    assert hooks.added("SubagentStart", agent_id="sub") == hooks.added("SessionStart", source="compact") == start
+    assert hooks.added("SessionStart", source="compact") == start
+    theirs = hooks.added("SubagentStart", agent_id="sub")
+    assert RULE in blocks(theirs, "rules") and not any(title in theirs for title in titles)
 
 
 def test_the_first_real_prompt_brings_the_nearest_titles_even_from_the_middle_of_a_plan(either, store, hooks, request):
