@@ -8,7 +8,7 @@ import sys
 from rig import programs
 
 _FETCH = """
-from somtum.recall import encoder, models
+from somtum.search import encoder, model_files as models
 from somtum.settings import Embeddings
 models.fetch(Embeddings().model)
 encoder.optimise(models.find(Embeddings().model))

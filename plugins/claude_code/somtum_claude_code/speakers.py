@@ -13,7 +13,7 @@ _TAGS: dict[str, TurnKind] = {
     **dict.fromkeys(("local-command-caveat", "local-command-stdout", "local-command-stderr"), "boilerplate"),
     **dict.fromkeys(("ide_opened_file", "ide_selection", "ide_diagnostics"), "boilerplate"),
     **dict.fromkeys(("user-prompt-submit-hook", "session-start-hook", "post-tool-use-hook"), "added"),
-    **dict.fromkeys(("teammate-message", "channel", "pasted_content"), "relayed"),
+    **dict.fromkeys(("teammate-message", "cross-session-message", "channel", "pasted_content"), "relayed"),
     **dict.fromkeys(("bash-stdout", "bash-stderr"), "result"),
     "bash-input": "call",
     "user-memory-input": "prompt",
@@ -23,7 +23,12 @@ _ATTRIBUTES = r"(?: [^<>\n]{0,400})?"
 _OPENING = re.compile(rf"(?:^|(?<=>))<({'|'.join(_TAGS)}){_ATTRIBUTES}>", re.MULTILINE)
 _HOOK_TEXT = re.compile(r"\s*[\w:]{1,200} hook (?:additional context|success): ")
 _COMMAND_NAME = re.compile(r"<command-name>([^<]{0,200})<")
-_NOTICES = ("[Request interrupted by user", "Caveat: The messages below", "This session is being continued from")
+_NOTICES = (
+    "[SYSTEM NOTIFICATION",
+    "[Request interrupted by user",
+    "Caveat: The messages below",
+    "This session is being continued from",
+)
 _MAX_REMINDERS = 20
 _WITH_A_PERSON = ("claude-vscode", "claude-desktop")  # And their variants, such as `claude-desktop-3p`.
 

@@ -55,6 +55,11 @@ def test_a_command_cue_matches_what_is_run(machine, hooks, command, comes):
     assert (FACT in ran(hooks, command)) == comes
 
 
+def test_a_command_brings_each_memory_that_names_it(store, hooks):
+    store("Sign it", "Lint first", commands=("git commit",))
+    assert ran(hooks, "git commit -m x").count("\n- [") == 2
+
+
 def test_an_error_brings_the_body_but_not_from_a_file_that_names_it(store, hooks):
     store({"title": FACT, "body": "Run make db", "errors": ("econnrefused 127.0.0.1:5433",)})
     output = "ok\n" * 9000 + "Error: connect \x1b[31mECONNREFUSED\x1b[0m  127.0.0.1:5433\n"

@@ -1,7 +1,6 @@
 """Find the memories whose cues match a file, a command or its output. The closest match comes first."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from somtum.features.recall import indexing
 from somtum.features.recall.additions import Form, Found
@@ -36,12 +35,12 @@ def for_files(project: Project, paths: Iterable[str]) -> Iterator[Found]:
 
 
 def for_command(project: Project, command: str) -> Iterator[Found]:
-    """Only the best, since the command has already run."""
+    """Of guessed cues only the best counts, since the command has already run."""
     steps = cues.steps(command)
     keys = {indexing.command_key(step[n:]) for step in steps for n in range(len(step))}
     hits = recall_index.hits(project.id, keys, "\n".join(map(" ".join, steps))) if keys else []
     matching = [hit for hit in hits if any(cues.starts(hit.text.split(), step) for step in steps)]
-    return islice(_found(matching, "about a command that was run", "title"), 1)
+    return _found([hit for hit in matching if not hit.guessed] or matching[:1], "about a command that was run", "title")
 
 
 def for_output(project: Project, output: str, *, guessed: bool = True) -> Iterator[Found]:
