@@ -31,7 +31,7 @@ def test_what_one_session_settles_reaches_the_next_and_is_metered(machine, claud
     extracted = Say(found) if backend == "anthropic" else Say(tools=[("StructuredOutput", json.loads(found))])
     server.script = lambda seen: extracted if is_extraction(seen) else "Done."
     server.queue.append(" ".join(f"Step {number} of the rollout went as planned." for number in range(80)))
-    machine.configure("history: {enabled: false}")  # Or each session is told of the one before.
+    machine.configure("injection: {brief_tokens: 0}")  # Or every session gets the title, and word of the one before.
     machine.somtum("init", "-y", *(["--backend", backend] if backend == "anthropic" else []))
 
     claude.ask(settled)
