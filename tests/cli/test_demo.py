@@ -1,8 +1,11 @@
-def test_the_demo_runs_the_real_pipeline_and_leaves_nothing(machine):
+import re
+
+
+def test_the_demo_shows_what_somtum_is_for_and_leaves_nothing(machine):
     printed = machine.somtum("demo").stdout
-    related, _, unrelated = printed.partition("> Should I use npm")[2].partition("> Write a haiku")
-    assert "examples" in printed and "Always use pnpm" in related and "nothing is added" in unrelated
-    assert "injected context" in printed and "2 prompts" in printed
+    start, _, rule, error, handoff, search, cost = (" ".join(each.split()) for each in re.split(r"\n\n\d\. ", printed))
+    assert "examples" in start and "Always use pnpm" in rule and "docker compose up -d db" in error
+    assert "Add a discount" in handoff and "claude --resume 3beefed3" in search and "tarting context" in cost
     machine.wait_until_idle()
     assert not machine.somtum_home.exists() and not list((machine.folder / "tmp").iterdir())
 

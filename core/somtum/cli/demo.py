@@ -1,6 +1,7 @@
 """`demo`."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from somtum.model import SomtumError
 @click.option("--no-open", is_flag=True, help="With --serve: only print the address.")
 @click.option("--keep", type=click.Path(file_okay=False, path_type=Path), help="Use this new folder, and leave it.")
 def demo_command(serve: bool, no_open: bool, keep: Path | None) -> None:
-    """Run the real pipeline on example sessions, in a throwaway home. It needs no key and no agent."""
+    """See what Somtum does, on example sessions in a throwaway home. It needs no key and no agent."""
     if keep and keep.exists() and any(keep.iterdir()):
         raise SomtumError(f"{keep} is not empty. Name a new folder.")
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory(prefix="somtum-demo-") as name:
@@ -46,21 +47,19 @@ def _play(staged: stage.Stage, environ: dict[str, str]) -> None:
         "These sessions are examples, written for this demo, and their token counts are made up. "
         "All that follows is worked out from them now, in a throwaway home."
     )
-    output.line("\n1. Capture them with local rules: somtum backfill", bold=True)
-    somtum("backfill", "-y")
-    output.line("\n2. What was remembered: somtum list", bold=True)
-    somtum("list")
-    output.line("\n3. What later prompts get, through the real hook", bold=True)
-    for prompt in staged.script.prompts:
-        payload = {"hook_event_name": "UserPromptSubmit", "session_id": "later", "cwd": str(staged.project)}
-        reply = somtum(
-            "hook", staged.script.agent, stdin=msgspec.json.encode(payload | {"prompt": prompt}), shown=False
-        )
-        added = msgspec.json.decode(reply or b"{}").get("hookSpecificOutput", {}).get("additionalContext")
-        output.line(f"\n> {prompt}", colour="cyan")
-        output.paragraph(added or "(nothing is added)", label="  ")
-    output.line("\n4. What that cost: somtum stats", bold=True)
-    somtum("stats")
+    for number, step in enumerate(staged.script.steps, 1):
+        output.line(f"\n{number}. {step.heading}", bold=True)
+        for command in step.commands:
+            output.line(f"\n$ somtum {shlex.join(command)}", colour="cyan")
+            somtum(*command)
+        if step.scene:
+            output.line(f"\n{step.scene}", colour="cyan")
+            output.line("Somtum's hook adds this to the agent's context:")
+        for event in step.events:
+            payload = event | {"session_id": f"step-{number}", "cwd": str(staged.project)}
+            reply = somtum("hook", step.agent, stdin=msgspec.json.encode(payload), shown=False)
+            if added := msgspec.json.decode(reply or b"{}").get("hookSpecificOutput", {}).get("additionalContext"):
+                output.paragraph(added, label="  ")
 
 
 def _serve(staged: stage.Stage, *, open_browser: bool) -> None:

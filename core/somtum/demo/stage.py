@@ -12,13 +12,23 @@ from somtum.kit import files, jsonl, yamlfile
 from somtum.text import tokens
 
 EXAMPLES = Path(__file__).parent / "examples"
+_SETTINGS = "history: {enabled: true}\nretrieval: {strategy: bm25}  # No model to download.\n"
+
+
+class Step(msgspec.Struct, frozen=True):
+    """Commands to run, or a scene in an agent, as the payloads that its hook would get."""
+
+    heading: str
+    commands: list[list[str]] = []
+    agent: str = ""
+    scene: str = ""
+    events: list[dict[str, object]] = []
 
 
 class Script(msgspec.Struct, frozen=True):
     folders: dict[str, str]
     """The variable that points each agent at its examples."""
-    agent: str
-    prompts: list[str]
+    steps: list[Step]
 
 
 class Stage(msgspec.Struct, frozen=True):
@@ -39,7 +49,7 @@ def build(folder: Path) -> Stage:
         files.write_atomically(target, text)
         if times := re.findall(r'"timestamp":"(.+?)"', text):
             os.utime(target, (jsonl.seconds(times[-1]),) * 2)
-    files.write_atomically(folder / "somtum/config.yaml", "retrieval:\n  strategy: bm25\n")  # No model to download.
+    files.write_atomically(folder / "somtum/config.yaml", _SETTINGS)
     script = msgspec.convert(yamlfile.parse(files.read_text(EXAMPLES / "script.yaml"), "script.yaml"), Script)
     variables = {name: str(folder / inside) for name, inside in (script.folders | {"SOMTUM_HOME": "somtum"}).items()}
     return Stage(script, project, variables | {"SOMTUM_DISABLE": "", "TIKTOKEN_CACHE_DIR": os.fspath(tokens.folder())})

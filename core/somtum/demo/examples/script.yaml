@@ -4,8 +4,27 @@ folders:
   CLAUDE_CONFIG_DIR: claude
   CODEX_HOME: codex
   GPTME_LOGS_HOME: gptme
-agent: claude-code
-prompts:
-  - The webhook signature check fails again, any idea why?
-  - Should I use npm or pnpm to add a date library?
-  - Write a haiku about autumn
+steps:
+  - heading: Somtum learns from five past sessions in Claude Code, Codex and gptme
+    commands: [[backfill, -y], [list]]
+  - heading: Rules that you gave Claude Code reach Codex, without your asking
+    agent: codex
+    scene: "You, in a new Codex session: Add a date library"
+    events:
+      - {hook_event_name: SessionStart, source: startup}
+      - {hook_event_name: UserPromptSubmit, prompt: Add a date library}
+  - heading: An error brings its fix
+    agent: claude-code
+    scene: "Claude Code runs pnpm test, which fails: connect ECONNREFUSED 127.0.0.1:5433"
+    events:
+      - hook_event_name: PostToolUseFailure
+        tool_name: Bash
+        tool_use_id: toolu_demo
+        tool_input: {command: pnpm test}
+        error: "Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:5433"
+  - heading: Any agent can take over where the last session stopped
+    commands: [[handoff]]
+  - heading: Past sessions can be searched, also for what never became a memory
+    commands: [[history, search, "why did payment webhooks fail?", -k, "1"]]
+  - heading: You can see why the sessions cost what they did
+    commands: [[usage, --why]]
