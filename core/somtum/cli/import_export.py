@@ -1,7 +1,7 @@
 """`export` and `import`: moving memories in and out of files."""
 
+import shlex
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 import msgspec
@@ -11,7 +11,7 @@ from somtum.config import home
 from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.kit.wording import plural
-from somtum.memory import import_export, importing
+from somtum.memory import import_export, importing, markdown
 from somtum.model import Memory, SomtumError
 from somtum.store import database
 
@@ -24,11 +24,11 @@ from somtum.store import database
 @click.option("--include-deleted", is_flag=True, help="Also forgotten and purged ones.")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 def export_command(form: str | None, path: Path | None, include_deleted: bool, as_json: bool) -> None:
-    """Write out this project's memories and the global ones. `import` reads the JSON forms."""
+    """Write out this project's memories and the global ones. `import` reads them back; only JSON holds everything."""
     project, exported = _read(include_deleted)
     form = "json" if as_json else form or {".jsonl": "jsonl", ".md": "markdown"}.get(path.suffix if path else "")
     if form == "markdown":
-        content = import_export.as_markdown(project.name, exported).encode()
+        content = markdown.written(project.name, exported).encode()
     elif form == "jsonl":
         content = msgspec.json.Encoder().encode_lines(exported)
     else:
@@ -54,24 +54,50 @@ def _read(include_deleted: bool) -> tuple[Project, list[Memory]]:
 
 
 @click.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("path", required=False, type=click.Path(allow_dash=True, path_type=Path))
+@click.option("--from", "source", metavar="TOOL", help="Another tool's memories: claude-code or claude-mem.")
+@click.option("--here", metavar="NAME", multiple=True, help="With --from: that tool's project NAME is this project.")
 @click.option("--ignore", metavar="KEY", multiple=True, help="A key of the file that you do not want.")
 @options.dry_run
 @options.as_json
-def import_command(file: BinaryIO, ignore: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
-    """Read memories from a JSON array or JSON Lines; `-` is stdin. Only "title" is needed.
+def import_command(
+    path: Path | None, source: str | None, here: tuple[str, ...], ignore: tuple[str, ...], dry_run: bool, as_json: bool
+) -> None:
+    """Read memories from JSON, JSON Lines, a Markdown list or another tool; `-` is stdin.
 
-    A row with a known id changes that memory, unless the id is only a number and the text is another's.
-    One bad row or unknown key stops it all.
+    In JSON only "title" is needed. A row with a known id changes that memory, unless the id is only a number and the
+    text is another's. One bad row or unknown key stops it all.
     """
+    if source:
+        from somtum.cli import import_notes
+
+        result, groups = import_notes.run(source, path, here, dry_run=dry_run)
+        left_out = [{"project": g.name, "notes": len(g.notes), "reason": g.problem} for g in groups if not g.project]
+        if as_json:
+            return output.json(msgspec.to_builtins(result) | {"left_out": left_out})
+        import_notes.show(source, groups, path)
+    elif path and not here:
+        result = _from_file(path, ignore, dry_run)
+    else:
+        raise click.UsageError("--here goes with --from." if path else "Give a file, or --from TOOL.")
+    return output.json(result) if as_json else _summarise(result, dry_run)
+
+
+def _from_file(path: Path, ignore: tuple[str, ...], dry_run: bool) -> importing.Imported:
     project = options.project()
-    content = file.read(import_export.MAX_BYTES + 1)
+    file = click.File("rb").convert(str(path), None, click.get_current_context())
+    name, content = file.name, file.read(import_export.MAX_BYTES + 1)
+    if content.startswith(files.SQLITE):
+        command = shlex.join(["somtum", "import", "--from", "claude-mem", name])
+        raise SomtumError(f"{name} is a SQLite database, not a text file. If it is claude-mem's: {command}")
     if len(content) > import_export.MAX_BYTES:
-        raise SomtumError(f"{file.name} is over {import_export.MAX_BYTES >> 20} MB. Split it, and import each part.")
-    rows, summaries = import_export.parse(project, files.decode(content, file.name), file.name, ignore)
-    result = importing.store(project, rows, summaries, dry_run=dry_run)
-    if as_json:
-        return output.json(result)
+        raise SomtumError(f"{name} is over {import_export.MAX_BYTES >> 20} MB. Split it, and import each part.")
+    rows, summaries = import_export.parse(project, files.decode(content, name), name, ignore)
+    return importing.store(project, rows, summaries, dry_run=dry_run)
+
+
+def _summarise(result: importing.Imported, dry_run: bool) -> None:
+    summaries = result.skipped_summaries
     counts = f"{result.added:,} new, {result.updated:,} updated, {result.unchanged:,} already here"
     notes = {
         f"Skipped {plural(summaries, 'file summary', 'file summaries')}.": summaries,
@@ -80,4 +106,4 @@ def import_command(file: BinaryIO, ignore: tuple[str, ...], dry_run: bool, as_js
         f"Held {result.held:,} for: somtum review": result.held,
     }
     summary = f"{'Would import' if dry_run else 'Imported'}: {counts}."
-    return output.paragraph(" ".join([summary, *(note for note, count in notes.items() if count)]))
+    output.paragraph(" ".join([summary, *(note for note, count in notes.items() if count)]))

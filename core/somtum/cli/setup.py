@@ -7,7 +7,7 @@ from click.shell_completion import get_completion_class
 from msgspec.structs import replace
 
 from somtum import config, registry
-from somtum.cli import history_setup, options, output
+from somtum.cli import history_setup, import_notes, options, output
 from somtum.features.history import consent
 from somtum.hookspecs import Harness
 from somtum.llm import payers
@@ -105,6 +105,7 @@ def init_command(
         counted = "Tokens are counted exactly." if tokens.fetch_vocabulary() else _NO_VOCABULARY
         _section("Recall and counting", [embeddings.prepare(project), counted])
         history_setup.ask(yes=yes, first=first)
+    import_notes.offer(yes=yes)
     if harnesses:
         output.line("\nTo check it all: somtum doctor\nTo learn from past sessions: somtum backfill")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from somtum.model import SomtumError
 
 Stamp = tuple[int, int, int] | None
+SQLITE = b"SQLite format 3\0"
 
 
 def stamp(path: str | Path) -> Stamp:
@@ -19,6 +20,8 @@ def stamp(path: str | Path) -> Stamp:
 
 def decode(content: bytes, name: str) -> str:
     """The text of something that a person saved."""
+    if content.startswith(SQLITE):
+        raise SomtumError(f"{name} is a SQLite database, not a text file.")
     try:
         return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 from somtum import projects
 from somtum.git import repository
 from somtum.hookspecs import Project
-from somtum.memory import file_refs, trust, write
+from somtum.memory import file_refs, markdown, notes, trust, write
 from somtum.memory.importing import Row
 from somtum.memory.validation import cleaned
 from somtum.model import Kind, Memory, SomtumError
@@ -47,27 +48,14 @@ def _exported(memory: Memory) -> Memory:
     return replace(memory, clone=None, imported=False, **trust.UNCHECKED)
 
 
-def as_markdown(name: str, exported: Sequence[Memory]) -> str:
-    def text(words: str) -> str:
-        return re.sub(r"[\\<\[]|^[ \t]*(?:#|```|~~~)", lambda mark: f"\\{mark[0].strip()}", words, flags=re.MULTILINE)
-
-    parts = [f"# Memories of {text(name)}"]
-    for memory in (memory for memory in exported if not memory.purged):
-        facts = [memory.kind, f"{memory.created_at.astimezone():%Y-%m-%d}", memory.id, *memory.files, *memory.tags]
-        facts += [f"superseded by {memory.superseded_by}"] if memory.superseded_by else []
-        facts += ["forgotten"] if memory.deleted_at else []
-        quote = f"> {text(' '.join(memory.evidence.quote.split()))}" if memory.evidence else ""
-        parts += filter(None, [f"## {text(memory.title)}", text(" · ".join(facts)), text(memory.body), quote])
-    return "\n\n".join(parts) + "\n"
-
-
 def parse(project: Project, text: str, name: str, ignore: Collection[str] = ()) -> tuple[list[Row], int]:
-    """The memories in a JSON array or JSON Lines, and how many file summaries were passed over."""
+    """The memories in a JSON array, JSON Lines or Markdown, and how many file summaries were passed over."""
     parsed: list[Row] = []
+    is_markdown = _is_markdown(text, name)
     summaries = position = 0
     now, settings, clone = datetime.now(UTC), project.settings, projects.clone_of(project)
     try:
-        for position, row in _rows(text):  # noqa: B007 - the error message needs it
+        for position, row in markdown.rows(text) if is_markdown else _rows(text):  # noqa: B007 - the error message needs it
             if not isinstance(row, dict):
                 raise SomtumError('Expected an object with a "title". Mend the file.')
             if row.get("kind") == "file_summary":
@@ -81,8 +69,15 @@ def parse(project: Project, text: str, name: str, ignore: Collection[str] = ()) 
     except (SomtumError, ValueError, OverflowError) as error:
         line, problem = text.count("\n", 0, position) + 1, str(error).replace("`", "").replace("$.", "")
     else:
-        return parsed, summaries
+        return notes.of_markdown(project, parsed, markdown.rest(text)) if is_markdown else parsed, summaries
     raise SomtumError(f"{name}, line {line}: {problem.rstrip('.')}. Nothing was imported.")
+
+
+def _is_markdown(text: str, name: str) -> bool:
+    suffix = Path(name).suffix.lower()
+    if suffix in (".md", ".mdc", ".markdown", ".json", ".jsonl"):
+        return "json" not in suffix
+    return not text.lstrip().startswith(("[", "{")) and bool(re.search(r"(?m)^ *(?:[-*+]|#+|\d+[.)]) ", text))
 
 
 def _rows(text: str) -> Iterator[tuple[int, object]]:

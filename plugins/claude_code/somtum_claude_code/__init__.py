@@ -1,6 +1,6 @@
 """Somtum for Claude Code. This module is the plugin."""
 
-from somtum import Backend, Harness, hookimpl
+from somtum import Backend, Harness, NoteSource, hookimpl
 from somtum_claude_code.harness import ClaudeCli, ClaudeCode
 
 
@@ -12,3 +12,11 @@ def somtum_harnesses() -> list[Harness]:
 @hookimpl
 def somtum_backends() -> list[Backend]:
     return [ClaudeCli()]
+
+
+@hookimpl
+def somtum_note_sources() -> list[NoteSource]:
+    return [
+        NoteSource("claude-code", "Claude Code's auto memory", f"{__name__}.auto_memory"),
+        NoteSource("claude-mem", "claude-mem's store", f"{__name__}.claude_mem"),
+    ]
