@@ -71,7 +71,8 @@ def search(
     project, names = options.project(), {registry.harness(name).name for name in agents}
     if not (all_projects and plugin.on_anywhere()):
         searching.require_on(project)
-    searching.warm_up(project)
+    if history.oldest_by_project():  # A first index needs the memory for its second process.
+        searching.warm_up(project)
     _update(None if all_projects else project)
     only = (lambda session: session.agent in names) if names else None
     results = searching.search(project, text, k=k, all_projects=all_projects, since=since, only=only)
