@@ -26,6 +26,10 @@ BUILT_IN = (
     "somtum.features.usage.plugin",
     "somtum.features.sync.plugin",
 )
+_WHILE_AN_AGENT_WAITS = {
+    f"somtum_{name}"
+    for name in ("session_start", "prompt_submit", "pre_read", "tool_result", "user_command", "work_due")
+}
 
 Failures = dict[str, BaseException]
 """By plugin."""
@@ -55,18 +59,20 @@ def _is_wrapper(plugin: object, attribute: str) -> bool:
 
 
 @cache
-def _load_outsiders() -> None:
+def _load_outsiders(*, on_demand: bool) -> None:
     from importlib.metadata import entry_points
 
-    for point in entry_points(group="somtum"):
-        _register(point.value, point.load)
+    for group in ("somtum", "somtum.on_demand") if on_demand else ("somtum",):
+        for point in entry_points(group=group):
+            _register(point.value, point.load)
 
 
 @cache
-def load_all() -> None:
+def load_all(*, on_demand: bool = True) -> None:
+    """Plugins in the group `somtum.on_demand` have only provider hooks, so another agent's events do not load them."""
     for name in BUILT_IN:
         _register(name, partial(import_module, name))
-    _load_outsiders()
+    _load_outsiders(on_demand=on_demand)
 
 
 def _each(hook: str, arguments: dict[str, object]) -> tuple[list[Any], Failures]:
@@ -85,7 +91,7 @@ def _each(hook: str, arguments: dict[str, object]) -> tuple[list[Any], Failures]
 
 def attempt(hook: str, **arguments: object) -> tuple[list[Any], Failures]:
     """Call a hook in every plugin. Returns their answers as one list, and the error of each that raised."""
-    load_all()
+    load_all(on_demand=hook not in _WHILE_AN_AGENT_WAITS)
     return _each(hook, arguments)
 
 
@@ -93,8 +99,8 @@ def call(hook: str, **arguments: object) -> list[Any]:
     return attempt(hook, **arguments)[0]
 
 
-def harnesses() -> dict[str, Harness]:
-    _load_outsiders()
+def harnesses(*, on_demand: bool = True) -> dict[str, Harness]:
+    _load_outsiders(on_demand=on_demand)
     return dict(sorted((harness.name, harness) for harness in _each("somtum_harnesses", {})[0]))
 
 
@@ -115,5 +121,5 @@ def backends() -> dict[str, Backend]:
 
 
 def commands() -> list[Command]:
-    _load_outsiders()
+    _load_outsiders(on_demand=True)
     return _each("somtum_commands", {})[0]

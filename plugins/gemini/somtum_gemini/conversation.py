@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -83,8 +84,7 @@ class Conversation:
             if string(line.id) and not (line.model or line.tokens):
                 held.append(line)
                 continue
-            for message in held:
-                yield from self._copy(message) if line.patch else self._message(message)
+            yield from self._copies(held) if line.patch else chain.from_iterable(map(self._message, held))
             held.clear()
             if string(line.id):
                 yield from self._message(line)
@@ -95,12 +95,15 @@ class Conversation:
         for message in held:
             yield from self._message(message)
 
-    def _copy(self, line: Line) -> Iterator[Record]:
-        said = text(line.parts)
-        if (start := self._prompts.get(hash(said), None if self._resumed else len(self._keys))) is not None:
-            self._starts.setdefault(line.id, start)
-        if said == AFTER_SUMMARY:
-            yield Compaction(line.at)
+    def _copies(self, lines: list[Line]) -> Iterator[Record]:
+        """After a compaction, they are what the new context starts with."""
+        texts = [text(line.parts) for line in lines]
+        if AFTER_SUMMARY in texts:
+            yield Compaction(lines[0].at)
+            yield from self._turns(lines[0], [("", "boilerplate", "\n".join(texts), NO_TOOL, False)])
+        for line, said in zip(lines, texts, strict=True):
+            if (start := self._prompts.get(hash(said), None if self._resumed else len(self._keys))) is not None:
+                self._starts.setdefault(line.id, start)
 
     def _message(self, line: Line) -> Iterator[Record]:
         start = self._starts.setdefault(line.id, len(self._keys))
@@ -118,7 +121,7 @@ class Conversation:
     def _prompt(self, whole: str, shown: str) -> Iterator[_Part]:
         said, added = _without_hooks(whole)
         said, _, files = said.partition(FILES_START)
-        if said.startswith("<loaded_context>"):  # A subagent's instructions
+        if said.lstrip().startswith("<loaded_context>"):  # A subagent's instructions
             loaded, _, said = said.partition("</loaded_context>")
             files += loaded
         said, shown = said.strip(), _without_hooks(shown)[0].strip()

@@ -34,7 +34,7 @@ def of(project: Project, more: tuple[str, ...] = ()) -> tuple[Folder, ...]:
     root = str(project.root)
     chosen = project.settings.lessons.dirs
     if chosen is None:
-        agents = [name for harness in registry.harnesses().values() for name in harness.lesson_dirs]
+        agents = [name for harness in registry.harnesses(on_demand=False).values() for name in harness.lesson_dirs]
         own = [name for name in agents if name.startswith("~") or os.path.isabs(name)]  # noqa: PTH117
         chosen = (str(home.path("lessons")), *own, "~/.agents/lessons", ".somtum/lessons", "lessons", *agents)
     folders: dict[str, Folder] = {}

@@ -21,7 +21,9 @@ MAX_OFFERED_CHARS = 2_500_000
 
 def budget(settings: Settings, agent: str) -> int:
     """A variable that is not a positive number is ignored."""
-    for name in (name for harness in registry.harnesses().values() for name in harness.lesson_budget_variables):
+    for name in (
+        name for harness in registry.harnesses(on_demand=False).values() for name in harness.lesson_budget_variables
+    ):
         value = os.environ.get(name, "").strip()
         if value.isdecimal() and len(value) < 15 and int(value):
             return int(value)
