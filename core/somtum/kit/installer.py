@@ -2,9 +2,6 @@
 
 import contextlib
 import os
-import shlex
-import shutil
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,19 +12,15 @@ from msgspec import Struct
 from somtum.kit import files, jsonfile, programs, tomlfile
 from somtum.kit.fields import mapping
 from somtum.kit.harness import PackageHarness
+from somtum.kit.hook_command import HookCommand
 from somtum.kit.jsonfile import Json
-from somtum.model import Finding, Request, Setup, Turn
+from somtum.model import Finding, Request, Setup, SomtumError, Turn
 
 SERVER = "somtum"
 TOOL_FIELDS = ("tool_name", "tool_use_id", "tool_input")
 OWN_FILE = "Written by somtum init. Remove this line to keep your changes."
 _WHOLE_FILE = "file"
-_SHIELD = (
-    ("try { ", " 2>$null } catch {}; exit 0")  # PowerShell
-    if os.name == "nt"
-    # Somtum holds none of the agent's pipes, so they close when the agent ends the shell.
-    else ("exec 2>/dev/null; somtum_reply=$(", """) && printf '%s\\n' "$somtum_reply" || true""")
-)
+_TRIES = 20
 
 
 class Hook(Struct, frozen=True):
@@ -52,17 +45,15 @@ class HookInstaller:
     server_table = "mcpServers"
     other_tables: tuple[str, ...] = ()
     """Those that `adjusted` may create."""
-    uses_sh = True
-    """The agent runs hook commands through a POSIX shell."""
+    windows_shell: Literal["none", "powershell"] = "powershell"
+    """What runs a hook on Windows. With `none`, the agent takes a program and its `args`."""
     ignored_payload: Json = {"hook_event_name": "Stop"}
     healthy = "Its hooks are in place, and their commands run."
 
     def __init__(self, harness: PackageHarness) -> None:
         self.harness, self.init = harness, f"somtum init --agent {harness.name}"
         self._server_arguments = ["mcp", "--agent", harness.name]
-        # Exit 2 blocks the prompt, and a Python that has been replaced by an older one exits 2.
-        self._shield = _SHIELD if self.shielded else ("", " || exit 1" if self.uses_sh else "")
-        self._command_end = f" hook {harness.name}{self._shield[1]}"
+        self._command = HookCommand(harness.name, self.shielded, self.windows_shell)
 
     # --- What a plugin gives
 
@@ -73,9 +64,9 @@ class HookInstaller:
     def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
         raise NotImplementedError
 
-    def handler(self, hook: Hook, command: str) -> Json:
+    def handler(self, hook: Hook, process: Json) -> Json:
         """The entry of a hook that is a process."""
-        return {"type": "command", "command": command, "timeout": hook.timeout}
+        return process | {"timeout": hook.timeout}
 
     def headers(self) -> dict[Path, Json]:
         """The keys, such as a version, that a file of Somtum's own needs while it holds anything else."""
@@ -98,6 +89,10 @@ class HookInstaller:
         """Whole files to install, such as a slash command. Each must hold `OWN_FILE`: one without it is the user's."""
         return {}
 
+    def lock(self) -> contextlib.AbstractContextManager[object]:
+        """The agent's own lock on its settings, if it takes one."""
+        return contextlib.nullcontext()
+
     def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
         """What else to tell the user after a change."""
         return []
@@ -111,8 +106,12 @@ class HookInstaller:
     def installed(self) -> bool:
         return bool(self.installed_hooks()) or self._is_our_server(self._installed_server())
 
+    def changed_files(self, setup: Setup) -> list[Path]:
+        # Asked for its version, an agent may write files. So this takes it to be a recent one.
+        return list(self._contents(setup, self.resident_since)[0])
+
     def install(self, setup: Setup) -> list[str]:
-        if not (changed := self._save(setup, self._planned(setup, wanted=True)) + self._save_own(wanted=True)):
+        if not (changed := self._save(setup, wanted=True)):
             return []
         said = [f"Changed {' and '.join(map(str, changed))}.", *self.notes(setup, changed)]
         server = self._installed_server()
@@ -127,23 +126,27 @@ class HookInstaller:
         return said
 
     def uninstall(self, setup: Setup) -> list[str]:
-        changed = self._save(setup, self._planned(setup, wanted=False)) + self._save_own(wanted=False)
+        changed = self._save(setup, wanted=False)
         self._receipt(setup).unlink(missing_ok=True)
+        for path in self.own_files().keys() & changed:
+            with contextlib.suppress(OSError):  # It holds the user's files too.
+                path.parent.rmdir()
+        if jsonfile.handlers(self.paths()[0], self._command.is_in):
+            where = f"A hook in {self.paths()[0]} runs Somtum together with a command of your own"
+            raise SomtumError(f"{where}, so it was left alone. Take Somtum out of it by hand.")
         return [f"Removed Somtum from {' and '.join(map(str, changed))}."] if changed else []
 
     def check(self, setup: Setup) -> list[Finding]:
         faults: list[str] = []
-        shell = [shutil.which("sh") or shutil.which("bash") or "/bin/sh", "-c"]
-        shell = ["powershell", "-Command"] if self.shielded and os.name == "nt" else shell
-        for command in {hook["command"] for hook in self.installed_hooks() if "command" in hook}:
-            bare = command.removeprefix(self._shield[0]).removesuffix(self._shield[1])
-            if why := programs.failure([*shell, bare] if self.uses_sh else bare, os.environ, self.ignored_payload):
+        for command in {self._command.arguments(hook) for hook in self.installed_hooks() if "command" in hook}:
+            if why := programs.failure(command, os.environ, self.ignored_payload):
                 faults.append(f"Its hook command fails: {why}")
         if self._is_our_server(server := self._installed_server()):
             environ = {**self.server_environ(server), **mapping(server, "env")}
             if why := programs.server_failure([str(server.get("command")), *server["args"]], environ):
                 faults.append(f"Its MCP server fails: {why}")
-        if any(document != _load(path) for path, document in self._planned(setup, wanted=True).items()):
+        planned = self._planned(setup, programs.version(self.harness.program))
+        if any(document != _load(path) for path, document in planned.items()):
             faults.append("Its hooks or MCP entry do not match this Somtum and its settings.")
         found = [*(self.finding("fault", fault, self.init) for fault in faults), *self.problems(setup), *self._unread()]
         return found or [self.finding("ok", self.healthy)]
@@ -172,37 +175,26 @@ class HookInstaller:
         return jsonfile.handlers(self.paths()[0], self.is_our_hook)
 
     def is_our_hook(self, handler: Json) -> bool:
-        ours = (handler.get("server"), handler.get("tool")) == (SERVER, "hook")
-        return ours or str(handler.get("command")).endswith(self._command_end)
+        served = (handler.get("server"), handler.get("tool")) == (SERVER, "hook")
+        return served or self._command.is_all_of(handler)
 
     def variables(self, setup: Setup) -> dict[str, str]:
         """An editor starts an agent without the shell's variables, so an unusual home is written down."""
         return {} if setup.home == Path("~/.somtum").expanduser() else {"SOMTUM_HOME": str(setup.home)}
 
-    def command(self, program: Sequence[str], variables: Mapping[str, str]) -> str:
-        if self.shielded and os.name == "nt":
-            words = ["'" + word.replace("'", "''") + "'" for word in (*variables.values(), *program)]
-            assignments = "".join(f"$env:{name} = {words.pop(0)}; " for name in variables)
-            return f"{self._shield[0]}{assignments}& {' '.join(words)}{self._command_end}"
-        if not self.uses_sh:
-            return subprocess.list2cmdline(program) + self._command_end
-        assignments = "".join(f"{name}={shlex.quote(value)} " for name, value in variables.items())
-        return self._shield[0] + assignments + shlex.join(program) + self._command_end
+    def process(self, program: Sequence[str], variables: Mapping[str, str]) -> Json:
+        """The handler that starts a one-shot hook."""
+        return self._command.handler(program, variables)
 
-    def entries(self, hooks: list[Hook], command: str, server: str | None) -> dict[str, list[Json]]:
+    def entries(self, hooks: list[Hook], process: Json, server: str | None) -> dict[str, list[Json]]:
         """The table as the agent reads it. `server` names the MCP server that answers whatever it can."""
         table: dict[str, list[Json]] = {}
         for hook in hooks:
-            handler = self.handler(hook, command)
+            handler = self.handler(hook, process)
             if server and hook.fields is not None:
                 given = {name: f"${{{name}}}" for name in (*self.common_fields, *hook.fields)}
-                handler = {
-                    "type": "mcp_tool",
-                    "server": server,
-                    "tool": "hook",
-                    "input": given,
-                    "timeout": hook.timeout,
-                }
+                handler = {"type": "mcp_tool", "server": server, "tool": "hook", "input": given}
+                handler["timeout"] = hook.timeout
             matcher: Json = {"matcher": hook.matcher} if hook.matcher else {}
             table.setdefault(hook.event, []).append(matcher | {"hooks": [handler]})
         return table
@@ -216,8 +208,9 @@ class HookInstaller:
     def _installed_server(self) -> Json:
         return mapping(_load(self.paths()[1]), self.server_table, SERVER)
 
-    def _planned(self, setup: Setup, *, wanted: bool) -> dict[Path, Json]:
-        """Each file as it should be, with Somtum or without."""
+    def _planned(self, setup: Setup, version: tuple[int, ...] | None) -> dict[Path, Json]:
+        """Each file as it should be for this version of the agent. With None, as it should be without Somtum."""
+        wanted = version is not None
         hooks_file, server_file = self.paths()
         documents = {path: _load(path) for path in (server_file, hooks_file)}
         servers = jsonfile.table(server_file, documents[server_file], self.server_table)
@@ -228,11 +221,9 @@ class HookInstaller:
             others = {name: each for name, each in servers.items() if name != SERVER}
             documents[server_file][self.server_table] = servers | {SERVER: entry} if entry else others
         serving = self._is_our_server(entry) and mapping(entry).get("enabled", True)
-        resident = (
-            bool(serving and self.resident_since) and programs.version(self.harness.program) >= self.resident_since
-        )
+        resident = bool(serving and self.resident_since) and (version or ()) >= self.resident_since
         hooks = self.hooks(setup, resident=resident) if wanted else []
-        entries = self.entries(hooks, self.command(setup.command, self.variables(setup)), SERVER if resident else None)
+        entries = self.entries(hooks, self.process(setup.command, self.variables(setup)), SERVER if resident else None)
         settings = jsonfile.with_hooks(hooks_file, documents[hooks_file], entries, self.is_our_hook)
         documents[hooks_file] = self.adjusted(settings, setup, wanted=wanted)
         for path, header in self.headers().items():
@@ -240,30 +231,40 @@ class HookInstaller:
             documents[path] = header | rest if wanted or any(rest.values()) else rest
         return documents
 
-    def _save_own(self, *, wanted: bool) -> list[Path]:
-        changed = []
+    def _own_contents(self, *, wanted: bool) -> dict[Path, bytes | None]:
+        contents = {}
         for path, text in self.own_files().items():
             present = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
-            if present == (text if wanted else None) or (os.path.lexists(path) and OWN_FILE not in (present or "")):
-                continue
-            if wanted:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                files.write_atomically(path, text)
-            else:
-                path.unlink()
-                with contextlib.suppress(OSError):  # It holds the user's files too.
-                    path.parent.rmdir()
-            changed.append(path)
-        return changed
+            if present != (text if wanted else None) and (OWN_FILE in (present or "") or not os.path.lexists(path)):
+                contents[path] = text.encode() if wanted else None
+        return contents
 
     def _receipt(self, setup: Setup) -> Path:
         """Names the files and tables that Somtum created. They go again once they are empty, and the user's stay."""
         return setup.home / f"{self.harness.name}.created.json"
 
-    def _save(self, setup: Setup, documents: dict[Path, Json]) -> list[Path]:
+    def _save(self, setup: Setup, *, wanted: bool) -> list[Path]:
+        """A running agent writes these files too. If it does so meanwhile, the change is worked out again."""
+        version = programs.version(self.harness.program) if wanted else None  # Even this may write them.
+        for _ in range(_TRIES):
+            before = [files.stamp(path) for path in self.paths()]
+            contents, receipt = self._contents(setup, version)
+            if not contents:
+                return []
+            setup.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self.lock():
+                if before == [files.stamp(path) for path in self.paths()]:
+                    for path, new in contents.items():
+                        path.unlink() if new is None else files.write_atomically(path, new)
+                    files.write_atomically(self._receipt(setup), jsonfile.dumps(self._receipt(setup), receipt))
+                    return list(contents)
+        raise SomtumError(f"{self.harness.title} keeps changing its settings. Close it, and try again.")
+
+    def _contents(self, setup: Setup, version: tuple[int, ...] | None) -> tuple[dict[Path, bytes | None], Json]:
+        """Of each file that changes, None to delete it; and the new receipt."""
         receipt, ours = jsonfile.load(self._receipt(setup)), {"hooks", self.server_table, *self.other_tables}
         contents: dict[Path, bytes | None] = {}
-        for path, document in documents.items():
+        for path, document in self._planned(setup, version).items():
             if document == (before := _load(path)):
                 continue
             created = {*receipt.get(str(path), ()), *(_tables(document) & ours - _tables(before))}
@@ -276,12 +277,7 @@ class HookInstaller:
                 content = jsonfile.dumps(path, _pruned(document, ours if _WHOLE_FILE in created else created))
             empty = _WHOLE_FILE in created and content.strip() in (b"", b"{}") and not path.is_symlink()
             contents[path] = None if empty else content
-        if contents:
-            setup.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            files.write_atomically(self._receipt(setup), jsonfile.dumps(self._receipt(setup), receipt))
-        for path, new in contents.items():
-            path.unlink() if new is None else files.write_atomically(path, new)
-        return list(contents)
+        return contents | self._own_contents(wanted=version is not None), receipt
 
 
 def _load(path: Path) -> Json:

@@ -98,6 +98,8 @@ def main(arguments: list[str]) -> NoReturn:
     """`somtum hook AGENT [--stream]`. It parses its own arguments: a parser's exit 2 would block the prompt."""
     try:
         agent, *flags = arguments or [""]
+        if flags and flags[-1].startswith("--home="):  # For an agent that starts it with no shell to set a variable.
+            os.environ["SOMTUM_HOME"] = flags.pop().removeprefix("--home=")
         if flags not in ([], ["--stream"]):
             raise SomtumError("usage: somtum hook AGENT [--stream]")
         engine, replies, stdin = Engine(resident=bool(flags)), claim_stdout(), sys.stdin.buffer

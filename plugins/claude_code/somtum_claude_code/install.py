@@ -1,12 +1,15 @@
 """The entries that hook Somtum into Claude Code, and what `doctor` checks there."""
 
 import re
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from somtum import Finding, Setup, SomtumError
 from somtum.kit import jsonfile
 from somtum.kit.fields import mapping
+from somtum.kit.hook_command import shell_line
 from somtum.kit.installer import OWN_FILE, SERVER, TOOL_FIELDS, Hook, HookInstaller
 from somtum.kit.jsonfile import Json
 from somtum_claude_code import paths, statusline, tools
@@ -20,11 +23,13 @@ disable-model-invocation: true
 Somtum answers this command itself, to the user. Use no tool, and reply only "OK".
 """
 """It makes `/somtum` a known command. The prompt hook answers it, so the user's words never meet a shell."""
+_STALE_LOCK_SECONDS = 10
 
 
 class Installer(HookInstaller):
     resident_since = (2, 1, 118)
     common_fields = ("hook_event_name", "session_id", "transcript_path", "cwd", "agent_id", "prompt_id")
+    windows_shell = "none"  # It is Git Bash or PowerShell, whichever is there.
     other_tables = ("permissions", "allow")
 
     def paths(self) -> tuple[Path, Path]:
@@ -52,7 +57,7 @@ class Installer(HookInstaller):
 
     def adjusted(self, settings: Json, setup: Setup, *, wanted: bool) -> Json:
         """Keep the status line, and let it read the saved outputs without asking."""
-        command = self.command(setup.command, self.variables(setup)).removesuffix(self._command_end) + " statusline"
+        command = shell_line([*setup.command, "statusline"], self.variables(setup))
         settings = statusline.with_command(settings, command if wanted else None, add=setup.statusline)
         permissions = jsonfile.table(paths.settings(), settings, "permissions")
         if not isinstance(allowed := permissions.get("allow", []), list):
@@ -72,15 +77,33 @@ class Installer(HookInstaller):
             )
         return said
 
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Claude Code makes this folder while it rewrites its state file, and takes one that stays for stale."""
+        folder = paths.state().with_name(f"{paths.state().name}.lock")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        deadline = time.monotonic() + _STALE_LOCK_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+            time.sleep(0.02)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                folder.rmdir()
+
     def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
         reading = [f"It may read {setup.outputs} without asking."] if setup.outputs else []
         return ["Sessions that start from now on use Somtum.", *reading]
 
     def problems(self, setup: Setup) -> Iterator[Finding]:
         settings, state = map(jsonfile.load, self.paths())
-        if settings.get("disableAllHooks") is True:
-            fix = f'Remove "disableAllHooks" from {paths.settings()}'
-            yield self.finding("fault", "All its hooks are switched off.", fix)
+        if found := _hooks_switched_off():
+            path, key = found
+            where = "" if path == paths.settings() else f" by {path}"
+            yield self.finding("fault", f"All its hooks are switched off{where}.", f'Remove "{key}" from {path}')
         for plugin, enabled in mapping(settings, "enabledPlugins").items():
             if enabled and plugin.startswith("somtum@"):
                 message = "The Somtum plugin is on as well. It adds no text, but the model is offered each tool twice."
@@ -89,6 +112,17 @@ class Installer(HookInstaller):
             if setup.resident and SERVER in (mapping(kept).get("disabledMcpServers") or ()):
                 message = f"Somtum's MCP server is switched off in {project}, so the hooks that it answers fail there."
                 yield self.finding("advice", message, f"{self.init} --one-shot")
+
+
+def _hooks_switched_off() -> tuple[Path, str] | None:
+    """The settings file and the key that stop Somtum's hooks here. The first file that has a key decides it."""
+    managed = paths.managed_settings()
+    layers = [*managed, *(Path.cwd() / ".claude" / name for name in ("settings.local.json", "settings.json"))]
+    for key, files in (("allowManagedHooksOnly", managed), ("disableAllHooks", [*layers, paths.settings()])):
+        deciding = next((path for path in files if key in jsonfile.load(path)), None)
+        if deciding and jsonfile.load(deciding)[key] is True:
+            return deciding, key
+    return None
 
 
 def _read_rule(folder: Path) -> str:

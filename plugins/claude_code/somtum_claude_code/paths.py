@@ -1,6 +1,7 @@
 """Where Claude Code keeps its files."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,3 +17,10 @@ def settings(environ: Mapping[str, str] = os.environ) -> Path:
 def state(environ: Mapping[str, str] = os.environ) -> Path:
     """Holds the user's MCP servers, among much else."""
     return Path(environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
+
+
+def managed_settings() -> list[Path]:
+    """An administrator's settings, the one that outranks the others first."""
+    native = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+    folder = Path(native.get(sys.platform, "/etc/claude-code"))
+    return [*sorted(folder.glob("managed-settings.d/*.json"), reverse=True), folder / "managed-settings.json"]

@@ -5,7 +5,6 @@ Codex asks for approval again whenever an entry changes. Approving is the user's
 
 import os
 import shutil
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -33,7 +32,6 @@ class Installer(HookInstaller):
     resident_since = (0, 177, 0)  # 0.160 fails a first prompt through `mcp_tool`, and 0.140 ignores the file.
     common_fields = ("hook_event_name", "session_id", "transcript_path", "cwd", "turn_id")
     server_table = "mcp_servers"
-    uses_sh = sys.platform != "win32"
     healthy = "Its hooks are in place and trusted, and their commands run."
 
     def paths(self) -> tuple[Path, Path]:

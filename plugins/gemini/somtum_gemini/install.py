@@ -44,8 +44,8 @@ class Installer(HookInstaller):
             Hook("PreCompress", matcher="manual"),
         ]
 
-    def handler(self, hook: Hook, command: str) -> Json:
-        return {"name": "somtum", **super().handler(hook, command), "timeout": hook.timeout * 1000}
+    def handler(self, hook: Hook, process: Json) -> Json:
+        return {"name": "somtum", **super().handler(hook, process), "timeout": hook.timeout * 1000}
 
     def uninstall(self, setup: Setup) -> list[str]:
         said = super().uninstall(setup)

@@ -1,11 +1,14 @@
 import json
 import sys
+import threading
 
 import pytest
 from msgspec.structs import replace
 
 from somtum import SomtumError
+from somtum.kit import jsonfile
 from somtum.runtime import installation
+from somtum_claude_code import paths
 
 THEIRS = {
     "model": "opus",
@@ -129,3 +132,79 @@ def test_doctor_sees_hooks_that_are_out_of_date_or_switched_off(harness, setup, 
 def test_a_hook_whose_program_is_gone_blocks_no_prompt(claude, harness, setup, command):
     harness.install(replace(setup, command=command, resident=False))
     assert claude.ask("Hello")["result"] == "Done."
+
+
+def test_what_claude_code_writes_meanwhile_is_kept(machine, harness, setup, monkeypatch):
+    state, dumps = machine.home / ".claude.json", jsonfile.dumps
+    state.write_text('{"numStartups": 1}')
+
+    def interrupted(path, document):
+        if document.get("numStartups") == 1:
+            state.write_text('{"numStartups": 2, "projects": {"/new": {}}}')
+        return dumps(path, document)
+
+    monkeypatch.setattr(jsonfile, "dumps", interrupted)
+    harness.install(setup)
+    assert list(json.loads(state.read_text())) == ["numStartups", "projects", "mcpServers"]
+
+
+def test_init_waits_for_claude_codes_own_lock(machine, harness, setup):
+    (lock := machine.home / ".claude.json.lock").mkdir()
+
+    def finish_writing():
+        (machine.home / ".claude.json").write_text('{"theirs": true}')
+        lock.rmdir()
+
+    (timer := threading.Timer(2, finish_writing)).start()
+    harness.install(setup)
+    timer.join()
+    assert list(json.loads((machine.home / ".claude.json").read_text())) == ["theirs", "mcpServers"]
+    assert not lock.exists()
+
+
+@pytest.mark.parametrize("ending", [" # my memory", "  #x", ";", " "])
+def test_uninstall_removes_a_hook_that_has_a_comment(harness, setup, settings, ending):
+    harness.install(setup)
+    settings.write_text(settings.read_text().replace("|| exit 1", f"|| exit 1{ending}"))
+    harness.uninstall(setup)
+    assert not settings.exists()
+
+
+def test_uninstall_does_not_claim_success_over_a_hook_that_it_must_leave(harness, setup, settings):
+    harness.install(setup)
+    settings.write_text(settings.read_text().replace("|| exit 1", "|| exit 1; my-own-command", 1))
+    with pytest.raises(SomtumError, match="by hand"):
+        harness.uninstall(setup)
+    assert settings.read_text().count("hook claude-code") == 1 and "my-own-command" in settings.read_text()
+
+
+def test_the_windows_form_needs_no_shell_and_the_real_claude_code_runs_it(
+    machine, server, claude, harness, setup, settings, monkeypatch
+):
+    monkeypatch.setattr("somtum.kit.hook_command.WINDOWS", True)
+    setup = replace(setup, resident=False, home=machine.home / "it's my home")
+    machine.somtum("remember", "Invoices are rounded half even", env={"SOMTUM_HOME": str(setup.home)})
+    harness.install(setup)
+    assert handlers(settings, "SessionStart")[0]["command"] == sys.executable and problems(harness, setup) == ""
+    claude.ask("how are invoices rounded?")
+    assert "half even" in server.requests[-1].text
+    harness.uninstall(setup)
+    assert not settings.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("project/.claude/settings.json", "disableAllHooks"),
+        ("project/.claude/settings.local.json", "disableAllHooks"),
+        ("managed.json", "disableAllHooks"),
+        ("managed.json", "allowManagedHooksOnly"),
+    ],
+)
+def test_doctor_sees_a_projects_or_an_administrators_switch(machine, harness, setup, monkeypatch, name, key):
+    monkeypatch.setattr(paths, "managed_settings", lambda: [machine.folder / "managed.json"])
+    monkeypatch.chdir(machine.project)
+    harness.install(setup := replace(setup, resident=False))
+    (file := machine.folder / name).parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps({key: True}))
+    assert problems(harness, setup) == f"All its hooks are switched off by {file}."

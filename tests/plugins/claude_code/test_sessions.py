@@ -147,7 +147,7 @@ def test_the_plugin_is_valid_and_in_step_with_init(claude):
     for folder in (PLUGIN, REPOSITORY):
         claude.run("plugin", "validate", folder)
     installer, setup = Installer(ClaudeCode()), replace(installation.setup(), outputs=REPOSITORY)
-    command = installer.command(["somtum"], {"SOMTUM_CLAUDE_PLUGIN": "1"})
+    command = installer.process(["somtum"], {"SOMTUM_CLAUDE_PLUGIN": "1"})
     hooks = installer.entries(installer.hooks(setup, resident=True), command, "plugin:somtum:somtum")
     assert json.loads((PLUGIN / "hooks/hooks.json").read_text()) == {"hooks": hooks}
     assert json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"] == version("somtum")

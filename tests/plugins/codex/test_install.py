@@ -163,3 +163,14 @@ def test_each_finding_breaks_and_clears(codex, machine, setup):
 
     (machine.bin / "codex").unlink()
     assert "not on the PATH" in problems(setup)
+
+
+def test_the_windows_form_is_quoted_for_powershell(codex, machine, setup, monkeypatch):
+    monkeypatch.setattr("somtum.kit.hook_command.WINDOWS", True)
+    setup = replace(setup, command=(r"C:\O'Neil $x\python.exe", "-m", "somtum"), home=machine.home / "my home")
+    HARNESS.install(setup)
+    [group] = json.loads(codex.hooks.read_text())["hooks"]["SessionStart"]
+    expected = rf"$env:SOMTUM_HOME = '{setup.home}'; & 'C:\O''Neil $x\python.exe' '-m' 'somtum' hook codex"
+    assert group["hooks"][0]["command"] == expected
+    HARNESS.uninstall(setup)
+    assert not codex.hooks.exists()
