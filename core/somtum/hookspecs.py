@@ -165,6 +165,10 @@ class Harness(Protocol):
     def installed(self) -> bool:
         """Whether `install` has been run for it."""
 
+    def changed_files(self, setup: Setup) -> list[Path]:
+        """The files and folders that `install` would change. It changes nothing itself."""
+        return []
+
     def install(self, setup: Setup) -> list[str]:
         """Hook Somtum into the agent, and return what to tell the user. Safe to repeat."""
 

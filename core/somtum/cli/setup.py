@@ -11,7 +11,7 @@ from somtum.cli import history_setup, import_notes, options, output
 from somtum.features.history import consent
 from somtum.hookspecs import Harness
 from somtum.llm import payers
-from somtum.model import SomtumError
+from somtum.model import Setup, SomtumError
 from somtum.reports import doctor
 from somtum.runtime import installation
 from somtum.search import embeddings
@@ -83,6 +83,8 @@ def init_command(
         output.paragraph("Its status line will be added to each agent that can show one and has none.")
     if not consent.is_decided():
         output.paragraph("Whether to keep a searchable history of your sessions is a separate question, at the end.")
+    setup = replace(installation.setup(), statusline=statusline)
+    _show_files(harnesses, setup if resident is None else replace(setup, resident=resident))
     if dry_run:
         return
     options.confirm("Set this up?", yes)
@@ -111,6 +113,17 @@ def init_command(
 
 
 _NO_VOCABULARY = "tiktoken's vocabulary could not be fetched, so added text is counted by estimate for now."
+
+
+def _show_files(harnesses: list[Harness], setup: Setup) -> None:
+    output.line("It will change these:")
+    for harness in harnesses:
+        try:
+            for path in harness.changed_files(setup):
+                output.line(f"  {path}")
+        except SomtumError as error:
+            output.paragraph(f"Nothing of {harness.title}'s. {error}", label="  ")
+    output.line(f"  {setup.home} (Somtum's own settings and data)")
 
 
 def _show_plan(harnesses: list[Harness], backend: str, file_gating: bool) -> None:

@@ -48,6 +48,7 @@ class PackageHarness(Harness):
     recorded_routes: Any = _Delegated("route")
     variables: Any = _Delegated("route")
     installed: Any = _Delegated("install", "Installer")
+    changed_files: Any = _Delegated("install", "Installer")
     install: Any = _Delegated("install", "Installer")
     uninstall: Any = _Delegated("install", "Installer")
     check: Any = _Delegated("install", "Installer")

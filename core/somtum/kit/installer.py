@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -53,7 +54,6 @@ class HookInstaller:
     def __init__(self, harness: PackageHarness) -> None:
         self.harness, self.init = harness, f"somtum init --agent {harness.name}"
         self._server_arguments = ["mcp", "--agent", harness.name]
-        self._command = HookCommand(harness.name, self.shielded, self.windows_shell)
 
     # --- What a plugin gives
 
@@ -107,8 +107,8 @@ class HookInstaller:
         return bool(self.installed_hooks()) or self._is_our_server(self._installed_server())
 
     def changed_files(self, setup: Setup) -> list[Path]:
-        # Asked for its version, an agent may write files. So this takes it to be a recent one.
-        return list(self._contents(setup, self.resident_since)[0])
+        # Asked for its version, an agent may write files. So this takes one that is there to be recent.
+        return list(self._contents(setup, self.resident_since if shutil.which(self.harness.program) else ())[0])
 
     def install(self, setup: Setup) -> list[str]:
         if not (changed := self._save(setup, wanted=True)):
@@ -200,6 +200,10 @@ class HookInstaller:
         return table
 
     # --- The files
+
+    @property
+    def _command(self) -> HookCommand:
+        return HookCommand(self.harness.name, self.shielded, self.windows_shell)
 
     def _is_our_server(self, entry: object) -> bool:
         arguments = mapping(entry).get("args")

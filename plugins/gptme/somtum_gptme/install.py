@@ -31,26 +31,33 @@ def installed() -> bool:
     return (_copy() / _LAUNCH).exists()
 
 
+def changed_files(setup: Setup) -> list[Path]:
+    paths_file, paths = config.deciding("plugins", "paths")
+    allowlist_file, allowlist = config.deciding("plugins", "enabled")
+    launch = _copy() / _LAUNCH
+    is_copied = _code(_SOURCE) == _code(_copy()) and launch.exists() and launch.read_bytes() == _launch(setup)
+    changes = [(paths_file, SEARCH_PATH not in paths), (allowlist_file, allowlist and PLUGIN not in allowlist)]
+    return list(dict.fromkeys(path for path, differs in [*changes, (_copy(), not is_copied)] if differs))
+
+
+def _launch(setup: Setup) -> bytes:
+    return json.dumps({"command": setup.command, "home": str(setup.home)}).encode()
+
+
 def install(setup: Setup) -> list[str]:
     paths_file, _ = config.deciding("plugins", "paths")
     allowlist_file, allowlist = config.deciding("plugins", "enabled")
-    code, present, before = _code(_SOURCE), _code(_copy()), _written()
+    code, present, changed = _code(_SOURCE), _code(_copy()), changed_files(setup)
     for name in present.keys() - code.keys():
         (_copy() / name).unlink()
     for name, content in code.items():
         if present.get(name) != content:
             files.write_atomically(_copy() / name, content)
-    files.write_atomically(_copy() / _LAUNCH, json.dumps({"command": setup.command, "home": str(setup.home)}))
+    files.write_atomically(_copy() / _LAUNCH, _launch(setup))
     config.add(paths_file, "plugins", "paths", SEARCH_PATH)
     if allowlist:  # An empty one allows all, so a first entry would switch the user's other plugins off.
         config.add(allowlist_file, "plugins", "enabled", PLUGIN)
-    return [f"Added the plugin to {paths_file}. It starts with the next gptme."] if _written() != before else []
-
-
-def _written() -> dict[Path, bytes]:
-    """All that `install` may change."""
-    paths = [*config.layers(), _copy() / _LAUNCH]
-    return _code(_copy()) | {path: path.read_bytes() for path in paths if path.exists()}
+    return [f"Added the plugin to {paths_file}. It starts with the next gptme."] if changed else []
 
 
 def uninstall(setup: Setup) -> list[str]:
