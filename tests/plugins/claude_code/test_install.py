@@ -79,13 +79,13 @@ def test_a_broken_file_is_named_and_nothing_is_written(machine, harness, setup, 
     assert [path.read_text() for path in (settings, machine.home / ".claude.json") if path.exists()] == [text]
 
 
-def test_one_shot_hooks_need_no_server_and_skip_commands_unless_outputs_are_saved(machine, harness, setup, settings):
+def test_one_shot_hooks_need_no_server_and_skip_searches_unless_outputs_are_saved(machine, harness, setup, settings):
     harness.install(setup)
     harness.install(replace(setup, resident=False))
     assert not (machine.home / ".claude.json").exists()
-    assert "mcp_tool" not in settings.read_text() and "Bash" not in settings.read_text()
+    assert "mcp_tool" not in settings.read_text() and "Grep" not in settings.read_text()
     harness.install(replace(setup, resident=False, outputs=setup.home / "outputs"))
-    assert "Bash" in settings.read_text()
+    assert "Grep" in settings.read_text()
 
 
 def test_an_old_claude_code_gets_only_hooks_that_it_knows(machine, harness, setup, settings):
