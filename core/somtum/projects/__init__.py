@@ -4,6 +4,9 @@ A directory is in a clone, and a clone is in a project. So subdirectories and wo
 orphans nothing. `registration` decides which project a new or changed clone is in.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,6 +19,8 @@ from somtum.settings import Settings
 from somtum.store import clones
 from somtum.store import projects as stored
 from somtum.store.clones import Clone
+
+_read_once: ContextVar[dict[str | None, Settings] | None] = ContextVar("settings", default=None)
 
 
 class Project(Struct, frozen=True):
@@ -30,7 +35,21 @@ class Project(Struct, frozen=True):
 
 def settings(project: str | None) -> Settings:
     """Those in force in a project, or the global ones. Outside git, a folder is as private as those above it."""
-    return config.load(project, above(project) if project else ())
+    if (read := _read_once.get()) is None:
+        read = {}
+    if project not in read:
+        read[project] = config.load(project, above(project) if project else ())
+    return read[project]
+
+
+@contextmanager
+def settings_read_once() -> Iterator[None]:
+    """The features ask a dozen times in one event, and each look at the file and the store takes time."""
+    token = _read_once.set({})
+    try:
+        yield
+    finally:
+        _read_once.reset(token)
 
 
 def above(project: str) -> tuple[str, ...]:

@@ -93,10 +93,11 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     if isinstance(event, SessionStart | PromptSubmit) or not project.settings.enabled:
         withheld.note_switch(project.id)
     start = _missed_start(event) if project.settings.enabled else None
-    blocks, lines = respond(harness, start, project, deadline) if start else ([], [])
-    if start and time.monotonic() < deadline:
-        seen_events.first(event, _CONTEXT, event.compaction or "")
-    more = respond(harness, event, project, deadline, taken=sum(len(block.text.encode()) for block in blocks))
+    with projects.settings_read_once():
+        blocks, lines = respond(harness, start, project, deadline) if start else ([], [])
+        if start and time.monotonic() < deadline:
+            seen_events.first(event, _CONTEXT, event.compaction or "")
+        more = respond(harness, event, project, deadline, taken=sum(len(block.text.encode()) for block in blocks))
     blocks, lines = blocks + more[0], lines + more[1]
     if not (settings := project.settings).enabled:
         return Reply()

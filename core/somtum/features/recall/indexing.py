@@ -3,6 +3,7 @@
 import math
 import re
 import time
+from itertools import pairwise
 
 from somtum.memory import cues, trust
 from somtum.model import Memory
@@ -12,7 +13,7 @@ from somtum.store.recall_index import Cue, Entry
 _BATCH = 200
 _HALF_YEAR = 182 * 86_400
 _WORD = re.compile(r"[a-z]{3,}|\d{3,}", re.ASCII)
-_ANCHOR_CHARS = 6
+_ANCHOR_CHARS = 3
 
 
 def catch_up(seconds: float = math.inf) -> None:
@@ -51,8 +52,9 @@ def command_key(words: list[str]) -> str:
 
 
 def error_keys(plain_output: str) -> set[str]:
-    """An error cue is filed under the start of its longest word."""
-    return {"error ", *(f"error {word[:_ANCHOR_CHARS]}" for word in set(_WORD.findall(plain_output)))}
+    """An error cue is filed under the starts of its longest two neighbouring words, or of its only one."""
+    starts = [word[:_ANCHOR_CHARS] for word in _WORD.findall(plain_output)]
+    return {"error ", *(f"error {start}" for start in starts), *(f"error {a}{b}" for a, b in pairwise(starts))}
 
 
 def conflict_key(id: str) -> str:
@@ -70,6 +72,8 @@ def _cues(memory: Memory) -> list[Cue]:
         if words := cues.command_words(command):
             found.append(Cue(command_key(words), " ".join(words), guess))
     for error in filter(None, map(cues.plain, guessed_cues.errors(memory) if guess else memory.errors)):
-        anchor = max(_WORD.findall(error), key=len, default="")[:_ANCHOR_CHARS]
+        words = _WORD.findall(error)
+        longest = max(pairwise(words), key=lambda pair: len(pair[0] + pair[1]), default=words)
+        anchor = "".join(word[:_ANCHOR_CHARS] for word in longest)
         found.append(Cue(f"error {anchor}", error, guess))
     return found

@@ -1,5 +1,6 @@
 """Recall's hooks. Every hook loads this module, so what only some events need is imported there."""
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 
@@ -12,6 +13,7 @@ from somtum.search import passages
 from somtum.store import clones, recall_index, search_index
 
 _INDEXING_SECONDS = 0.3
+_matched_prose: deque[tuple[str, str, str]] = deque(maxlen=8)
 
 
 def _moment(event: Event, project: Project) -> Moment | None:
@@ -51,7 +53,7 @@ def somtum_pre_read(event: PreRead, project: Project) -> list[Addition]:
     if not (moment := _moment(event, project)):
         return []
     return corrections.due(moment) + moment.matches(
-        chain(triggers.for_files(project, event.paths), _by_words(moment, event.said))
+        chain(triggers.for_files(project, event.paths), _for_prose(moment, event.said))
     )
 
 
@@ -71,10 +73,17 @@ def _for_result(moment: Moment, event: ToolResult) -> Iterator[Found]:
     if event.action in ("read", "edit"):
         yield from triggers.for_files(moment.project, event.paths)
     yield from triggers.for_command(moment.project, event.command)
-    yield from _by_words(moment, event.said)
+    yield from _for_prose(moment, event.said)
 
 
-def _by_words(moment: Moment, text: str, reason: str = "matches what the agent said") -> Iterator[Found]:
+def _for_prose(moment: Moment, said: str) -> Iterator[Found]:
+    """One remark often precedes many tool calls, and a resident engine need match it only once."""
+    if said and (remark := (moment.event.session, moment.event.subagent, said)) not in _matched_prose:
+        _matched_prose.append(remark)
+        yield from _by_words(moment, said, "matches what the agent said")
+
+
+def _by_words(moment: Moment, text: str, reason: str) -> Iterator[Found]:
     if text and passages.sentences(text) and not search_index.is_empty(moment.project.id):
         from somtum.features.recall import prompts
 
