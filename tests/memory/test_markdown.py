@@ -75,6 +75,11 @@ def test_importing_a_list_again_undoes_no_edit_and_brings_nothing_back(project):
     assert list(stored(project)) == ["Ports start at 9000"]
 
 
+def test_a_list_pasted_from_a_document_is_a_list(project):
+    load(project, "-\xa0One\n\xa0\xa0-\xa0in one\n• Two\n")
+    assert stored(project) == {"One": "- in one", "Two": ""}
+
+
 def test_long_text_is_kept_whole(project):
     words = " ".join(f"word{number}" for number in range(6000))
     load(project, f"- The first sentence. {words}\n")

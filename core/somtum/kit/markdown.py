@@ -13,6 +13,8 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTA
 _COMMENTS = re.compile(r"<!--.*?-->", re.DOTALL)
 _ONLY_IMPORTS = re.compile(r"(?:@\S+\s*)+")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|never|don['’]?ts?|avoid|forbidden|banned|deprecated|anti-?patterns?|bad)\b")
+_PASTED = re.compile(r"(?m)^[ \xa0]*(?:[-+*•]|#+|\d+[.)])[ \xa0]")
+"""A line's start, in which a word processor or a web page may have put its own bullet and spaces."""
 _MARKER = re.compile(r"\s*(?:[-+*]|\d+[.)])[ \t]*")
 
 
@@ -24,7 +26,7 @@ def front_matter(text: str) -> tuple[str, str]:
 
 def notes(text: str) -> list[Note]:
     """One for each list item and each paragraph. Code and tables go with the text that introduces them."""
-    text = front_matter(text)[1]
+    text = _PASTED.sub(lambda start: start[0].replace("\xa0", " ").replace("•", "-"), front_matter(text)[1])
     return list(_Reader(text).notes(SyntaxTreeNode(MarkdownIt().enable("table").parse(text)).children))
 
 
