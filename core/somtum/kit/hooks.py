@@ -118,23 +118,16 @@ class JsonHooks:
 
     def after_tool(self, payload: Payload, common: Common) -> Event | None:
         call = self.tool(payload)
-        common |= {
-            "tool": call.tool,
-            "action": call.action,
-            "command": call.command,
-            "said": self.said(payload, common),
-        }
+        common |= self._of_call(payload, common, call)
         return ToolResult(**common | self.result(payload, call), paths=self.absolute(call.paths, payload))
 
     def failed_tool(self, payload: Payload, common: Common) -> Event | None:
         call = self.tool(payload)
-        common |= {
-            "tool": call.tool,
-            "action": call.action,
-            "command": call.command,
-            "said": self.said(payload, common),
-        }
+        common |= self._of_call(payload, common, call)
         return ToolResult(**common, output=self.field(payload, "error"), failed=True)
+
+    def _of_call(self, payload: Payload, common: Common, call: ToolCall) -> Common:
+        return {"tool": call.tool, "action": call.action, "command": call.command, "said": self.said(payload, common)}
 
     def compacting(self, payload: Payload, common: Common) -> Event | None:
         return None if common["subagent"] else SessionEnd(**common, compacting=True)
