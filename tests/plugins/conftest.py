@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import claude, codex, copilot, gemini, gptme
+from rig import claude, codex, copilot, gemini, gptme, opencode, pi
 from rig.model_server import Say
 from somtum import registry
 from somtum.runtime import installation
@@ -13,6 +13,8 @@ AGENTS = {
     "gptme": gptme.Gptme,
     "copilot": copilot.Copilot,
     "gemini": gemini.Gemini,
+    "pi": pi.Pi,
+    "opencode": opencode.OpenCode,
 }
 
 
@@ -27,6 +29,8 @@ class Driver:
         return [seen.answer.total for seen in self.ask(prompt, resume=next(iter(earlier), None))]
 
     def payload(self, moment):
+        if hasattr(self.agent, "payload"):
+            return self.agent.payload(moment)
         if self.name == "copilot":
             own = {"start": {"source": "new"}, "prompt": {"prompt": "hello"}, "end": {"reason": "complete"}}[moment]
             return {"sessionId": "s", "cwd": str(self.directory)} | own
@@ -50,6 +54,9 @@ class Driver:
         elif self.name in ("copilot", "gemini"):
             self.server.queue = [self.agent.shell(running)] * bool(running) + ["All done."]
             self.agent.ask(prompt, "--yolo", *(["--resume", resume] if resume else []))
+        elif self.name in ("pi", "opencode"):
+            self.server.queue = [self.agent.shell(running)] * bool(running) + ["All done."]
+            self.agent.ask(prompt, *(["--session", resume] if resume else []))
         else:
             self.server.queue = [gptme.block("shell", running)] * bool(running) + [f"All done.\n{gptme.COMPLETE}"]
             self.agent.ask(prompt, name=resume)

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -39,9 +41,10 @@ def test_a_real_session_is_found_described_and_read(machine, driver):
         requests = {each.key: each.total for each in read if isinstance(each, Request)}
         assert list(requests.values()) == [each.answer.total for each in seen]
 
-    with path.open("ab") as stream:
-        stream.write(b'{"type": "from the future"}\n\xff\xfe\n[]\n{"torn')
-    assert list(harness.read(path)) == records
+    if path.is_file():
+        with path.open("ab") as stream:
+            stream.write(b'{"type": "from the future"}\n\xff\xfe\n[]\n{"torn')
+        assert list(harness.read(path)) == records
 
 
 def test_an_installation_is_healthy(driver):
@@ -73,7 +76,7 @@ def test_the_lifecycle_is_translated(machine, name):
 
 
 @pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the full set of recordings is kept outside the repository")
-@pytest.mark.parametrize("name", registry.harnesses())
+@pytest.mark.parametrize("name", sorted({*registry.harnesses()} - {"opencode"}))
 def test_every_recorded_payload_and_transcript_is_read(machine, name):
     harness, folder = registry.harness(name), RECORDINGS / name.replace("-", "_")
     for payload in folder.glob("hooks/*.json"):
@@ -87,9 +90,20 @@ def test_every_recorded_payload_and_transcript_is_read(machine, name):
 
 
 @pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the full set of recordings is kept outside the repository")
-@pytest.mark.parametrize(("name", "place"), [("copilot", ".copilot/session-state"), ("gemini", ".gemini/tmp/a/chats")])
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("copilot", ".copilot/session-state"),
+        ("gemini", ".gemini/tmp/a/chats"),
+        ("pi", ".pi/agent/sessions/a"),
+        ("opencode", ".local/share/opencode"),
+    ],
+)
 def test_the_recorded_sessions_give_what_their_server_reported(machine, name, place):
     shutil.copytree(RECORDINGS / name / "sessions", machine.home / place)
+    for dump in (machine.home / place).glob("*.sql"):
+        with closing(sqlite3.connect(dump.with_suffix(".db"))) as db:
+            db.executescript(dump.read_text())
     expected = json.loads((RECORDINGS / name / "expected.json").read_bytes())["stored_totals"]
     expected["output"] += expected.pop("reasoning")
     totals = machine.json("usage", "--since", "2020-01-01")["totals"]

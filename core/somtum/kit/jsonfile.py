@@ -12,16 +12,18 @@ from somtum.model import SomtumError
 Json = dict[str, Any]
 IsOurs = Callable[[Json], bool]
 _STRING_OR_COMMENT = r"""("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?\*/"""
+_STRING_OR_LAST_COMMA = r"""("(?:[^"\\\n]|\\.)*")|,(?=\s*[\]}])"""
 
 
 def load(path: Path, *, comments: bool = False) -> Json:
     """The file's object, or an empty one. A file that does not parse is named, and must be left alone.
 
-    Allow `comments` only in a file that is not written back, since they would be lost.
+    Allow `comments`, and with them trailing commas, only in a file that is not written back, since they would be lost.
     """
     text = files.read_text(path) if path.exists() else ""
     if comments:
         text = re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "\n" * found[0].count("\n"), text)
+        text = re.sub(_STRING_OR_LAST_COMMA, lambda found: found[1] or "", text)
     try:
         document = json.loads(text if text.strip() else "{}")
     except json.JSONDecodeError as error:

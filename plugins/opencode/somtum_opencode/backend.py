@@ -1,0 +1,52 @@
+"""The `opencode-cli` backend: one bare request through the user's own OpenCode."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+
+from somtum import BackendError, Completion, Payer, Route, Usage
+from somtum.kit import jsonl, providers
+from somtum.kit.backend import CommandBackend, Job, complaint, events
+from somtum.kit.fields import mapping, string, text
+from somtum_opencode import config, transcript
+
+_OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "AUTOCOMPACT", "MODELS_FETCH", "LSP_DOWNLOAD")
+_BARE = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF}
+_BARE |= {"OPENCODE_DB": ":memory:", "OPENCODE_CONFIG": "", "OPENCODE_CONFIG_DIR": "", "npm_config_offline": "true"}
+
+
+class Runner(CommandBackend):
+    program = "opencode"
+    bundled = (".opencode/bin/opencode",)
+
+    def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:
+        return providers.with_model(super().payer_on(route, environ))
+
+    def run(self, job: Job) -> Completion:
+        """Of the user's settings it gets only the provider, and so no instructions files, servers or plugins."""
+        (provider, model), theirs = providers.chosen(job.model, job.payer), config.load(job.environ)
+        prompt = f"{{file:{job.file('system.md', job.instructions)}}}"
+        settings = {
+            "enabled_providers": [provider],
+            "provider": {name: entry for name, entry in mapping(theirs, "provider").items() if name == provider},
+            "mcp": {name: {"enabled": False} for name in mapping(theirs, "mcp")},  # ~/.opencode is always read.
+            "agent": {"somtum": {"mode": "primary", "prompt": prompt, "permission": {"*": "deny"}}},
+            "share": "disabled",
+            "snapshot": False,
+        }
+        variables = _BARE | {
+            "XDG_CONFIG_HOME": str(job.folder / "config"),
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX": str(job.call.max_output),
+        }
+        arguments = ["run", "--format", "json", "--pure", "--agent", "somtum", "--title", "Somtum"]
+        arguments += ["--model", f"{provider}/{model}"] if model else []
+        done = job.run(*arguments, stdin=job.call.prompt, variables=variables)
+        printed = events(done, jsonl.OBJECT)
+        used = sum((Counter(transcript.counts(mapping(each, "part", "tokens"))) for each in printed), Counter[str]())
+        if error := next((mapping(each, "error") for each in printed if each.get("type") == "error"), None):
+            raise BackendError(string(mapping(error, "data").get("message") or error.get("name")), Usage(**used))
+        answer = text([mapping(each, "part") for each in printed if each.get("type") == "text"]).strip()
+        if done.returncode or not (answer or used):
+            raise BackendError(complaint(done), None if printed else Usage())
+        return Completion(text=answer, usage=Usage(**used) if used else None, model=model or None)

@@ -1,0 +1,89 @@
+"""Queries on OpenCode's SQLite file, which holds all its sessions. Each raises `OSError` if it cannot be read."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from somtum.kit.sqlite import rows
+from somtum_opencode.harness import folder
+
+_COLUMNS = {
+    "session": ("id", "parent_id", "directory", "revert", "permission", "time_created", "time_updated"),
+    "message": ("id", "session_id", "time_created", "time_updated", "data"),
+    "part": ("id", "message_id", "session_id", "data"),
+}
+_VERSIONS = """
+    SELECT s.id, max(s.time_updated, coalesce(max(m.time_updated), 0)), count(m.id), s.revert,
+        (SELECT max(rowid) FROM part WHERE session_id = s.id)
+    FROM session s LEFT JOIN message m ON m.session_id = s.id {} GROUP BY s.id"""
+_MAX_DEPTH = 20
+
+
+def file() -> Path:
+    return folder("XDG_DATA_HOME") / (os.environ.get("OPENCODE_DB") or "opencode.db")
+
+
+def files() -> list[Path]:
+    """A build of another channel than the stable one has a file of its own."""
+    return [each for each in (file(), *folder("XDG_DATA_HOME").glob("opencode-*.db")) if each.is_file()]
+
+
+def check_schema(path: Path) -> None:
+    sql = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+    present = set(rows(path, f"{sql} AND (t.name LIKE 'session%' OR t.name IN ('message', 'part'))"))
+    odd = [f"it has the table {table}" for table, _ in sorted(present) if table.removeprefix("session_v").isdigit()]
+    odd += [
+        f"it has no {table}.{name}" for table in _COLUMNS for name in _COLUMNS[table] if (table, name) not in present
+    ]
+    if odd:
+        raise unknown(path, odd[0])
+
+
+def unknown(path: Path, why: str) -> OSError:
+    return OSError(None, f"Somtum does not know its schema ({why})", str(path))
+
+
+def versions(path: Path, session: str | None = None) -> list[tuple[Any, ...]]:
+    """Each session's id, the time of its last change in milliseconds, and other values that change with it."""
+    return rows(path, _VERSIONS.format("WHERE s.id = ?"), session) if session else rows(path, _VERSIONS.format(""))
+
+
+def session(path: Path, id: str) -> dict[str, Any]:
+    """Empty if there is none."""
+    found = rows(path, f"SELECT {', '.join(_COLUMNS['session'])} FROM session WHERE id = ?", id)
+    return dict(zip(_COLUMNS["session"], found[0], strict=True)) if found else {}
+
+
+def root(path: Path, id: str) -> str:
+    """The session that the user started, for a subagent's at any depth."""
+    for _ in range(_MAX_DEPTH):
+        if not (parent := session(path, id).get("parent_id")):
+            break
+        id = parent
+    return id
+
+
+def descendants(path: Path, id: str) -> list[str]:
+    below = "SELECT ? UNION SELECT s.id FROM session s JOIN below ON s.parent_id = below.id"
+    return [each for (each,) in rows(path, f"WITH RECURSIVE below(id) AS ({below}) SELECT * FROM below", id)][1:]
+
+
+def messages(path: Path, id: str) -> list[tuple[str, int, bytes]]:
+    sql = "SELECT id, time_created, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
+    return rows(path, sql, id)
+
+
+def parts(path: Path, id: str) -> list[tuple[str, str, bytes]]:
+    return rows(path, "SELECT message_id, id, CAST(data AS BLOB) FROM part WHERE session_id = ? ORDER BY id", id)
+
+
+def last_compaction(path: Path, id: str) -> str:
+    summary = """substr(data, 1, 300) LIKE '%"summary":true%' AND data LIKE '%"finish":%'"""
+    return rows(path, f"SELECT max(id) FROM message WHERE session_id = ? AND {summary}", id)[0][0] or ""
+
+
+def last_prose(path: Path, id: str) -> str:
+    """In the latest answer."""
+    latest = "SELECT id FROM message WHERE session_id = ? ORDER BY time_created DESC LIMIT 1"
+    sql = f"SELECT json_extract(data, '$.text') FROM part WHERE message_id = ({latest})"
+    return "\n".join(str(text) for (text,) in rows(path, f"{sql} AND json_extract(data, '$.type') = 'text'", id))

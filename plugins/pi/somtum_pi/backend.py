@@ -1,0 +1,45 @@
+"""The `pi-cli` backend: one bare request through the user's own pi."""
+
+import json
+from collections.abc import Mapping
+
+from somtum import BackendError, Completion, Payer, Route, Usage
+from somtum.kit import jsonl, providers
+from somtum.kit.backend import CommandBackend, Job, complaint, events
+from somtum.kit.fields import mapping, string, text
+from somtum_pi import transcript
+
+_FLAGS = (
+    *("--print", "--mode", "json", "--no-session", "--no-tools", "--no-extensions", "--no-skills", "--thinking", "off"),
+    *("--no-prompt-templates", "--no-context-files", "--approve"),  # It approves the settings below.
+)
+_SETTINGS = {"retry": {"enabled": False, "provider": {"maxRetries": 0}}, "compaction": {"enabled": False}}
+
+
+class Runner(CommandBackend):
+    program = "pi"
+    bundled = (".local/bin/pi",)
+
+    def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:
+        return providers.with_model(super().payer_on(route, environ))
+
+    def run(self, job: Job) -> Completion:
+        provider, model = providers.chosen(job.model, job.payer)
+        job.file(".pi/settings.json", json.dumps(_SETTINGS))
+        arguments = [*_FLAGS, "--provider", provider, *(["--model", model] if model else [])]
+        # Without an addition of ours, the user's APPEND_SYSTEM.md would be sent.
+        arguments += ["--system-prompt", job.file("system.md", job.instructions), "--append-system-prompt", ""]
+        done = job.run(*arguments, stdin=job.call.prompt, variables={"PI_OFFLINE": "1"})
+        printed = events(done, jsonl.OBJECT)
+        ended = (mapping(event, "message") for event in reversed(printed) if event.get("type") == "message_end")
+        answer = next((message for message in ended if message.get("role") == "assistant"), {})
+        if not answer:
+            began = any(event.get("type") == "agent_start" for event in printed)
+            raise BackendError(complaint(done), None if began else Usage())
+        usage = Usage(**transcript.counts(answer.get("usage")))
+        if answer.get("stopReason") in ("error", "aborted"):  # It exits with 0 all the same.
+            raise BackendError(string(answer.get("errorMessage")) or "pi's request failed.", usage)
+        reported = string(answer.get("responseModel") or answer.get("model"))
+        return Completion(
+            text=text(answer.get("content")).strip(), usage=usage if usage.total else None, model=reported
+        )

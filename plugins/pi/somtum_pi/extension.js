@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+
+export default shielded(async (pi) => {
+  const somtum = new Somtum();
+  const on = (name, handler) => pi.on(name, shielded(handler));
+  const send = (type) => async (_, ctx) => void (await somtum.ask(payload({ type }, ctx)));
+
+  function payload(event, { cwd, model, modelRegistry, sessionManager: session }) {
+    const isBoundary = (entry) => entry.type === "compaction" || (entry.customType === "somtum" && entry.data?.rewound);
+    const ctx = {
+      cwd,
+      sessionId: session.getSessionId(),
+      sessionFile: session.getSessionFile(),
+      compaction: session.getBranch().findLast(isBoundary)?.id,
+      model: model && `${model.provider}/${model.id}`,
+      providerFromExtension: Boolean(modelRegistry.getRegisteredProviderConfig?.(model?.provider)?.baseUrl),
+    };
+    return { event, ctx };
+  }
+
+  function shown(reply, ctx) {
+    if (reply.notice && ctx.hasUI) ctx.ui.notify(reply.notice, "info");
+    return reply;
+  }
+
+  for (const type of ["session_start", "model_select", "session_before_compact"]) on(type, send(type));
+
+  on("session_shutdown", async ({ type }, ctx) => {
+    await send(type)(null, ctx);
+    somtum.close();
+  });
+
+  // A transcript does not tell typed text from a script's or a template's, and only typed text can be the user's rule.
+  on("input", ({ text, source }, ctx) => {
+    if (ctx.mode !== "tui" || source !== "interactive") return;
+    pi.appendEntry("somtum", { typed: createHash("sha256").update(text).digest("hex").slice(0, 12) });
+  });
+
+  // `/tree` went back to before all that Somtum added.
+  on("session_tree", (_, ctx) => {
+    const isOurs = (entry) => entry.type === "custom_message" && entry.customType === "somtum";
+    if (!ctx.sessionManager.getBranch().some(isOurs)) pi.appendEntry("somtum", { rewound: true });
+  });
+
+  on("before_agent_start", async ({ type, prompt }, ctx) => {
+    const { context } = shown(await somtum.ask(payload({ type, prompt }, ctx)), ctx);
+    if (context) return { message: { customType: "somtum", content: context, display: false } };
+  });
+
+  on("tool_call", async ({ type, toolName, toolCallId, parentToolCallId, input }, ctx) => {
+    if (toolName !== "read") return;
+    const event = { type, toolName, toolCallId, parentToolCallId, input };
+    const { replacement } = shown(await somtum.before(toolCallId, payload(event, ctx)), ctx);
+    if (replacement) return { block: true, reason: replacement };
+  });
+
+  on("tool_result", async ({ content, structuredContent, details, ...rest }, ctx) => {
+    const event = { ...rest, content: content.filter((part) => part.type === "text"), saved: details?.fullOutputPath };
+    const { context, replacement } = shown(await somtum.after(event.toolCallId, payload(event, ctx)), ctx);
+    const part = (text) => (text ? [{ type: "text", text }] : []);
+    if (!context && !replacement) return;
+    return { content: [...(replacement ? part(replacement) : content), ...part(context)], structuredContent };
+  });
+
+  pi.registerCommand("somtum", {
+    description: "Show or change what Somtum remembers",
+    handler: shielded(async (prompt, ctx) => {
+      const reply = await somtum.ask(payload({ type: "command", prompt }, ctx));
+      shown(reply.answered ? reply : { notice: "Somtum does not answer. Run: somtum doctor" }, ctx);
+    }),
+  });
+
+  const server = await somtum.server();
+  if (server) {
+    const [command, ...args] = server.command;
+    pi.registerMcpServer("somtum", { command, args, env: server.env, exposure: "direct" });
+  }
+});
