@@ -36,6 +36,7 @@ class World:
         machine.commit({f"src/m{n}.py": SOURCE for n in range(int(50 * scale))})
         self.memories = [
             {"title": text(10), "body": text(25), "files": [f"src/m{n // 10}.py"] * (n % 5 == 0)}
+            | {"commands": [f"make part{n}"] * (n % 5 == 1), "errors": [f"E{n}: no such queue"] * (n % 5 == 2)}
             for n in range(int(500 * scale))
         ]
         (machine.folder / "in.json").write_text(json.dumps(self.memories))
@@ -47,7 +48,12 @@ class World:
                 log.tool("Bash", {"command": text(4)}, text(60), 3, 200, step * 900, 900)
         long = ClaudeLog(machine, "s0").tool("Read", {"file_path": str(machine.project / "src/m0.py")}, SOURCE, 3, 9)
         self.long = long.path
-        machine.configure("file_gating: {enabled: true}\nlarge_outputs: {enabled: true}\n")
+        machine.configure("file_gating: {enabled: true}\nlarge_outputs: {enabled: true}\nhistory: {enabled: true}\n")
+        notes = "".join(f"- {text(10)}\n" for _ in range(int(100 * scale)))
+        (machine.folder / "in.md").write_text(notes)
+        (folder := self.long.parent / "memory").mkdir()
+        for number in range(int(50 * scale)):
+            (folder / f"{number}.md").write_text(f"---\ndescription: {text(10)}\n---\n{text(60)}\n")
 
     def prompt(self):
         return self.writer.prompt_about(self.writer.chance.choice(self.memories))
@@ -63,6 +69,8 @@ def commands(world):
     machine = world.machine
     world.once("import, with vectors", "import", machine.folder / "in.json")
     world.once("usage, first", "usage")
+    world.once("usage --why, first", "usage", "--why")
+    world.once("history search, first", "history", "search", world.prompt())
     world.once("backfill of one long session", "backfill", world.long, "-y")
     world.once("backfill of five", "backfill", "-y")
     machine.hook("SessionEnd", session="s0", transcript_path=str(world.long))
@@ -72,6 +80,15 @@ def commands(world):
         world.often(*arguments.split())
     for arguments in ("list --json", "sessions s0", "tokens s0", "lessons list", "capture", "doctor"):
         world.often(*arguments.split())
+    for arguments in ("brief", "review --json", "handoff", "history show s0", "usage --why", "limits", "project list"):
+        world.often(*arguments.split())
+    for arguments in ("routes list", "init --dry-run", "import --from claude-code --dry-run"):
+        world.often(*arguments.split())
+    world.often("import", machine.folder / "in.md", "--dry-run", name="import of Markdown --dry-run")
+    world.often("history", "search", world.prompt(), name="history search")
+    status = json.dumps({"session_id": "s0", "transcript_path": str(world.long)})
+    world.times["cli: statusline"] = median_run(machine, SOMTUM, "statusline", stdin=status)
+    world.once("history forget", "history", "forget", "s1", "-y")
     world.often("suggest-claude-md", "--dry-run")
     world.often("config", "set", "injection.k", "3")
     world.often("show", id, name="show")
@@ -95,10 +112,15 @@ def events(world):
     read = {"tool_name": "Read", "tool_input": {"file_path": str(world.machine.project / "src/m0.py")}}
     output = {"stdout": world.writer.text(2500), "stderr": "", "interrupted": False}
     ran = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": output}
+    cued = ran | {"tool_input": {"command": "make part1"}, "tool_response": output | {"stdout": "done"}}
+    failed = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Exit code 1\nE2: no such queue"}
     kinds = {
         "session start": ("SessionStart", lambda: {"source": "startup"}),
         "prompt": ("UserPromptSubmit", lambda: {"prompt": world.prompt()}),
         "prompt with a lesson": ("UserPromptSubmit", lambda: {"prompt": random.choice(world.keywords)}),
+        "prompt that asks to continue": ("UserPromptSubmit", lambda: {"prompt": "Continue where I left off"}),
+        "command with a cue": ("PostToolUse", lambda: cued),
+        "error with a cue": ("PostToolUseFailure", lambda: failed),
         "gated read": ("PreToolUse", lambda: read),
         "large output": ("PostToolUse", lambda: ran),
     }
@@ -139,6 +161,7 @@ def tools(world):
         "recall": lambda: {"query": world.prompt()},
         "get": lambda: {"ids": [next(ids)]},
         "remember": lambda: {"title": world.writer.text(9)},
+        "history": lambda: {"query": world.prompt()},
         "stats": dict,
     }
     with McpClient(world.machine) as client:
@@ -157,6 +180,8 @@ def dashboard(world):
         "session": site.path("/session", id="s0"),
         "memories": site.path("/memories"),
         "search": site.path("/memories", q=world.prompt()),
+        "review": site.path("/review"),
+        "history": site.path("/history", q=world.prompt()),
         "memory": site.path("/memory", id=id),
     }
 

@@ -1,4 +1,4 @@
-"""Sixteen sessions at once, with workers killed at random."""
+"""Sixteen sessions at once, two of them with one-shot hooks, with history on and workers killed at random."""
 
 import contextlib
 import itertools
@@ -16,13 +16,15 @@ from rig.stream import Stream
 from somtum.store import calls
 
 AT_ONCE, ROUNDS, HOOKS_A_SESSION = 16, 5, 25
+ONE_SHOT = 2
 BUDGET = 40_000
+HISTORY = "history: {enabled: true}"
 SEEDED = "Invoices are rounded half even"
 
 
 def test_nothing_fails_and_nothing_is_lost_doubled_or_overspent(machine, project, server):
     def configure(budget):
-        use_server(machine, server, more=f"  min_new_tokens: 0\nbudget: {{daily_tokens: {budget}}}")
+        use_server(machine, server, more=f"  min_new_tokens: 0\nbudget: {{daily_tokens: {budget}}}\n{HISTORY}")
         server.script = extract
 
     numbers, kills = itertools.count(1), []
@@ -51,20 +53,19 @@ def test_nothing_fails_and_nothing_is_lost_doubled_or_overspent(machine, project
         for service in range(number * ROUNDS, (number + 1) * ROUNDS):
             session = Session(machine).user(f"Service {service} listens on its own port, by decree.").agent("Right.")
             fields = {"session": session.id, "transcript_path": str(session.path)}
-            warm.hook("SessionStart", source="startup", **fields)
-            given = []
-            for _ in range(HOOKS_A_SESSION - 2):
+            given = [SEEDED in warm.added("SessionStart", source="startup", **fields)]
+            for _ in range(2 if warm is machine else HOOKS_A_SESSION - 2):
                 time.sleep(pace.uniform(0, 0.4))
                 given.append(SEEDED in warm.prompt("how are invoices rounded?", **fields))
-            assert given == [True] + [False] * (len(given) - 1)
+            assert given.count(True) == 1 and any(given[:2])  # In the brief, or else with the first prompt.
             warm.hook("SessionEnd", reason="other", **fields)
 
     chance, chaos = random.Random(1), threading.Event()
     configure(BUDGET)
     machine.somtum("remember", SEEDED)
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(AT_ONCE + 1) as pool:
-        streams = []
-        for _ in range(AT_ONCE):
+        streams = [machine] * ONE_SHOT
+        for _ in range(AT_ONCE - ONE_SHOT):
             streams.append(stack.enter_context(Stream(machine)))
             streams[-1].prompt("warm up on invoices", session="warm")
         chaos.set()
@@ -87,6 +88,10 @@ def test_nothing_fails_and_nothing_is_lost_doubled_or_overspent(machine, project
     expected = [SEEDED, *(f"Service {n} listens on its own port" for n in range(AT_ONCE * ROUNDS))]
     assert sorted(memory["title"] for memory in stored) == sorted(expected)
     assert not any(memory["confirmations"] for memory in stored)
+
+    found = machine.json("history", "search", "listens on its own port", "-k", "100")
+    services = sorted(int(re.search(r"Service (\d+)", each["snippet"])[1]) for each in found)
+    assert services == list(range(AT_ONCE * ROUNDS))
 
     served = {seen.answer.output: seen.answer.total for seen in server.requests}
     settled = {call.output: call.total for call in calls.listed() if call.state == "done"}

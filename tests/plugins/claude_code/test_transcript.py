@@ -49,6 +49,7 @@ def answer(id, output, **fields):
     [
         ("Use pnpm", {}, [("prompt", "Use pnpm")]),
         ("Use pnpm", {"promptSource": "sdk", "entrypoint": "claude-vscode"}, [("prompt", "Use pnpm")]),
+        ("Use pnpm", {"promptSource": "sdk", "entrypoint": "claude-desktop-3p"}, [("prompt", "Use pnpm")]),
         ("Use pnpm", {"entrypoint": "sdk-cli"}, [("relayed", "Use pnpm")]),
         ("Use pnpm", {"isSidechain": True}, [("relayed", "Use pnpm")]),
         ("Use pnpm", {"origin": {"kind": "peer"}}, [("relayed", "Use pnpm")]),
