@@ -12,12 +12,12 @@ from somtum import config
 from somtum.cli.main import somtum
 from somtum.settings import Settings
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 
 
 def rows(page, before):
     """The first two cells of the rows that start with a name in code type."""
-    text = (REPOSITORY / "docs" / page).read_text(encoding="utf-8").partition(before)[0]
+    text = (REPOSITORY / "docs/reference" / page).read_text(encoding="utf-8").partition(before)[0]
     return dict(re.findall(r"^\| `([^`]+)`[^|]*\| ?([^|]*?) ?\|", text, re.MULTILINE))
 
 
@@ -52,7 +52,7 @@ def test_the_settings_reference_has_every_key_and_default():
         assert documented[key] == f"`{msgspec.json.encode(value).decode().strip(chr(34))}`", key
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(REPOSITORY).as_posix())
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         path = page.parent / target if target else page
