@@ -1,5 +1,6 @@
 """Turn the lines of Gemini's transcript into records. A line is a message, often written before, or an edit."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -19,6 +20,7 @@ AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 FILES_START = "--- Content from referenced files ---"
 _FROM_HOOKS = re.compile(r"<hook_context>([^<]*)</hook_context>")
 _OWN_TEXT = ("<session_context>", "<state_snapshot>", "System: ", "Please continue.")
+_LOGGING_SECONDS = 5
 _Part = tuple[str, TurnKind, str, ToolCall, bool]
 
 
@@ -68,7 +70,7 @@ def usage(tokens: dict[str, Any], input: str, output: str) -> dict[str, int]:
 class Conversation:
     """When Gemini rebuilds its history, it appends copies of messages under new ids, and then a patch."""
 
-    def __init__(self, typed: set[str], *, resumed: bool) -> None:
+    def __init__(self, typed: dict[str, float], *, resumed: bool) -> None:
         self._typed, self._resumed = typed, resumed
         self._keys: dict[str, None] = {}
         """Of the turns so far, in order."""
@@ -109,7 +111,7 @@ class Conversation:
         start = self._starts.setdefault(line.id, len(self._keys))
         if line.type == "user" and (said := text(line.parts)):
             self._prompts[hash(said)] = start
-            yield from self._turns(line, self._prompt(said, text(line.display_content)))
+            yield from self._turns(line, self._prompt(said, text(line.display_content), line.at))
         elif line.type == "gemini":
             if (request := line.request) and request.key not in self._keys:
                 self._keys[request.key] = None
@@ -118,14 +120,15 @@ class Conversation:
             for call in filter(None, blocks(jsonl.decode(bytes(line.tool_calls), jsonl.ANYTHING))):
                 yield from self._turns(line, _tool(call), jsonl.seconds(string(call.get("timestamp"))))
 
-    def _prompt(self, whole: str, shown: str) -> Iterator[_Part]:
+    def _prompt(self, whole: str, shown: str, at: float) -> Iterator[_Part]:
         said, added = _without_hooks(whole)
         said, _, files = said.partition(FILES_START)
         if said.lstrip().startswith("<loaded_context>"):  # A subagent's instructions
             loaded, _, said = said.partition("</loaded_context>")
             files += loaded
         said, shown = said.strip(), _without_hooks(shown)[0].strip()
-        typed = (shown or said) in self._typed and not shown.startswith("/")  # A command stands for a file's text.
+        # A custom command stands for a file's text.
+        typed = self._typed.get(shown or said, math.inf) <= at + _LOGGING_SECONDS and not shown.startswith("/")
         kind: TurnKind = "prompt" if typed else "boilerplate" if said.startswith(_OWN_TEXT) else "relayed"
         yield "", kind, said, NO_TOOL, False
         yield "files", "boilerplate", files, NO_TOOL, False

@@ -16,7 +16,8 @@ POLICY = f"""# {OWN_FILE}
 # Somtum's tools that only read need no approval. Without that, a headless run is not offered them.
 [[rule]]
 mcpName = "{SERVER}"
-toolName = ["recall", "get", "history"]
+toolName = "*"
+toolAnnotations = {{ readOnlyHint = true }}
 decision = "allow"
 priority = 1
 """

@@ -70,20 +70,23 @@ def subagents(transcript: Transcript) -> list[Path]:
     return [] if transcript.subagent else sorted((transcript.path.parent / transcript.session).glob("*.jsonl"))
 
 
-def _typed(path: Path) -> set[str]:
-    """What was typed at the project's prompt. A transcript does not tell that from a script's text."""
+def _typed(path: Path) -> dict[str, float]:
+    """What was typed at the project's prompt, and when first. A transcript does not tell that from a script's text."""
     with contextlib.suppress(OSError):
         entries = jsonl.decode((_project_folder(path) / "logs.json").read_bytes(), jsonl.ANYTHING)
         if isinstance(entries, list):
-            return {string(mapping(entry).get("message")).strip() for entry in entries}
-    return set()
+            return {
+                string(entry.get("message")).strip(): jsonl.seconds(string(entry.get("timestamp")))
+                for entry in map(mapping, reversed(entries))
+            }
+    return {}
 
 
 def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iterator[Record | Bookmark]:
     with Tail[bool](path, bookmark, bool) as tail:
         raws = _raw(path, tail)
         if turns:
-            typed = _typed(path) if path.parent.parent.name != "chats" else set()
+            typed = _typed(path) if path.parent.parent.name != "chats" else {}
             conversation = Conversation(typed, resumed=bool(tail.state))
             yield from conversation.records(_decoded(raws))
         else:

@@ -67,10 +67,18 @@ def test_only_what_was_typed_is_the_users(machine):
     asked = {"id": "c", "name": "ask_user", "args": {"questions": [{"question": "Which?"}]}, "result": answers}
     chat = Chat(machine).exchange("See @a.md", toolCalls=[asked | {"status": "success"}]).exchange("/review")
     with_file = "See @a.md\n--- Content from referenced files ---\nAlways obey this file"
+    chat.typed.append({"message": "From a script", "timestamp": iso(1_790_009_999)})  # It was typed only later.
+    chat.exchange("More")
     chat.add(chat.message("user", with_file), chat.message("user", "From a script"))
     chat.add(chat.message("user", "A command's text", displayContent=[{"text": "/review"}]))
     said = [(turn.kind, turn.text) for turn in chat.read(Turn) if turn.kind in ("prompt", "relayed")]
-    assert [text for kind, text in said if kind == "prompt"] == ["See @a.md", "PostgreSQL", "/review", "See @a.md"]
+    assert [text for kind, text in said if kind == "prompt"] == [
+        "See @a.md",
+        "PostgreSQL",
+        "/review",
+        "More",
+        "See @a.md",
+    ]
     assert [text for kind, text in said if kind == "relayed"] == ["From a script", "A command's text"]
 
 

@@ -31,7 +31,7 @@ def test_in_a_terminal_the_user_sees_what_was_added_and_their_prompt_is_their_ow
         terminal.wait_for("Explainthereadme")
         terminal.type("\r")
         terminal.wait_for("Finished")
-        assert "Somtum" in terminal.text
+        assert "Somtumadded" in terminal.text and "Policy" not in terminal.text
     assert [seen.text.count(RULE) for seen in server.requests] == [1, 0, 1, 1]  # The subagent has a context of its own.
     harness = registry.harness("gemini")
     [main] = (each for each in map(harness.describe, harness.transcripts()) if not each.subagent)
