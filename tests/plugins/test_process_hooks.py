@@ -100,3 +100,10 @@ def test_a_compacted_context_gets_its_brief_again_and_a_resumed_one_does_not(mac
     driver.agent.compact(session)
     assert driver.ask("Why is the font so small?", resume=session)[0].text.count(RULE) == 1
     assert "Somtum's rules" in machine.somtum("tokens", session).stdout
+
+
+def test_doctor_sees_hooks_that_are_switched_off(driver):
+    driver.harness.install(driver.setup)
+    off = '// Mine\n{"disableAllHooks": true, "hooksConfig": {"enabled": false}}'
+    (driver.agent.folder / "settings.json").write_text(off)
+    assert [finding.message for finding in driver.harness.check(driver.setup)] == ["All its hooks are switched off."]

@@ -40,7 +40,7 @@ def test_in_a_terminal_the_user_sees_what_was_added_and_their_prompt_is_their_ow
         for path in (main.path, *harness.subagents(main))
     ]
     assert [turns[0] for turns in said] == [("prompt", "Explain the readme"), ("relayed", "Read it")]
-    assert said[0][1][0] == "added" and said[0][1][1].startswith("<somtum-brief")
+    assert said[0][1][0] == "added" and said[0][1][1].startswith("<somtum-rules")
 
 
 def test_a_call_is_bare_and_capped_and_reports_its_cost_or_its_refusal(machine, server, agent):
