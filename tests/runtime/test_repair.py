@@ -75,6 +75,27 @@ def test_every_memory_on_an_intact_page_is_exported_and_recovered(machine, file,
     assert machine.json("repair") == {"repaired": False}
 
 
+@pytest.mark.parametrize("table", ["memory", "cue", "usage_session"])
+def test_a_store_that_has_been_in_use_is_repaired_and_its_cues_work(machine, project, file, table):
+    remember(project, "Seeding wipes the accounts", commands=("make seed",))
+    Session(machine).user("Always use pnpm").agent("OK.").end()
+    assert "pnpm" in machine.added("SessionStart") and database.rows("SELECT 1 FROM cue")
+    machine.wait_until_idle()
+    backup.take_if_possible()
+    Session(machine).agent("Newer than the backup.").end()
+    zero(file, page=root_page(table))
+    machine.somtum("repair")
+    assert titles(machine) == {"Seeding wipes the accounts", "Always use pnpm"}
+    assert "Seeding wipes" in machine.somtum("explain", "--command", "make seed").stdout
+    assert "pnpm" in machine.added("SessionStart", session="later")
+
+
+def test_no_table_that_refers_to_a_memorys_row_is_copied(project):
+    """A repair gives the memories new row numbers."""
+    sql = "SELECT name FROM sqlite_master, pragma_foreign_key_list(name) WHERE \"table\" = 'memory'"
+    assert {"cue"} <= {name for (name,) in database.rows(sql)} <= backup.DERIVED
+
+
 def test_the_backup_fills_the_gap_and_what_is_newer_is_salvaged_from_the_wal(machine, project, file):
     fill(machine)
     worker.run(wait=True)

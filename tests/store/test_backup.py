@@ -7,7 +7,7 @@ from somtum.store import backup, database
 
 BACKED_UP = {
     *("migration", "project", "alias", "memory", "memory_clock", "search_clock", "model_call", "entry", "item"),
-    *("clone", "project_link", "moved_memory"),
+    *("clone", "project_link", "moved_memory", "cue_clock"),
     *("notice", "pause", "sighting", "wanted_summary", "sync_link", "sync_record", "turn_cursor"),
     *(
         "capture_session",

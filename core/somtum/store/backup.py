@@ -21,7 +21,7 @@ KEPT = 3
 DAMAGED_FILES = "damaged-files"
 _OUTDATED = "outdated"
 _DAY = 86_400
-DERIVED = {"memory_key", "search_entry", "search_vector", "search_tokens"}
+DERIVED = {"memory_key", "search_entry", "search_vector", "search_tokens", "brief_rank", "cue"}
 """Tables that are made again from the memories."""
 _LEFT_OUT = {
     *DERIVED,

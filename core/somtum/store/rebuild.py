@@ -19,7 +19,7 @@ from somtum.store import backup, database, memories, salvage, stored_sessions
 from somtum.store.salvage import Row
 from somtum.store.stored_sessions import Session
 
-_OF_THE_NEW_FILE = {"migration", "memory", "memory_clock", "search_clock", "notice", *backup.DERIVED}
+_OF_THE_NEW_FILE = {"migration", "memory", "memory_clock", "search_clock", "cue_clock", "notice", *backup.DERIVED}
 _ById = dict[tuple[str | None, str], Memory]
 _decode = msgspec.json.Decoder(Memory).decode
 
@@ -50,8 +50,7 @@ def fill(damaged: Path, backups: list[Path], kept: dict[str, list[Row]]) -> Reco
                     incomplete.append(name)
                     _insert(name, kept.get(name, ()))
                     _insert(name, salvage.Table(saved, name))
-            for table_name, rowid, *_ in database.rows("PRAGMA foreign_key_check"):
-                database.execute(f'DELETE FROM "{table_name}" WHERE rowid = ?', rowid)
+            _delete_orphans()
             every = _memories(found, own := salvage.Table(old, "memory"), salvage.Table(saved, "memory"))
             memories.save(sorted(_marked(every, kept.get("marks", [])), key=lambda memory: memory.created_at))
     return Recovered(
@@ -109,6 +108,14 @@ def _insert(table: str, rows: Iterable[Row]) -> None:
         given = {name: value for name, value in row.items() if name in names}
         listed, marks = ", ".join(f'"{name}"' for name in given), ", ".join("?" * len(given))
         database.execute(f'INSERT OR IGNORE INTO "{table}" ({listed}) VALUES ({marks})', *given.values())
+
+
+def _delete_orphans() -> None:
+    """Rows that refer to one that was lost. Their own table may have no rowid."""
+    for table in _tables():
+        for parent, column in database.rows('SELECT "table", "from" FROM pragma_foreign_key_list(?)', table):
+            lost = f'"{column}" IS NOT NULL AND "{column}" NOT IN (SELECT rowid FROM "{parent}")'
+            database.execute(f'DELETE FROM "{table}" WHERE {lost}')
 
 
 def _memories(salvaged: _ById, damaged: salvage.Table, saved: salvage.Table) -> _ById:
