@@ -10,7 +10,7 @@ from statistics import median
 
 from measuring import run_once, throwaway_machine
 
-RUNS = 21
+RUNS = 41
 HOOK = """
 import importlib.metadata, sys
 listed, only = importlib.metadata.entry_points, sys.argv.pop()

@@ -145,7 +145,7 @@ class HookInstaller:
             environ = {**self.server_environ(server), **mapping(server, "env")}
             if why := programs.server_failure([str(server.get("command")), *server["args"]], environ):
                 faults.append(f"Its MCP server fails: {why}")
-        planned = self._planned(setup, programs.version(self.harness.program))
+        planned = self._planned(setup, self._version())
         if any(document != _load(path) for path, document in planned.items()):
             faults.append("Its hooks or MCP entry do not match this Somtum and its settings.")
         found = [*(self.finding("fault", fault, self.init) for fault in faults), *self.problems(setup), *self._unread()]
@@ -205,6 +205,10 @@ class HookInstaller:
     def _command(self) -> HookCommand:
         return HookCommand(self.harness.name, self.shielded, self.windows_shell)
 
+    def _version(self) -> tuple[int, ...]:
+        """Asking takes seconds, and only warm hooks depend on the answer."""
+        return programs.version(self.harness.program) if self.resident_since else ()
+
     def _is_our_server(self, entry: object) -> bool:
         arguments = mapping(entry).get("args")
         return isinstance(arguments, list) and arguments[-len(self._server_arguments) :] == self._server_arguments
@@ -249,7 +253,7 @@ class HookInstaller:
 
     def _save(self, setup: Setup, *, wanted: bool) -> list[Path]:
         """A running agent writes these files too. If it does so meanwhile, the change is worked out again."""
-        version = programs.version(self.harness.program) if wanted else None  # Even this may write them.
+        version = self._version() if wanted else None  # Even this may write them.
         for _ in range(_TRIES):
             before = [files.stamp(path) for path in self.paths()]
             contents, receipt = self._contents(setup, version)
