@@ -17,14 +17,23 @@ def listed_json(listed: Listed) -> dict[str, object]:
     return msgspec.structs.asdict(listed.memory) | {"status": visibility.status, "flags": visibility.flags}
 
 
-def _marks(listed: Listed) -> str:
+def _pins_left_out(listing: list[Listed]) -> dict[str, str]:
+    if not any(each.memory.pinned for each in listing):
+        return {}
+    from somtum.reports import explain
+
+    return explain.pins_that_do_not_fit(options.project(), (each.memory for each in listing))
+
+
+def _marks(listed: Listed, left_out: dict[str, str]) -> str:
     memory, visibility = listed.memory, listed.visibility
+    pin = "pinned, but does not fit" if memory.id in left_out else "pinned"
     marks = [
         *([] if visibility.injectable else [visibility.status.replace("_", " ")]),
         *(visibility.flags if visibility.linked_from else ["flagged"] if visibility.flags else []),
         *(
             name
-            for name, has in (("pinned", memory.pinned), ("global", not memory.project), ("private", memory.private))
+            for name, has in ((pin, memory.pinned), ("global", not memory.project), ("private", memory.private))
             if has
         ),
         *([f"by {memory.author}"] if memory.author else []),
@@ -38,12 +47,13 @@ def _earlier(wording: Revision) -> str:
 
 
 def table(listing: list[Listed]) -> None:
+    left_out = _pins_left_out(listing)
     rows = (
         (
             each.short_id,
             each.memory.kind,
             render.age(each.memory.created_at.timestamp()),
-            _marks(each) + each.memory.title,
+            _marks(each, left_out) + each.memory.title,
         )
         for each in listing
     )
@@ -110,7 +120,7 @@ def show_command(id: str, as_json: bool) -> None:
         ]
         return output.json(listed_json(detail.listed) | {"uses": detail.uses, "chain": chain, "turn": turn and turn[1]})
     memory, visibility = detail.listed.memory, detail.listed.visibility
-    output.line(_marks(detail.listed) + memory.title, bold=True)
+    output.line(_marks(detail.listed, _pins_left_out([detail.listed])) + memory.title, bold=True)
     if memory.body:
         output.paragraph(memory.body)
     output.line()

@@ -4,7 +4,7 @@ import click
 
 from somtum.cli import edit, options, output, promote
 from somtum.kit.wording import plural
-from somtum.memory import editing, render, reviewing, write
+from somtum.memory import editing, render, write
 from somtum.model import Memory, SomtumError
 from somtum.projects import Project
 from somtum.reports import review
@@ -98,10 +98,8 @@ def _decide(project: Project, item: Item, key: str) -> str:
         return f"Forgotten. To undo: somtum restore {item.short_id}"
     if key == "e":
         return "Nothing changed." if edit.in_editor(project, item.memory) == item.memory else "Changed."
-    if "stale" in item.reasons:
-        reviewing.still_true(project, [item.id])
     if key == "r":
-        replaced = reviewing.replace_older(project, item.id, [each.id for each in item.older])
+        replaced = review.replace_older(project, item)
         return f"It replaces {plural(len(replaced), 'memory', 'memories')}."
-    reviewing.keep(project, [item.id])
+    review.keep(project, [item])
     return "Kept."

@@ -18,13 +18,16 @@ from somtum.settings import Strategy
 @options.as_json
 def search_command(query: tuple[str, ...], k: int, strategy: Strategy | None, as_json: bool) -> None:
     """Find memories, best first. Every word is taken literally; put -- before one that starts with a dash."""
-    from somtum.memory import searching
+    from somtum.memory import finding, searching
 
     project = options.project()
-    results, view = searching.search(project, " ".join(query), k=k, strategy=strategy), View(project)
-    listing = [Listed(match.memory, view.short_id(match.memory.id), match.visibility) for match in results.matches]
+    text, view = " ".join(query), View(project)
+    results = searching.search(project, text, k=k, strategy=strategy)
+    is_one_word = len(text.split()) == 1 and not strategy and project.settings.retrieval.strategy != "index"
+    matches = finding.literal_first(project, text, results.matches, k) if is_one_word else results.matches
+    listing = [Listed(match.memory, view.short_id(match.memory.id), match.visibility) for match in matches]
     if as_json:
-        scores = (round(match.score, 4) for match in results.matches)
+        scores = (round(match.score, 4) for match in matches)
         output.json([browse.listed_json(each) | {"score": next(scores)} for each in listing])
     elif listing:
         browse.table(listing)

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from starlette.responses import Response
 
 from somtum.dashboard.request import PAGE, PageRequest
-from somtum.memory import editing, lookup, searching, validation, write
+from somtum.memory import editing, finding, lookup, searching, validation, write
 from somtum.memory.lookup import Listed
 from somtum.model import Kind, Memory, SomtumError
 from somtum.projects import file_paths
@@ -27,7 +27,7 @@ def memories(request: PageRequest) -> Response:
         request.project,
         kind=kind,
         file=file,
-        containing=query or None,
+        among=finding.holding(request.project, query, []) if query else None,
         pinned=view == "pinned",
         forgotten=view == "forgotten",
         everything=view == "everything",

@@ -19,6 +19,9 @@ from somtum.text import fingerprints
 from somtum.text.phrases import Phrases
 from somtum.text.redaction import MARK
 
+DRAFTS = "drafts"
+"""The folder in the home where editors keep what is not saved yet."""
+
 
 class EditConflictError(SomtumError):
     """Someone else has changed these `fields` since the editor was opened. `current` is the memory as it is now."""
@@ -173,8 +176,9 @@ def reset(project: Project) -> int:
 
 
 def scrub() -> None:
-    """Erase what lingers in a failed edit, the ledger's uncounted text, the index, free pages, the WAL and backups."""
-    home.path("edit.yaml").unlink(missing_ok=True)
+    """Erase what lingers in unsaved edits, the ledger's uncounted text, the index, free pages, the WAL and backups."""
+    for draft in (home.path("edit.yaml"), *home.path(DRAFTS).glob("*")):
+        draft.unlink(missing_ok=True)
     ledger.count_pending()
     search_index.rebuild()
     emptied = database.scrub()

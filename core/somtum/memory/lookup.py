@@ -1,6 +1,6 @@
 """List memories, and look one up with its history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count, islice
 
 from msgspec import Struct
@@ -32,17 +32,9 @@ def _listed(view: View, memory: Memory) -> Listed:
     return Listed(memory, view.short_id(memory.id), view.visibility(memory))
 
 
-def _text(memory: Memory) -> str:
-    return "\n".join([memory.title, memory.body, *memory.tags, *memory.files]).lower()
-
-
-def _newest_first(
-    project: Project, kind: str | None, deleted: bool | None, containing: str | None, paged: bool
-) -> Iterator[Memory]:
+def _newest_first(project: Project, kind: str | None, deleted: bool | None, paged: bool) -> Iterator[Memory]:
     for offset in count(0, _PAGE):
-        page = memories.listed(
-            project.id, kind=kind, deleted=deleted, containing=containing, limit=_PAGE if paged else None, offset=offset
-        )
+        page = memories.listed(project.id, kind=kind, deleted=deleted, limit=_PAGE if paged else None, offset=offset)
         yield from page
         if not paged or len(page) < _PAGE:
             return
@@ -56,22 +48,25 @@ def listing(
     forgotten: bool = False,
     pinned: bool = False,
     file: str | None = None,
-    containing: str | None = None,
+    among: Iterable[Memory] | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Listed]:
-    """Newest first. By default those that a search would find; purged ones never."""
-    if file or pinned:
-        chosen = memories.for_files(project.id, [file]) if file else memories.pinned(project.id)
-        chosen = [memory for memory in chosen if kind in (None, memory.kind) and (memory.pinned or not pinned)]
-        chosen = [memory for memory in chosen if (containing or "").lower() in _text(memory)]
-        found = iter(sorted(chosen, key=lambda memory: memory.created_at, reverse=True))
-    else:
-        found = _newest_first(
-            project, kind, forgotten or (None if everything else False), containing, paged=limit is not None
-        )
-    view = View(project)
-    judged = ((memory, view.visibility(memory)) for memory in found if not memory.purged)
+    """Newest first, or in the order of `among`. By default those that a search would find; purged ones never."""
+    deleted = forgotten or (None if everything else False)
+    tied = memories.for_files(project.id, [file], deleted=deleted) if file else []
+    if among is None and (file or (pinned and deleted is False)):
+        chosen = tied if file else memories.pinned(project.id)
+        among = sorted(chosen, key=lambda memory: memory.created_at, reverse=True)
+    elif among is None:
+        among = _newest_first(project, kind, deleted, paged=limit is not None)
+    view, of_file = View(project), {memory.id for memory in tied}
+    judged = (
+        (memory, view.visibility(memory))
+        for memory in among
+        if not memory.purged and deleted in (None, bool(memory.deleted_at)) and kind in (None, memory.kind)
+        if (memory.pinned or not pinned) and (memory.id in of_file or not file)
+    )
     wanted = (each for each in judged if everything or forgotten or each[1].findable)
     page = islice(wanted, offset, None if limit is None else offset + limit)
     return [Listed(memory, view.short_id(memory.id), visibility) for memory, visibility in page]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from somtum.hookspecs import Project
 from somtum.kit import files
 from somtum.memory import instruction_files, lookup
 from somtum.memory.validation import MAX_TITLE
+from somtum.memory.visibility import View
 from somtum.model import Memory, SomtumError
 from somtum.store import ledger, memories
 from somtum.text import fingerprints
@@ -65,28 +67,38 @@ def propose(project: Project, path: Path, limit: int) -> Proposal:
     )
 
 
-def removals(project: Project) -> list[Proposal]:
-    """For each file that an agent loads, and in which our block has outdated lines."""
+def removals(project: Project, only: Collection[str] | None = None) -> list[Proposal]:
+    """For each file that an agent loads, and in which our block has outdated lines, or `only` these of them."""
     names = tuple(name for harness in registry.harnesses().values() for name in harness.instructions_files)
     found: list[Proposal] = []
     for path in instruction_files.with_our_block(project.root, names):
         before = path.read_bytes().decode(errors="surrogateescape")
-        if not any(each.is_for(path) for each in found) and (lines := outdated_lines(project, before)):
+        if not any(each.is_for(path) for each in found) and (lines := outdated_lines(project, before, only)):
             found.append(Proposal(path, before, instruction_files.without_lines(before, lines), [], lines))
     return found
 
 
-def outdated_lines(project: Project, text: str) -> list[str]:
+def lines_of(memory: Memory) -> list[str]:
+    """Those that it would have been promoted as, in any of its wordings."""
+    return [instruction_files.line(each) for each in (memory.wording, *memory.history)]
+
+
+def outdated_lines(project: Project, text: str, only: Collection[str] | None = None) -> list[str]:
     """Lines in our block that we wrote for a memory which no longer says so. Other people's lines are not ours."""
-    block = instruction_files.block_lines(text)
+    block = [line for line in instruction_files.block_lines(text) if only is None or line in only]
     if not block:
         return []
     current: set[str] = set()
     past: set[str] = set()
-    for each in lookup.listing(project, everything=True):
-        over = each.visibility.status in ("forgotten", "superseded") or each.memory.private
-        (past if over else current).add(instruction_files.line(each.memory))
-        past.update(map(instruction_files.line, each.memory.history))
+    view, words = View(project), "\n".join(block).replace("`", "").replace("&lt;!--", "<!--")
+    for memory in memories.listed(project.id, deleted=None):
+        if memory.purged or not (memory.history or " ".join(memory.title.split()).replace("`", "") in words):
+            continue
+        line, *earlier = lines_of(memory)
+        past.update(earlier)
+        if line in block:
+            over = view.visibility(memory).status in ("forgotten", "superseded") or memory.private
+            (past if over else current).add(line)
     return [line for line in block if line not in current and (line in past or _was_purged(project, line))]
 
 

@@ -44,31 +44,38 @@ def search(
     harness: Harness | None = None,
     local: bool = False,
     agent: str | None = None,
+    min_cosine: float = _MIN_COSINE,
 ) -> Results:
     """The best `k` memories, linked projects' too. With `local`, no tokens are spent, whatever the settings say.
 
     `agent` names the one that asks, which need not have a harness.
     """
-    own = _in_project(project, query, k, strategy, harness, local)
+    own = _in_project(project, query, k, strategy, harness, local, min_cosine)
     others = [
         Match(view.note(memory), score, view.visibility(memory))
         for view in linked.views(project, harness.name if harness else agent)
-        for memory, score in _in_linked(view, query.strip(), k)
+        for memory, score in _in_linked(view, query.strip(), k, min_cosine)
     ]
     matches = sorted(own.matches + others, key=lambda match: -match.score)[:k] if others else own.matches
     return Results(matches, own.notes)
 
 
-def _in_linked(view: View, query: str, k: int) -> list[tuple[Memory, float]]:
+def _in_linked(view: View, query: str, k: int, min_cosine: float) -> list[tuple[Memory, float]]:
     """Never through a model, since the source has not agreed to this project's backend."""
     from somtum.search.ranking import Ranker
 
     ranker = Ranker(view.project, strategies.choose(view.project.settings), view.is_findable)
-    return _ranked(ranker, query, max(k, _SHORTLIST))[:k] if query else []
+    return _ranked(ranker, query, max(k, _SHORTLIST), min_cosine)[:k] if query else []
 
 
 def _in_project(
-    project: Project, query: str, k: int, strategy: Strategy | None, harness: Harness | None, local: bool
+    project: Project,
+    query: str,
+    k: int,
+    strategy: Strategy | None,
+    harness: Harness | None,
+    local: bool,
+    min_cosine: float,
 ) -> Results:
     retrieval, view = project.settings.retrieval, View(project, harness)
     if strategy in ("hybrid", "embeddings") and not retrieval.embeddings.enabled:
@@ -80,7 +87,7 @@ def _in_project(
     from somtum.search.ranking import Ranker
 
     ranker, by_index = Ranker(project, method, view.is_searchable), (strategy or retrieval.strategy) == "index"
-    found = _ranked(ranker, ranker.corrected(query.strip()), max(k, _SHORTLIST))
+    found = _ranked(ranker, ranker.corrected(query.strip()), max(k, _SHORTLIST), min_cosine)
     notes = ranker.method.notes
     if (
         (model := ranker.method.model)
@@ -100,7 +107,7 @@ def _in_project(
     return Results([Match(memory, score, view.visibility(memory)) for memory, score in found[:k]], notes)
 
 
-def _ranked(ranker: "Ranker", query: str, k: int) -> list[tuple[Memory, float]]:
+def _ranked(ranker: "Ranker", query: str, k: int, min_cosine: float) -> list[tuple[Memory, float]]:
     best: dict[int, tuple[Memory, float]] = {}
     for text in passages.of(query, ranker.index.rarity) or [query[:_PART_CHARS]]:
         # A query of common words or of signs alone is meant to the letter.
@@ -110,7 +117,7 @@ def _ranked(ranker: "Ranker", query: str, k: int) -> list[tuple[Memory, float]]:
                 if shortlist.cosines is None:
                     listed = not (encoded and ranker.index.embedded[row])
                 else:
-                    listed = shortlist.cosines[n] >= _MIN_COSINE or shortlist.word_scores.matched[row] > 0
+                    listed = shortlist.cosines[n] >= min_cosine or shortlist.word_scores.matched[row] > 0
                 if listed and (row not in best or shortlist.scores[n] > best[row][1]):
                     best[row] = shortlist.memories[n], float(shortlist.scores[n])
     return sorted(best.values(), key=lambda each: -each[1])

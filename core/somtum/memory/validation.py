@@ -70,7 +70,7 @@ def _cleaned_words(worded: Worded, settings: Settings) -> Worded:
     for run in _ESCAPED_BYTES.findall(f"{worded.title} {worded.body}"):
         if "\ufffd" in run.encode(errors="surrogateescape").decode(errors="replace"):
             raise SomtumError("The text is not UTF-8. Set your terminal to UTF-8, and give it again.")
-    title, body = _redacted(worded.title, worded.body, settings)
+    title, body = redacted_together(worded.title, worded.body, settings)
     title = " ".join(title.split())[:MAX_TITLE]
     if not title:
         raise SomtumError("The title is empty. Say what to remember.")
@@ -80,7 +80,7 @@ def _cleaned_words(worded: Worded, settings: Settings) -> Worded:
     return replace(worded, title=title, body=body, files=files, tags=tags, evidence=evidence)
 
 
-def _redacted(title: str, body: str, settings: Settings) -> tuple[str, str]:
+def redacted_together(title: str, body: str, settings: Settings) -> tuple[str, str]:
     """The title may name the secret that the body holds, or open a `<private>` part that goes on there."""
     alone = redact(title, settings)
     both = redact(f"{title}:\n{body}", settings) if body else alone
@@ -90,7 +90,7 @@ def _redacted(title: str, body: str, settings: Settings) -> tuple[str, str]:
 def redaction_note(settings: Settings, fields: Mapping[str, object]) -> str:
     """What to tell whoever wrote these fields, if storing them removes anything."""
     title, body = str(fields.get("title") or ""), str(fields.get("body") or "")
-    new_title, new_body = _redacted(title, body, settings)
+    new_title, new_body = redacted_together(title, body, settings)
     changed = {"title": (title, new_title), "body": (body, new_body)}
     for name in ("files", "commands", "errors", "tags"):
         if isinstance(given := fields.get(name), tuple | list):

@@ -1,7 +1,7 @@
 """What a new session would be given at each moment, and why. The hook's own code answers, and nothing is recorded."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -100,6 +100,17 @@ def explain(
         others,
         notes + ([f"Nothing is added, since {off}."] if off else []),
     )
+
+
+def pins_that_do_not_fit(project: Project, among: Iterable[Memory]) -> dict[str, str]:
+    """Why each is left out at a session's start, by id."""
+    pinned = {memory.id for memory in among if memory.pinned and not memory.deleted_at}
+    if not pinned or not registry.harnesses():
+        return {}
+    verdicts = explain(project).memories
+    return {
+        each.memory.id: each.reason for each in verdicts if each.memory.id in pinned and each.moment and not each.added
+    }
 
 
 def _events(

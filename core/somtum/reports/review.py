@@ -59,6 +59,18 @@ def queue(project: Project, among: Iterable[Memory] | None = None) -> list[Item]
     return sorted(items, key=lambda item: get_args(Reason).index(item.reason))
 
 
+def keep(project: Project, items: list[Item]) -> list[Memory]:
+    """To keep one that was flagged is to say that it is still true."""
+    reviewing.still_true(project, [item.id for item in items if "stale" in item.reasons])
+    return reviewing.keep(project, [item.id for item in items])
+
+
+def replace_older(project: Project, item: Item) -> list[Memory]:
+    """Returns those that it has replaced."""
+    reviewing.still_true(project, [item.id] if "stale" in item.reasons else [])
+    return reviewing.replace_older(project, item.id, [each.id for each in item.older])
+
+
 def _reasons(view: View, memory: Memory, older: list[Memory]) -> dict[Reason, str]:
     visibility = view.visibility(memory)
     if visibility.status in ("forgotten", "superseded", "duplicate"):

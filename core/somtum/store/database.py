@@ -168,6 +168,11 @@ def scrub() -> bool:
     return empty_wal()
 
 
+def changes_by_others() -> int:
+    """Differs from the last answer if another connection has written since."""
+    return int(rows("PRAGMA data_version")[0][0])
+
+
 def empty_wal() -> bool:
     """False if a reader prevented it."""
     return not rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]

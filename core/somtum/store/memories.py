@@ -5,7 +5,7 @@ project, and sees that project's memories and the global ones.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
@@ -18,7 +18,18 @@ GLOBAL = ""
 """The `project` column of a global memory."""
 SHORT_ID = 8
 
+
+class _Text(msgspec.Struct, gc=False):
+    title: str
+    body: str = ""
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+
+
 _decode = msgspec.json.Decoder(Memory).decode
+_decode_text = msgspec.json.Decoder(_Text).decode
 _SCOPE = "project IN (?, '')"
 
 
@@ -114,19 +125,21 @@ def listed(
     *,
     kind: str | None = None,
     deleted: bool | None = False,
-    containing: str | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Memory]:
     """Newest first, superseded ones included. With `deleted=None`, forgotten and purged ones too."""
     order = "ORDER BY created_at DESC, number DESC"
     filters = "project IN (?1, '') AND (?2 IS NULL OR kind = ?2) AND (?3 IS NULL OR deleted = ?3)"
-    filters += (
-        " AND (?6 IS NULL OR instr(lower(json_extract(data, '$.title', '$.body', '$.tags', '$.files')), lower(?6)))"
-    )
     page = f"SELECT number FROM memory WHERE {filters} {order} LIMIT ?4 OFFSET ?5"
-    as_stored = containing and json.dumps(containing, ensure_ascii=False)[1:-1]
-    return _where(f"number IN ({page}) {order}", project, kind, deleted, limit or -1, offset, as_stored)
+    return _where(f"number IN ({page}) {order}", project, kind, deleted, limit or -1, offset)
+
+
+def texts(project: str) -> Iterator[tuple[int, str, str, str]]:
+    """Each one's number, id and title, and the rest of what it says. Forgotten ones too."""
+    for number, id, data in execute(f"SELECT number, id, data FROM memory WHERE {_SCOPE}", project):
+        said = _decode_text(data)
+        yield number, id, said.title, "\n".join((said.body, *said.tags, *said.files, *said.commands, *said.errors))
 
 
 def changed_since(project: str | None, after: int) -> list[Memory]:
@@ -197,17 +210,19 @@ def with_fingerprints(project: str, hashes: Iterable[str]) -> list[Memory]:
     return _keyed(project, hashes)
 
 
-def for_files(project: str, files: Iterable[str]) -> list[Memory]:
-    return [memory for memory in _keyed(project, (f"/{file}" for file in files)) if not memory.deleted_at]
+def for_files(project: str, files: Iterable[str], *, deleted: bool | None = False) -> list[Memory]:
+    found = _keyed(project, (f"/{file}" for file in files))
+    return [memory for memory in found if deleted in (None, bool(memory.deleted_at))]
 
 
-def files(project: str) -> dict[str, int]:
+def files(project: str, *, kind: str | None = None, deleted: bool | None = False) -> dict[str, int]:
     """Each file that memories are tied to, and how many."""
     sql = (
         "SELECT substr(key, 2), count(*) FROM memory_key CROSS JOIN memory ON memory = number "
-        f"WHERE key >= '/' AND key < '0' AND {_SCOPE} AND NOT deleted GROUP BY key"
+        f"WHERE key >= '/' AND key < '0' AND {_SCOPE} AND kind = coalesce(?, kind) AND deleted = coalesce(?, deleted) "
+        "GROUP BY key"
     )
-    return dict(rows(sql, project))
+    return dict(rows(sql, project, kind, deleted))
 
 
 def add_file_alias(project: str, file: str, new_name: str) -> None:

@@ -26,13 +26,18 @@ class Reason(NamedTuple):
     next_step: str = ""
 
 
-def _backfill(path: str, *options: str) -> str:
-    return shlex.join(["somtum", "backfill", path, *options])
+def _backfill(*arguments: str) -> str:
+    return shlex.join(["somtum", "backfill", *arguments])
 
 
 def _switch_on(settings: Settings) -> list[str]:
     flags = {"enabled": settings.enabled, "extraction.enabled": settings.extraction.enabled}
     return [f"somtum config set {key} true" for key, on in flags.items() if not on]
+
+
+def backfill_all(settings: Settings) -> str:
+    """The commands that extract a project's past sessions."""
+    return " && ".join([*_switch_on(settings), _backfill()])
 
 
 def unread(path: str, settings: Settings) -> Reason:

@@ -20,6 +20,10 @@ State = Literal["captured", "too_small", "waiting", "failed", "disabled", "not_b
 _DISABLED = "It ran with SOMTUM_DISABLE."
 
 
+class UnknownSessionError(SomtumError):
+    pass
+
+
 class Summary(Struct, frozen=True, kw_only=True):
     id: str
     agent: str
@@ -133,7 +137,7 @@ def receipt(project: Project, session_id: str) -> Receipt:
     alike = [each for each in alike if each.id == session_id][:1] or alike
     alike = alike or _without_a_folder(project, session_id) or _seen_by_hooks_alone(session_id)
     if not alike:
-        raise SomtumError(f'No session of this project starts with "{session_id[:40]}". Try: somtum sessions')
+        raise UnknownSessionError(f'No session of this project starts with "{session_id[:40]}". Try: somtum sessions')
     if alike[1:]:
         raise SomtumError(f'Several sessions start with "{session_id}". Give more of the id.')
     session = alike[0]

@@ -7,7 +7,7 @@ def short(number: float) -> str:
     """To three figures, as in 12.3M."""
     rounded = float(f"{number:.3g}")
     size, unit = next((each for each in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(rounded) >= each[0]), (1, ""))
-    return f"{rounded / size:g}{unit}"
+    return f"{rounded / size:.12f}".rstrip("0").rstrip(".") + unit
 
 
 def dollars(cost: float | None, *, precise: bool = False) -> str:

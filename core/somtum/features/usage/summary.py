@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from somtum import projects
 from somtum.features.usage import totals
 from somtum.features.usage.totals import Totals
+from somtum.projects import names
 from somtum.store import usage as stored
 from somtum.store.usage import Session, Sum
 
@@ -107,13 +108,15 @@ def sessions(
 
 def project_names(sessions: Iterable[Session]) -> dict[int, str]:
     """By the session's number."""
-    names = {project.id: project.name for project in projects.known()}
-    return {each.number: names.get(each.project or "") or _name(each.directory) for each in sessions}
+    keys = {each.number: each.project or each.directory or "" for each in sessions}
+    places = {project.id: (project.name, str(project.root)) for project in projects.known()}
+    told_apart = names.distinct({key: (_name(key), key) for key in set(keys.values())} | places)
+    return {number: told_apart[key] for number, key in keys.items()}
 
 
-def of_sessions(ids: Iterable[str]) -> dict[tuple[str, str], SessionRow]:
+def of_sessions(ids: Iterable[str], since: float = 0) -> dict[tuple[str, str], SessionRow]:
     """By agent and session, in whatever project."""
-    sums = stored.sums(("session",), among=[session.number for session in stored.named(ids)])
+    sums = stored.sums(("session",), since=since, among=[session.number for session in stored.named(ids)])
     return {(row.agent, row.key): row for row in _session_rows(sums)}
 
 
@@ -151,11 +154,11 @@ def _name(directory: str | None) -> str:
 
 def _session_rows(sums: list[Sum]) -> list[SessionRow]:
     sessions = {session.number: session for session in stored.sessions(each.key[0] for each in sums)}
-    names = project_names(sessions.values())
+    named = project_names(sessions.values())
     rows: list[SessionRow] = []
     for each in sums:
         session = sessions[each.key[0]]
-        name = names[session.number]
+        name = named[session.number]
         rows.append(
             SessionRow(
                 key=session.id, agent=session.agent, project=name, last_at=session.last_at or 0, **totals.fields([each])
