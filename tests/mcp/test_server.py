@@ -48,7 +48,7 @@ def test_an_agent_cannot_overrule_the_user(machine):
             ("forget", {"id": id}),
             ("remember", new | {"replaces": id}),
         ]:
-            assert "user's own word" in client.call(tool, arguments, failing=True)
+            assert "Only the user may change" in client.call(tool, arguments, failing=True)
     assert [memory["title"] for memory in machine.json("list")] == [FACT]
 
 

@@ -138,6 +138,6 @@ def _show_plan(planned: list[Planned], budget: int) -> None:
         for message in sorted(paid):
             output.paragraph(message)
     for route, count in Counter(routes.describe(each.assumed_route) for each in planned if each.assumed_route).items():
-        output.paragraph(f"The account that held {plural(count, 'session')} is not known. They will go to {route}.")
+        output.paragraph(f"The account that ran {plural(count, 'session')} is not known. They will go to {route}.")
     for reason, count in Counter(each.waits for each in planned if each.waits).items():
         output.paragraph(f"{plural(count, 'session')} will not be sent. {reason}")

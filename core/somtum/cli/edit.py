@@ -19,7 +19,7 @@ from somtum.text.redaction import redact
 @click.command()
 @click.argument("title")
 @click.option("--body", default="", help="The details, such as the reason.")
-@click.option("--kind", type=options.KINDS, default="other", help="A rule holds on every branch.")
+@click.option("--kind", type=options.KINDS, default="other", help="A rule applies on every branch.")
 @click.option("--file", "files", multiple=True, type=click.Path(), help="Bring it up for this file, folder or glob.")
 @click.option("--command", "commands", multiple=True, help="Bring it up when a command starts with this.")
 @click.option("--error", "errors", multiple=True, help="Bring it up when a command prints this.")

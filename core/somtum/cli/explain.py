@@ -85,10 +85,10 @@ def _part(explained: explain.Explanation, view: View, heading: str, moment: str 
     others = [each for each in explained.others if (each.moment if each.added else None) == moment]
     if verdicts or others:
         output.line(heading, bold=True)
-    for each in verdicts:
-        label = f"  {view.short_id(each.memory.id)}  "
-        output.paragraph(each.memory.title, label=label)
-        score = f" (score {each.score:.2f})" if each.score else ""
-        output.paragraph(each.reason + score, label=" " * len(label), colour="green" if moment else "yellow")
+    for reason in dict.fromkeys(each.reason for each in verdicts):
+        output.paragraph(reason, label="  ", colour="green" if moment else "yellow")
+        for each in (each for each in verdicts if each.reason == reason):
+            score = f" (score {each.score:.2f})" if each.score else ""
+            output.paragraph(each.memory.title + score, label=f"    {view.short_id(each.memory.id)}  ")
     for other in others:
         output.paragraph(other.label + ("" if moment else " (no room left)"), label=f"  {other.section}  ")

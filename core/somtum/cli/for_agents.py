@@ -45,7 +45,7 @@ def tool_command(name: str, agent: str, session: str) -> None:
 
     arguments = jsonl.decode(sys.stdin.buffer.read().strip() or b"{}", jsonl.OBJECT)
     if arguments is None:
-        raise SomtumError("The arguments are not a JSON object. Mend them.")
+        raise SomtumError("The arguments are not a JSON object. Fix them.")
     click.echo(
         tools.call(name, arguments, Event(agent=agent, session=session, directory=str(options.directory()))), nl=False
     )

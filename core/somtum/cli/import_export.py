@@ -103,7 +103,7 @@ def _summarise(result: importing.Imported, dry_run: bool) -> None:
         f"Skipped {plural(summaries, 'file summary', 'file summaries')}.": summaries,
         f"Skipped {result.skipped_forgotten:,} that you had forgotten.": result.skipped_forgotten,
         f"Gave a new id to {result.renumbered:,}, since the number was taken.": result.renumbered,
-        f"Held {result.held:,} for: somtum review": result.held,
+        f"{result.held:,} will not be used until you keep them: somtum review": result.held,
     }
     summary = f"{'Would import' if dry_run else 'Imported'}: {counts}."
     output.paragraph(" ".join([summary, *(note for note, count in notes.items() if count)]))

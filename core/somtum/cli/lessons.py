@@ -33,7 +33,7 @@ def list_lessons(as_json: bool) -> None:
 @lessons_command.command()
 @click.argument("prompt")
 @click.option("--tool", "tools", multiple=True, metavar="NAME", help="As if this tool was used: shell, patch, save…")
-@click.option("--agent", metavar="NAME", help="Whose budget applies. By default, the first agent that is set up.")
+@click.option("--agent", metavar="NAME", help="Use this agent's budget. By default, the first agent that is set up.")
 @options.as_json
 def match(prompt: str, tools: tuple[str, ...], agent: str | None, as_json: bool) -> None:
     """Show what a prompt would get in a new session. Records nothing."""

@@ -36,7 +36,7 @@ GROUPS = {
         ("purge", "forget", "Erase forgotten memories for good."),
         ("reset", "forget", "Erase all that this project has stored."),
         ("export", "import_export", "Write memories out."),
-        ("import", "import_export", "Read memories from a file."),
+        ("import", "import_export", "Read memories from a file or another tool."),
         ("reindex", "search", "Fetch the embedding model and rebuild the indexes."),
         ("suggest-claude-md", "promote", "Move proven memories into CLAUDE.md or AGENTS.md."),
         ("sync", "sync", "Share memories through git or PostgreSQL."),
@@ -49,7 +49,7 @@ GROUPS = {
         ("backfill", "capture", "Extract memories from past sessions."),
         ("capture", "capture", "Do all waiting work now."),
         ("routes", "routes", "Show and allow the accounts that sessions are sent through."),
-        ("sessions", "sessions", "Show what became of each session."),
+        ("sessions", "sessions", "Show each session's status."),
     ],
     "Tokens": [
         ("stats", "usage", "Show what Somtum itself cost and saved."),

@@ -37,7 +37,7 @@ def list_(as_json: bool) -> None:
         rows = [(each.id, each.agent, each.backend or "waits", each.description) for each in listed]
         output.table(["route", "agent", "read by", "*ran on"], rows)
         if not all(each.backend for each in listed):
-            output.line("To let one go on: somtum routes allow ROUTE")
+            output.line("To allow one: somtum routes allow ROUTE")
 
 
 @routes_command.command("allow")

@@ -15,6 +15,7 @@ from somtum.kit.wording import plural
 
 _SHOWN = 30
 _SHORT_ID = 8
+_SMALL = "Its latest turns were too short for a model call. What you stated, or earlier turns, gave these memories."
 
 
 @click.command()
@@ -22,7 +23,7 @@ _SHORT_ID = 8
 @click.option("--all", "everything", is_flag=True, help=f"List all, not just the latest {_SHOWN}.")
 @options.as_json
 def sessions_command(id: str | None, everything: bool, as_json: bool) -> None:
-    """Show what became of each session of this project.
+    """Show the status of each session of this project.
 
     With an ID: what was added at each prompt, what was captured, and through whom.
     """
@@ -53,6 +54,14 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
     return short
 
 
+def _is_captured_but_small(session: Summary) -> bool:
+    return session.state == "too_small" and session.memories > 0
+
+
+def _state(session: Summary) -> str:
+    return "captured" if _is_captured_but_small(session) else session.state.replace("_", " ")
+
+
 def _show_list(sessions: list[Summary], everything: bool) -> None:
     if not sessions:
         output.line("This project has no sessions yet.")
@@ -60,7 +69,7 @@ def _show_list(sessions: list[Summary], everything: bool) -> None:
     ids, shown = short_ids([each.id for each in sessions]), sessions if everything else sessions[:_SHOWN]
     output.table(
         ["*session", "agent", "last active", "state", ">memories"],
-        [(ids[each.id], each.agent, when(each.at), each.state.replace("_", " "), each.memories) for each in shown],
+        [(ids[each.id], each.agent, when(each.at), _state(each), each.memories) for each in shown],
     )
     if len(shown) < len(sessions):
         output.line(f"And {len(sessions) - len(shown):,} earlier: somtum sessions --all", dim=True)
@@ -82,7 +91,7 @@ def show_unfinished(sessions: list[Summary]) -> None:
 def _show_receipt(receipt: Receipt) -> None:
     session = receipt.session
     output.line(f"{session.id} ({session.agent})", bold=True)
-    output.paragraph(f"{session.state.replace('_', ' ').capitalize()}. {session.reason}")
+    output.paragraph(f"{_state(session).capitalize()}. {_SMALL if _is_captured_but_small(session) else session.reason}")
     if session.next_step:
         output.line(f"Next: {session.next_step}")
     output.line(session.path or "", dim=True)

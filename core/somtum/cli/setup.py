@@ -135,7 +135,7 @@ def _show_plan(harnesses: list[Harness], backend: str, file_gating: bool) -> Non
     budget = f"at most {config.load().budget.daily_tokens:,} tokens a day"
     how = {
         payers.LOCAL: "by local rules, at no cost",
-        payers.AGENT: f"through the agent that held the session, on that agent's account, with {budget}",
+        payers.AGENT: f"through the agent that ran the session, on that agent's account, with {budget}",
     }
     output.paragraph(f"Memories will be extracted {how.get(backend, f'through {backend}, with {budget}')}.")
     if file_gating and backend != payers.LOCAL:

@@ -30,7 +30,7 @@ _CSV = ("key", "requests", "input", "output", "cache_read", "cache_write", "tota
 
 
 @click.command("usage")
-@click.option("--by", type=click.Choice(_GROUPINGS), default="day", show_default=True, help="What a row stands for.")
+@click.option("--by", type=click.Choice(_GROUPINGS), default="day", show_default=True, help="How to group the rows.")
 @click.option("--why", is_flag=True, help="Split the cost into causes, and say what to change.")
 @click.option("--since", type=options.Moment(), help="From this long ago (7d) or this date.")
 @click.option("--until", type=options.Moment(end=True), help="Up to this long ago, or through this date.")

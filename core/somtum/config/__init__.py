@@ -111,7 +111,7 @@ def _settings(path: Path, stamp: files.Stamp, project: str | None, above: tuple[
         own = any(f"{key}.".startswith(f"{error.key}.") for key in flattened(_own(document, project)))
         place = f"{path}, in project {project}" if own else path
         fix = shlex.join(["somtum", "config", "unset", error.key, *([] if own else ["--global"])])
-        raise InvalidSettingError(f"{place}: {error} Mend the file, or run: {fix}", error.key, fix) from None
+        raise InvalidSettingError(f"{place}: {error} Fix the file, or run: {fix}", error.key, fix) from None
 
 
 def _inheriting(document: Tree, outer: str) -> Tree:
@@ -234,7 +234,7 @@ def _document(path: Path, stamp: files.Stamp) -> Tree:
     document = _pruned(document) if isinstance(document, dict) else None
     groups = [document, document.get("projects", {}), *_mapping(document.get("projects")).values()] if document else []
     if document is None or not all(isinstance(group, dict) for group in groups):
-        raise SomtumError(f"{path} must hold `key: value` lines. Mend it, or delete it to start again.")
+        raise SomtumError(f"{path} must hold `key: value` lines. Fix it, or delete it to start again.")
     for project, own in document.get("projects", {}).items():
         if not re.fullmatch("[0-9a-f]{24}", project):
             advice = "Remove it, then run in that project: somtum config set KEY VALUE"

@@ -32,7 +32,7 @@ def load(path: Path, *, comments: bool = False) -> Json:
         if isinstance(document, dict):
             return document
         problem = "it holds no object"
-    raise SomtumError(f"{path} is not valid ({problem}), so it was left alone. Mend it and try again.")
+    raise SomtumError(f"{path} is not valid ({problem}), so it was left alone. Fix it and try again.")
 
 
 def dumps(path: Path, document: Json) -> bytes:
@@ -59,7 +59,7 @@ def _hooks(path: Path, document: Json) -> dict[str, list[Json]]:
                 for handler in [] + group.get("hooks", []):  # noqa: RUF005
                     handler.get("type")
     except (AttributeError, TypeError):
-        raise SomtumError(f'"hooks" in {path} has an unknown shape, so it was left alone. Mend it.') from None
+        raise SomtumError(f'"hooks" in {path} has an unknown shape, so it was left alone. Fix it.') from None
     return dict(hooks)
 
 

@@ -20,7 +20,7 @@ def load(path: Path, *, any_line_ends: bool = False) -> Table:
         return {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise SomtumError(
-            f"{path} is not valid UTF-8 TOML: {error}. It was left alone. Mend it and try again."
+            f"{path} is not valid UTF-8 TOML: {error}. It was left alone. Fix it and try again."
         ) from None
 
 

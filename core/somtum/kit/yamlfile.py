@@ -30,10 +30,10 @@ def parse(text: str, name: str) -> Any:
         mark = error.problem_mark
         line = f", line {mark.line + 1}" if mark else ""
         unseen = mark and re.search("[\t\xa0]", "".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1]))
-        advice = "Use plain spaces there, not tabs or no-break spaces" if unseen else "Mend it"
+        advice = "Use plain spaces there, not tabs or no-break spaces" if unseen else "Fix it"
         raise SomtumError(f"{name}{line}: not valid YAML ({error.problem}). {advice}.") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # PyYAML lets these out for a bad tag.
-        raise SomtumError(f"{name}: not valid YAML (a control character, or a bad date or tag). Mend it.") from None
+        raise SomtumError(f"{name}: not valid YAML (a control character, or a bad date or tag). Fix it.") from None
 
 
 def _check(text: str, name: str) -> None:

@@ -46,7 +46,7 @@ def _check_plan(destination: Destination) -> None:
             if route and route.account == "login":
                 raise NotNowError(
                     f"{harness.title}'s {limits.length(window.window_minutes)} window is {window.used_percent:.0f}% "
-                    f"used. It goes on after {_local(until)}. See: somtum limits",
+                    f"used. Work resumes after {_local(until)}. See: somtum limits",
                     until,
                 )
 
@@ -67,7 +67,9 @@ def note_limit(destination: Destination, message: str, ends_at: float | None) ->
 
 def _waiting(limit: Pause) -> NotNowError:
     until = _local(limit.amount)
-    return NotNowError(f"A usage limit was reached ({limit.text.rstrip('.')}). It goes on after {until}.", limit.amount)
+    return NotNowError(
+        f"A usage limit was reached ({limit.text.rstrip('.')}). Work resumes after {until}.", limit.amount
+    )
 
 
 def note_model(destination: Destination, answered: str | None, settings: Settings) -> None:

@@ -31,7 +31,7 @@ def call(name: str, arguments: Mapping[str, Any], caller: Event) -> str:
         request = msgspec.convert(given, schemas.TOOLS[name], strict=False)
     except msgspec.ValidationError as error:
         names = ", ".join(schemas.TOOLS[name].__struct_fields__) or "none"
-        raise SomtumError(f"{error}. Mend the arguments. It takes: {names}.") from None
+        raise SomtumError(f"{error}. Fix the arguments. It takes: {names}.") from None
     database.connect(wait=_LOCK_WAIT)
     project = projects.at(caller.directory)
     if (
@@ -101,7 +101,7 @@ def _active(project: Project, id: str) -> Memory:
 def _agents_to_change(project: Project, id: str, command: str) -> Memory:
     memory = _active(project, id)
     if trust.is_from_user(memory) or memory.project is None:
-        raise SomtumError(f"That memory is the user's own word. Ask them to run: somtum {command} {id}")
+        raise SomtumError(f"Only the user may change that memory. Ask them to run: somtum {command} {id}")
     return memory
 
 

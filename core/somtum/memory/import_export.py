@@ -57,7 +57,7 @@ def parse(project: Project, text: str, name: str, ignore: Collection[str] = ()) 
     try:
         for position, row in markdown.rows(text) if is_markdown else _rows(text):  # noqa: B007 - the error message needs it
             if not isinstance(row, dict):
-                raise SomtumError('Expected an object with a "title". Mend the file.')
+                raise SomtumError('Expected an object with a "title". Fix that line.')
             if row.get("kind") == "file_summary":
                 summaries += 1
             else:
@@ -65,7 +65,7 @@ def parse(project: Project, text: str, name: str, ignore: Collection[str] = ()) 
                 memory = _tied(project, cleaned(_memory(project, fields, now), settings))
                 parsed.append(Row(replace(memory, clone=clone), frozenset(fields)))
     except json.JSONDecodeError as error:
-        line, problem = error.lineno, f"Not valid JSON ({error.msg.removesuffix(' at')}). Mend the file."
+        line, problem = error.lineno, f"Not valid JSON ({error.msg.removesuffix(' at')}). Fix that line."
     except (SomtumError, ValueError, OverflowError) as error:
         line, problem = text.count("\n", 0, position) + 1, str(error).replace("`", "").replace("$.", "")
     else:

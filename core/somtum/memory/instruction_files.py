@@ -100,6 +100,6 @@ def with_lines(text: str, lines: list[str], name: str) -> str:
         gap = newline * (0 if not text else 1 if text.endswith("\n") else 2)
         text += gap + newline.join([BEGIN, "## Settled in earlier sessions", "", END, ""])
     if text.count(BEGIN) != 1 or text.count(END) != 1 or text.index(END) < text.index(BEGIN):
-        raise SomtumError(f"{name} must have one {BEGIN} and then one {END}. Mend the markers.")
+        raise SomtumError(f"{name} must have one {BEGIN} and then one {END}. Fix the markers.")
     before, _, after = text.partition(END)
     return before + ("" if before.endswith("\n") else newline) + newline.join([*lines, END]) + after

@@ -26,7 +26,7 @@ def examine(directory: Path) -> list[Finding]:
         if problem := repair.problem():
             return [Finding("fault", "database", f"{home.path('somtum.db')} is damaged: {problem}.", "somtum repair")]
     except (*database.Error, OSError) as error:
-        fix = "Check the disk, its permissions and what holds it."
+        fix = "Check the disk, its permissions, and which programs have the file open."
         return [Finding("fault", "database", f"{home.path('somtum.db')}: {error}.", fix)]
     except SomtumError as error:
         message, _, fix = str(error).rpartition(". ")

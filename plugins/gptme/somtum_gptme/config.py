@@ -35,7 +35,7 @@ def entries(path: Path, name: str, key: str) -> list[Any] | None:
     """A list in one file. None if the file does not have it."""
     section = load(path).get(name, {})
     if not isinstance(section, dict) or not isinstance(section.get(key, []), list):
-        raise SomtumError(f'"{name}.{key}" in {path} is not a list, so the file was left alone. Mend it.')
+        raise SomtumError(f'"{name}.{key}" in {path} is not a list, so the file was left alone. Fix it.')
     found: list[Any] | None = section.get(key)
     return found
 

@@ -85,7 +85,7 @@ def check(setup: Setup) -> list[Finding]:
     try:
         findings = [*_check_settings(), *_check_copy(setup)]
     except SomtumError as error:
-        findings = [Finding("fault", folders.NAME, str(error), f"Mend that file, then run: {_INIT}")]
+        findings = [Finding("fault", folders.NAME, str(error), f"Fix that file, then run: {_INIT}")]
     return findings or [Finding("ok", folders.NAME, "The plugin is in place, and its command runs.")]
 
 

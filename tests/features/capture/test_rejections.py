@@ -74,6 +74,13 @@ def test_a_session_that_was_too_small(machine, paid, cli):
     assert "no call was made. You stated no rule" in receipt(cli, Session(machine).user("hello").end())["reason"]
 
 
+def test_a_small_session_that_gave_memories_is_shown_as_captured(machine, paid, cli):
+    session = Session(machine).user("Always use pnpm").end()
+    shown = cli("sessions", session.id)
+    assert "Captured. Its latest turns were too short for a model call" in shown and "Always use pnpm" in shown
+    assert "captured" in cli("sessions") and "too small" not in (shown + cli("sessions")).lower()
+
+
 def test_capture_was_off(machine, project, cli):
     cli("config", "set", "extraction.enabled", "false")
     session = Session(machine).user("Always use pnpm").end()

@@ -200,7 +200,7 @@ def test_backfill_names_the_destination_and_spares_a_transcript_that_shows_anoth
     with gateway.path.open("a") as stream:
         stream.write('{"type":"api-request-route","provider":"customEndpoint","credential":"key"}\n')
     plan = " ".join(cli("backfill", "--dry-run").split())
-    assert "held 1 session is not known" in plan and "anthropic (login)" in plan and plan.count("not be sent") == 2
+    assert "ran 1 session is not known" in plan and "anthropic (login)" in plan and plan.count("not be sent") == 2
     assert calls() == []
     cli("backfill", "-y")
     assert ["zebra" in each["text"] for each in calls()] == [True]

@@ -132,6 +132,17 @@ def test_explain_shows_what_the_hook_adds_and_records_nothing(either, project, s
     assert explained.text == hooks.prompt("add a jest config for vitest")
 
 
+def test_explain_gives_each_reason_once_above_its_memories(machine):
+    machine.configure("injection: {brief_tokens: 800}")
+    for title in ("Deploys go out on Tuesdays", "Invoices are in euros", "Logs are kept for a week"):
+        machine.somtum("remember", title)
+    machine.somtum("remember", "Use pnpm", "--kind", "rule")
+    shown = machine.somtum("explain", "zebra").stdout
+    rules, typed = shown.split("in the brief: your own words")
+    assert "your rule" in rules and "Use pnpm" in rules
+    assert all(word in typed for word in ("Tuesdays", "euros", "a week"))
+
+
 def test_explain_gives_a_reason_for_each_memory_left_out(machine, store):
     nightly, *_ = store("The billing export runs nightly", "Billing export runs in Paris", "Billing is in euros")
     store("The billing export runs hourly", superseded_by=nightly.id)

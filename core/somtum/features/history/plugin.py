@@ -83,7 +83,7 @@ def somtum_session_start(event: SessionStart, project: Project) -> list[Addition
     text = (
         f"There is a recent session here ({facts}). If asked to continue it, call somtum's history tool with no query."
     )
-    return [Addition(section=RECENT, key=RECENT.name, text=text, label="a recent session")]
+    return [Addition(section=RECENT, key=RECENT.name, text=text, label="a line that mentions the last session")]
 
 
 @hookimpl

@@ -193,7 +193,7 @@ def _read(path: Path) -> Lesson:
         else:
             return parsing.parse(files.read_text(path))
     except OSError as error:
-        problem = f"It cannot be read ({error.strerror}). Mend that, and save it again."
+        problem = f"It cannot be read ({error.strerror}). Fix that, and save it again."
     except SomtumError as error:
         problem = str(error).replace(str(path), "It")
     return Lesson(problems=(problem,))

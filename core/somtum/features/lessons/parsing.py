@@ -47,7 +47,7 @@ def _split(text: str) -> tuple[dict[Any, Any], str]:
     source = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]  # Keeps the line numbers true.
     front = yamlfile.parse(source, "Its front matter") or {}
     if not isinstance(front, dict):
-        raise SomtumError("Its front matter must hold `key: value` lines. Mend it.")
+        raise SomtumError("Its front matter must hold `key: value` lines. Fix it.")
     return front, text[closing.end() :]
 
 
@@ -98,7 +98,7 @@ def _triggers(keywords: list[str], expressions: list[str], problems: list[str]) 
         try:
             triggers.append(Trigger("pattern", pattern, needs(pattern), pattern))
         except SomtumError as error:
-            problems.append(f"Pattern {number} {error}, and is ignored. Mend it.")
+            problems.append(f"Pattern {number} {error}, and is ignored. Fix it.")
     return triggers
 
 

@@ -53,6 +53,6 @@ def somtum_doctor(project: Project) -> list[Finding]:
     if problems := reports.problems(project):
         more = f" There are {len(problems) - 1:,} more." if problems[1:] else ""
         message = f"{problems[0].path}: {problems[0].problem}{more}"
-        return [Finding("advice", "lessons", message, "Mend or remove each file named by: somtum lessons check")]
+        return [Finding("advice", "lessons", message, "Fix or remove each file named by: somtum lessons check")]
     active = sum(entry.lesson.active for entry in library.load(project).entries)
     return [Finding("ok", "lessons", f"{active:,} active, none broken.")] if active else []

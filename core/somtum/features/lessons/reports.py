@@ -97,7 +97,7 @@ def problems(project: Project) -> list[Problem]:
 def _trouble(pattern: str) -> str | None:
     """Backtracking blows up on a long run of what a pattern repeats, followed by something else."""
     if not matching.compiled(pattern):
-        return "One of its patterns cannot be compiled, and is ignored. Mend it."
+        return "One of its patterns cannot be compiled, and is ignored. Fix it."
     repeats = re.search(r"\)[*+{]|[*+].*[*+]", pattern)
     for run in {"a", "1", " ", "a ", *re.findall(r"\w", pattern.lower())} if repeats else ():
         if matching.search(pattern, run * _PROBE_CHARS + "\0!", matching.PATTERN_SECONDS) is None:

@@ -80,7 +80,7 @@ class Merging:
     def _refuse(self, what: str, error: SomtumError) -> None:
         self.refused += 1
         if self.refused <= 10:
-            home.log(f"sync passed over {what}: {error}")
+            home.log(f"sync skipped {what}: {error}")
 
     def _store(self, batch: list[_Row]) -> None:
         """The marks are stored before anything is sent, so a change made after a kill is still the later one."""
