@@ -2,6 +2,8 @@
 
 import pytest
 
+from rig.sessions import Session
+
 FACT = "Quince pays for the staging account"
 
 
@@ -63,3 +65,19 @@ def test_an_emptied_remote_hears_again_what_was_taken_back(laptop, bob, share, s
     laptop.sync()
     bob.sync()
     assert bob.titles() == ["Pear holds", "Sorb holds"]
+
+
+def test_a_purge_that_arrives_erases_the_turns_that_hold_its_words(laptop, desktop, bob):
+    id = laptop.remember(title := "Never deploy to zq7plant on Fridays")
+    laptop.sync()
+    for home in (desktop, bob):
+        home.sync()
+        home.set("history.enabled", True)
+        Session(home.machine).user("Go on").agent(f"As you said: {title}.").end()
+        assert home.cli("history", "search", "zq7plant", "--json")
+    laptop.purge(id)
+    laptop.sync()
+    for home in (desktop, bob):
+        home.sync()
+        assert home.cli("history", "search", "zq7plant", "--json") == []
+        assert b"zq7plant" not in home.machine.stored_bytes()
