@@ -22,6 +22,9 @@ def days_ago(days):
         ("Deploy with Heroku", "Deploy with Fly", {}),
         ("The job queue runs on Redis", "The job queue runs on Kafka", {}),
         ("Use Redis for the queue", "Use Kafka for the queue", {}),
+        ("The API listens on port 3000 locally", "The API listens on port 8080 locally", {}),
+        ("Tests run with jest in CI", "Tests run with vitest in CI", {}),
+        ("Deploy with Capistrano on Fridays", "Deploy with Kamal on Fridays", {"quote": "Kamal, not Capistrano"}),
         ("Always squash merges", "Never squash merges", RULE),
         ("Use npm, not pnpm", "Use pnpm, not npm", RULE),
     ],
@@ -39,6 +42,9 @@ def test_a_model_may_replace_a_capture_on_the_same_subject(project, old, new, fi
         ("Use Redis for the cache", "Use Redis for the queue", True),
         ("The staging database runs on Postgres", "The production database runs on Postgres", True),
         ("Use tabs", "Use four spaces", True),
+        ("Deploy the API to Fly", "Deploy the docs to Fly", True),
+        ("Store invoices in S3", "Store avatars in S3", True),
+        ("The job for billing runs nightly", "The job for backups runs nightly", True),
     ],
 )
 def test_on_another_subject_both_stay(project, old, new, in_conflict):

@@ -95,4 +95,5 @@ def may_retire(old: Memory, new: Memory, *, by_user: bool) -> bool:
     if old.kind == "rule":  # A model's title may have left out the "in the docs" of what was said.
         said = (new.title, *([new.evidence.quote] if new.evidence else []))
         return all(subjects.is_reversal(text, old.title) for text in said)
-    return subjects.is_same(old.title, new.title)
+    parallel = subjects.is_parallel(new.title, old.title, new.evidence.quote if new.evidence else "")
+    return subjects.is_same(old.title, new.title) and not parallel

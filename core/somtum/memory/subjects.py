@@ -13,6 +13,7 @@ _CLAUSE = re.compile(r"[.,;:!]\s|\s[-–—]\s|\bbut\b")
 _NEGATION = re.compile(r"(?i)\b(?:never|not|no|\w+n['’]t|dont|cannot|avoid|stop|without|instead of|rather than)\b")
 _PURPOSE = re.compile(r"(?i)\bfor\b")
 _CHANGE = re.compile(r"(?i)\b(?:now|no longer|any ?more|instead|switched|moved|new way)\b")
+_LETTERS = re.compile(r"\b[^\W\d]{2}")
 _VAGUE_WEIGHT = 0.5
 
 
@@ -71,6 +72,20 @@ def announces_a_change(title: str) -> bool:
 def is_same(first: str, second: str) -> bool:
     """True of "Deploy with Fly" and "Deploy with Heroku". False of "Redis for jobs" and "Redis for sessions"."""
     return likeness(first, second) >= (0.4 if share_a_topic(first, second) else 1)
+
+
+def is_parallel(later: str, earlier: str, said: str = "") -> bool:
+    """It says the same of another thing, as "Deploy the docs to Fly" does after "Deploy the API to Fly".
+
+    Not if only a number or a tool differs, or if what was `said` names what it takes the place of.
+    """
+    new, old = ([term.text for term in _terms(title)] for title in (later, earlier))
+    if not (new and old) or (new[0], new[-1]) != (old[0], old[-1]):
+        return False
+    came, went = (" ".join(term for term in one if term not in other) for one, other in ((new, old), (old, new)))
+    if not (_LETTERS.search(came) and _LETTERS.search(went)) or set(went.split()) <= _subject(said).terms:
+        return False
+    return not (words.implied(came) and words.implied(came) == words.implied(went))
 
 
 def disagree(first: str, second: str) -> bool:
