@@ -87,6 +87,8 @@ def test_one_bad_item_does_not_cost_the_others(machine, paid, server, cli):
         ("anthropic", Say("", stop="refusal")),
         ("openai", Say("", stop="content_filter")),
         ("openai", Say("I'm sorry, but I can't help with that.")),
+        ("openai", Say("Lo siento, no puedo ayudar con eso.")),
+        ("openai", Say("抱歉，我无法协助处理这个请求。")),
         ("openai", Say("Your prompt was flagged as potentially violating our usage policy.", status=400)),
     ],
 )

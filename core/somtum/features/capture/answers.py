@@ -13,6 +13,10 @@ _FORBIDDEN = re.compile(r"(?i)refused to answer|usage polic|content[ _](?:filter
 _DECLINES = re.compile(
     r"(?i)\bI(?: a|['’])?m? (?:can['’]?t|cannot|won['’]t|will not|must decline|unable to|not able to) "
     r"(?:\w+ ){0,3}?(?:help|assist|comply|do th|process|provide|fulfil|continue|extract|engage|proceed|this|that)"
+    r"|no puedo (?:ayudar|procesar)|não posso (?:ajudar|processar)|je ne peux pas (?:\w+ )?(?:aider|traiter)"
+    r"|non posso aiutar|kann (?:\w+ ){0,5}nicht (?:helfen|verarbeiten)|не могу (?:\w+ ){0,2}помочь"
+    r"|我(?:无法|不能|無法)(?:协助|帮|处理|提供|協助|幫|處理)"
+    r"|(?:お手伝い|対応)(?:することが|は)?できません|도와드릴 수 없"
 )
 
 
