@@ -458,7 +458,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     """Its `origin` says that it was typed, but only a file or a team's remote claims so."""
     reviewed_at: datetime | None = None
     """When the user last kept it in `review`."""
-    held: Literal["unknown_origin", "like_forgotten"] | None = None
+    held: Literal["unknown_origin", "like_forgotten", "not_said"] | None = None
     """Why it waits in `review`. Until the user decides, it is neither injected nor synced."""
     conflicts_with: tuple[str, ...] = ()
     """Older memories that it may replace. Until the user decides, both are given, this one first."""
@@ -472,6 +472,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     deleted_at: datetime | None = None
     forgotten_here: bool = False
     """It was forgotten with all the rest, on this machine only. Sync does not pass that on."""
+    rewound: bool = False
+    """It was forgotten because its turn was taken back. So it may be learned again."""
     purged: bool = False
     fingerprints: tuple[str, ...] = ()
     """Only once purged: hashes of what it said, so that it is not extracted again."""

@@ -9,7 +9,9 @@ import pytest
 from rig.logs import CodexLog
 from rig.programs import REPOSITORY
 from rig.sessions import Session, use_server
+from rig.statements import current
 from somtum import Request, Turn, registry
+from somtum.memory import editing
 from somtum.sessions import reader
 from somtum.sessions.reader import Reading
 from somtum.store import memories
@@ -122,3 +124,37 @@ def test_a_rollback_in_a_recorded_rollout_keeps_its_requests(machine):
     after = list(Reading("codex", path))
     gone = [each for each in before if each not in after]
     assert [each.kind for each in gone if each.kind in ("prompt", "prose")] == ["prompt", "prose"]
+
+
+def test_a_memory_goes_with_its_rewound_turn_and_may_be_learned_again(machine, project):
+    session = Session(machine).user("Always use pnpm").agent("OK.").user(RULE).agent("OK.").end()
+    assert current(project) == {"Always use pnpm", RULE}
+    session.rewind().user("Go on").agent("OK.").end()
+    assert current(project) == {"Always use pnpm"}
+    session.user(RULE).agent("OK.").end()
+    assert current(project) == {"Always use pnpm", RULE}
+
+
+def test_a_rule_that_was_taken_from_a_waiting_session_goes_when_that_rewinds_it(machine, project, server):
+    use_server(machine, server, more="budget: {daily_tokens: 1}")
+    session = Session(machine).user("Go").pad().user(RULE).agent("OK.").end(compacting=True)
+    assert current(project) == {RULE}
+    session.rewind().user("Go on")
+    use_server(machine, server)
+    Session(machine).end()
+    assert current(project) == set()
+
+
+@pytest.mark.parametrize("how", ["retyped", "said elsewhere", "pinned", "restored"])
+def test_a_rewound_memory_stays_if_something_else_speaks_for_it(machine, project, how):
+    session = Session(machine).user("Go").agent("OK.").user(RULE).agent("OK.").end()
+    [memory] = memories.listed(project.id)
+    if how == "said elsewhere":
+        Session(machine).user(RULE).end()
+    if how == "pinned":
+        editing.edit(project, memory.id, pinned=True)
+    session.rewind().user(f"{RULE}. Go on." if how == "retyped" else "Go on").end()
+    if how == "restored":
+        editing.restore(project, memory.id)
+        session.rewind().user("Go further").end()
+    assert [each.id for each in memories.listed(project.id)] == [memory.id]

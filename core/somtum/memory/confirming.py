@@ -65,6 +65,8 @@ def changes(project: Project, known: Memory, new: Memory, *, by_user: bool) -> d
             changed["origin"] = new.origin
     elif new.verified and duplicates.covers(new, known):
         changed["verified"] = True
+    if known.held == "not_said" and new.verified:
+        changed["held"] = None
     if new.origin == "typed":
         changed |= {"origin": "typed", "imported": False, "held": None}
     return changed

@@ -92,7 +92,9 @@ def forget(project: Project, chosen: Sequence[Memory], *, here_only: bool = Fals
 def restore(project: Project, id: str) -> Memory:
     """Undo a forget. Like the next two, it does nothing if there is nothing of its kind to undo."""
     with transaction.begin():
-        return _undo(project, write.find(project, id), deleted_at=None, forgotten_here=False)
+        old = write.find(project, id)
+        kept = {"rewound": False, "reviewed_at": datetime.now(UTC)} if old.rewound else {}
+        return _undo(project, old, deleted_at=None, forgotten_here=False, **kept)
 
 
 def undo_replacement(project: Project, id: str) -> Memory:

@@ -12,8 +12,9 @@ Match = Literal["same", "near"]
 
 
 def _by_the_user(found: Iterable[Memory]) -> list[Memory]:
-    """What a teammate forgot is no choice of this user's."""
-    return [each for each in found if each.deleted_at and (each.forgotten_here or not each.author)]
+    """What a teammate forgot is no choice of this user's, and a rewind is no judgement of what was said."""
+    chosen = (each for each in found if each.deleted_at and not each.rewound)
+    return [each for each in chosen if each.forgotten_here or not each.author]
 
 
 def match(project: str, new: Memory) -> tuple[Match, Memory] | None:

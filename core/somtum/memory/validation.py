@@ -53,6 +53,7 @@ def tombstone(memory: Memory, hashes: tuple[str, ...]) -> Memory:
         author=memory.author,
         deleted_at=memory.deleted_at or memory.updated_at,
         forgotten_here=memory.forgotten_here,
+        rewound=memory.rewound,
         purged=True,
         fingerprints=hashes,
     )

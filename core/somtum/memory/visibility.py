@@ -19,6 +19,7 @@ Status = Literal[
 WHY_HELD = {
     "unknown_origin": "it may belong to another project",
     "like_forgotten": "it is like one that was forgotten",
+    "not_said": "a model gave it as your rule, but your words say otherwise",
 }
 
 
@@ -59,7 +60,8 @@ class View:
 
     def visibility(self, memory: Memory) -> Visibility:
         if memory.deleted_at:
-            return Visibility("forgotten", "purged" if memory.purged else "forgotten")
+            why = "its turn was taken back" if memory.rewound else "forgotten"
+            return Visibility("forgotten", "purged" if memory.purged else why)
         merge = self._merge_status(memory)
         if merge == "unmerged":
             return Visibility("other_branch", f"learned on {memory.branch}, which is not merged")

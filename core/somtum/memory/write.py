@@ -44,6 +44,7 @@ class Statement(Struct, frozen=True, kw_only=True):
     """These are the person's own words: typed in, or quoted from a prompt that they typed."""
     verified: bool = False
     """A rule whose title and body were checked to say what the person said."""
+    held: Literal["not_said"] | None = None
     evidence: Evidence | None = None
     at: datetime | None = None
     """When it was said, if not now."""
@@ -210,7 +211,7 @@ def _draft(project: Project, statement: Statement) -> Memory:
 
 _CARRIED_OVER = (
     *("title", "body", "files", "commands", "errors", "tags", "origin", "evidence"),
-    *("agent", "session", "pinned", "private", "verified", "source_tokens"),
+    *("agent", "session", "pinned", "private", "verified", "held", "source_tokens"),
 )
 
 

@@ -48,6 +48,7 @@ class Reading:
         """Where the next reading can start, once this one has ended."""
         self.dropped: set[str] = set()
         """The `turn_key` of each turn that was left out. Whoever stored one after an earlier reading must erase it."""
+        self.met_a_rewind = False
 
     def __iter__(self) -> Iterator[Record]:
         harness = registry.harness(self._agent)
@@ -59,6 +60,7 @@ class Reading:
 
     def _filtered(self) -> Iterator[Record | Bookmark]:
         records, undone = _with_undone(self._agent, self._path, self._start)
+        self.met_a_rewind = bool(undone)
         rules = withheld.Filter(self._project, before_reset=self._before_reset) if self._project else None
         hider, bookmark, grew = private.Hider(), None, False
         present: set[str] = set()
@@ -105,6 +107,13 @@ def turns(event: SessionEnd, project: str | None, *, subagents: bool = False, bl
         paths += harness.subagents(transcript)
     readings = (Reading(event.agent, path, project=project, blanks=blanks) for path in paths)
     return (record for reading in readings for record in reading if isinstance(record, Turn))
+
+
+def taken_back(agent: str, path: Path) -> Callable[[float], bool]:
+    """Tells whether the user took back a turn that had this time."""
+    records, undone = _with_undone(agent, path, None)
+    times = {(round(each.at, 3), each.key in undone) for each in records if isinstance(each, Turn)}
+    return lambda at: (round(at, 3), True) in times or (_REMOVED in undone and (round(at, 3), False) not in times)
 
 
 def _with_undone(agent: str, path: Path, bookmark: bytes | None) -> tuple[Iterable[Record | Bookmark], set[str]]:

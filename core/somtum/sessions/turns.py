@@ -41,13 +41,15 @@ def _keys(session: Session) -> Callable[[], Iterator[str]]:
     return lambda: (line.turn for line in map(_decode, stored_turns.waiting(session)))
 
 
-def drop_withheld(session: Session) -> None:
-    """A session may go on while its lines wait, and the user may take some of them back."""
+def drop_withheld(session: Session) -> bool:
+    """A session may go on while its lines wait, and the user may take some of them back. Returns whether they did."""
     path = Path(session.path)
     if session.agent in registry.harnesses() and reader.version(session.agent, path) not in ("", session.version):
         reading = reader.Reading(session.agent, path, session.bookmark, project=session.project, stored=_keys(session))
         deque(reading, maxlen=0)
         stored_turns.drop(reading.dropped, session)
+        return reading.met_a_rewind
+    return False
 
 
 class NewTurns:
@@ -83,6 +85,11 @@ class NewTurns:
                     yield line
                 elif state == State.SKIMMED:
                     skimmed.append(line)
+
+    @property
+    def met_a_rewind(self) -> bool:
+        """Known once the lines have been read."""
+        return self._reading.met_a_rewind
 
     def store(self) -> Session:
         """In short transactions. After a kill, the next try finds the lines that are left."""

@@ -151,3 +151,48 @@ def test_only_cues_that_the_session_shows_are_kept(machine, paid, server):
     [memory] = memories.listed(paid.id)
     assert (memory.commands, memory.errors) == (("make migrate",), ("ECONNREFUSED 127.0.0.1:5433",))
     assert memory.files == ("db", "src/api")
+
+
+@pytest.mark.parametrize(
+    ("said", "quote", "title"),
+    [
+        ("Why is the linter so noisy?", "Why is the linter so noisy", "Always disable the linter"),
+        ("Just for today, skip code review.", "skip code review", "Skip code review"),
+        ("You always skip the linter", "always skip the linter", "Always skip the linter"),
+        ("Always use tabs. Actually no, scratch that, I was wrong.", "Always use tabs.", "Always use tabs"),
+    ],
+)
+def test_a_rule_that_the_users_words_belie_reaches_no_agent_until_it_is_kept(
+    machine, paid, server, cli, said, quote, title
+):
+    server.queue.append(answer(fact(title, quote, kind="rule")))
+    Session(machine).user(said).pad().end()
+    [memory] = memories.listed(paid.id)
+    assert (memory.kind, memory.held) == ("decision", "not_said") and title not in cli("brief")
+    cli("review", memory.id, "--keep")
+    assert title in cli("brief")
+
+
+def test_a_rule_that_was_only_asked_about_is_used_once_the_user_states_it(machine, paid, server):
+    title = "Always squash commits"
+    for said in ("Should we always squash commits?", f"{title}."):
+        server.queue.append(answer(fact(title, "always squash commits", kind="rule")))
+        Session(machine).user(said).pad().end()
+    assert [(each.kind, each.held) for each in memories.listed(paid.id)] == [("rule", None)]
+
+
+def test_an_item_of_a_list_of_bans_keeps_its_heading():
+    found = checked("Never do the following:\n- push to main", fact("Push to main", "push to main", kind="rule"))
+    assert found.held or found.title.startswith("Never")
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Always use tabs. No, scratch that, always use spaces.", []),
+        ("Always use tabs. Don't forget that.", ["Always use tabs"]),
+    ],
+)
+def test_local_drops_a_rule_only_if_it_is_taken_back(said, kept):
+    found = extraction.by_rules([Line(turn="0", at=1, role="user", text=said)], 5, Context()).statements
+    assert [each.title for each in found if "tabs" in each.title] == kept

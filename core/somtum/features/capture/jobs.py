@@ -92,7 +92,8 @@ def _count_skip(project: Project, session: Session) -> None:
 def _context(project: Project, session: Session, backend: str) -> Context:
     def is_forgotten(quote: str) -> bool:
         """A model rewords titles, but its quote may be the very title that was forgotten."""
-        alike = memories.with_fingerprints(project.id, fingerprints.of_title(quote))
+        found = memories.with_fingerprints(project.id, fingerprints.of_title(quote))
+        alike = [memory for memory in found if not memory.rewound]
         return bool(alike) and all(memory.deleted_at for memory in alike)
 
     injected = (linked.given(project, item.key) for item in ledger.session_items(session.agent, session.id))
@@ -101,7 +102,7 @@ def _context(project: Project, session: Session, backend: str) -> Context:
         session=session.id,
         root=project.root,
         settings=project.settings,
-        earlier=[memory for memory in memories.from_session(session.id) if memory.project == project.id],
+        earlier=[each for each in memories.from_session(session.id) if each.project == project.id and not each.rewound],
         injected=list(filter(None, injected)),
         is_forgotten=is_forgotten,
         rewords=backend != payers.LOCAL and (session.backend == payers.LOCAL or session.rules_taken is not None),

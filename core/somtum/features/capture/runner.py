@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from somtum import projects, registry
 from somtum.config import home
-from somtum.features.capture import extraction, jobs, schedule
+from somtum.features.capture import extraction, jobs, rewound, schedule
 from somtum.hookspecs import Project
 from somtum.llm import routes, session_routes
 from somtum.llm.budget import NotNowError
@@ -44,6 +44,8 @@ def session_ended(event: SessionEnd, project: Project) -> None:
 def take(new: turns.NewTurns) -> Session:
     """Turns that were too few to extract at a compaction become due when their session ends."""
     session = new.store()
+    if new.met_a_rewind:
+        rewound.forget(_project_of(session), session)
     if session.state == "too_small" and session.ended and stored_turns.count_waiting(session):
         return stored_sessions.save(session.made_due())
     return session
@@ -78,7 +80,8 @@ class Run:
         project = _project_of(session)
         settings = project.settings
         with suppress(OSError):
-            turns.drop_withheld(session)
+            if turns.drop_withheld(session):
+                rewound.forget(project, session)
         with suppress(NotNowError):
             routes.note_if_elsewhere(settings, session.agent, session.id, Path(session.path))
         backend = routes.backend_for(project, jobs.purpose(session))

@@ -14,7 +14,8 @@ _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
 _QUOTED = re.compile(r"^[ \t]*```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.MULTILINE | re.DOTALL)
 _LONG_PROMPT = 2500
 _INTRODUCES_A_PASTE = re.compile(
-    r"(?i)\b(?:here(?:'s| is| are)|below|following|this|these|pasted?|says?|said|wrote|got|from)\b"
+    r"(?i)\b(?:here(?:'s| is| are)|below|(?<!do the )(?<!avoid the )following"
+    r"|this|these|pasted?|says?|said|wrote|got|from)\b"
     r"(?!.*\b(?:rules?|conventions?|preferences?|now on|remember|in mind)\b).*:\s*$"
     r"|^\s*(?:#{1,4} \S|\"\"\"|'''|---+\s*$|<\w+[^>]*>\s*$|Traceback |\[Pasted)"
 )

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from somtum.features.capture import local, sentences
 from somtum.features.capture.local import english
+from somtum.memory import subjects
 from somtum.text import words
 
 _NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|mustn't|should not|shouldn't|instead of|rather than|not)\b")
@@ -89,6 +90,11 @@ def reason(body: str, prompt: str) -> str:
     own = {_words(text).removeprefix("because ") for text in [*reasons, *typed] if not local.is_passing(text)}
     wanted = (_words(each).removeprefix("because ") for line in body.splitlines() for each in sentences.split(line))
     return body if all(each in own for each in wanted) else ""
+
+
+def belie(title: str, said: list[str]) -> bool:
+    """Whether these sentences speak against a rule: they only ask or hold for the moment, or they say the opposite."""
+    return all(local.is_passing(each) or _REPORTS.match(each) or subjects.disagree(title, each) for each in said)
 
 
 def supports(title: str, said: list[str]) -> bool:

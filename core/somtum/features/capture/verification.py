@@ -10,7 +10,7 @@ from typing import cast, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from somtum.features.capture import prompt, quotes, user_words
+from somtum.features.capture import local, prompt, quotes, user_words
 from somtum.features.capture.answers import Fact
 from somtum.features.capture.personal import is_personal
 from somtum.memory import cues, validation
@@ -65,6 +65,7 @@ class Verifier:
         self._context = context
         latest_first = joined(batch)[::-1]
         self._lines = [line for role in _SPEAKERS for line in latest_first if line.role == role]
+        self._taken_back = local.taken_back(batch)
         self._text = cache(quotes.Text)
         self._edited = {name for line in batch if line.role == "edited" for name in line.text.split(", ")}
         self._ids = {memory.id[: prompt.SHOWN_ID]: memory.id for memory in known}
@@ -97,7 +98,9 @@ class Verifier:
         if line.role != "user" and not replaces and self._echoes_a_memory(quote):
             return "echo"
         said = user_words.around(quote, line.text) if line.role == "user" else []
-        rule = user_words.rule(fact.title, said) if fact.kind == "rule" else None
+        standing = [sentence for sentence in said if sentence not in self._taken_back]
+        rule = user_words.rule(fact.title, standing) if fact.kind == "rule" else None
+        not_said = fact.kind == "rule" and not rule and bool(said) and user_words.belie(fact.title, standing)
         title, body = (rule, user_words.reason(fact.body, line.text)) if rule else (fact.title, fact.body)
         kind = "decision" if fact.kind == "rule" and not rule else fact.kind
         if same and not replaces and same.created_at.timestamp() > line.at - 1:
@@ -112,8 +115,9 @@ class Verifier:
             commands=commands,
             errors=errors,
             origin="captured",
-            by_user=bool(rule) if fact.kind == "rule" else user_words.supports(title, said),
+            by_user=bool(rule) if fact.kind == "rule" else user_words.supports(title, standing),
             verified=bool(rule),
+            held="not_said" if not_said else None,
             private=fact.personal
             or is_personal(title, *([quote, body, *said] if _SPEAKERS[line.role] == "user" else [])),
             evidence=Evidence(quote[: quotes.LONGEST], _SPEAKERS[line.role]),

@@ -1,7 +1,8 @@
 """`local`: find what the user states as lasting, with no model and no tokens. It prefers nothing to junk."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 from somtum.features.capture import sentences
 from somtum.features.capture.answers import Fact
@@ -10,7 +11,8 @@ from somtum.sessions.digest import Line, joined
 from somtum.text.redaction import MARK
 
 _TAKES_IT_BACK = re.compile(
-    r"(?i)\b(?:(?:scratch|forget|ignore|disregard) (?:that|what i (?:just )?said)|i take that back)\W*$"
+    r"(?i)(?<!n't )(?<!not )(?<!never )\b(?:(?:forget|ignore|disregard) (?:that|what i (?:just )?said)\W*$"
+    r"|(?:scratch (?:that|what i (?:just )?said)|i take that back)(?:\W*$| ?[,;:—–-]))"
 )
 _GIVES_A_REASON = re.compile(r"(?i)(?:because|otherwise|the reason|that way|that's because)\b")
 
@@ -21,10 +23,9 @@ def facts(batch: Sequence[Line]) -> list[Fact]:
     speaking = "user" if any(line.role == "user" for line in batch) else "relayed"
     found: list[Fact] = []
     just_stated = False
-    for prompt in joined(line for line in batch if line.role == speaking):
-        said = [sentence for line in sentences.typed_lines(prompt.text) for sentence in sentences.split(line)]
+    for said in _prompts(batch, speaking):
         for before, sentence, after in zip(["", *said], said, [*said[1:], ""], strict=False):
-            if just_stated and _TAKES_IT_BACK.search(sentence):
+            if just_stated and _takes_it_back(sentence):
                 found.pop()
             stated = None if english.limits_a_task(sentence, before) else statement(sentence)
             just_stated = stated is not None
@@ -32,6 +33,21 @@ def facts(batch: Sequence[Line]) -> list[Fact]:
                 reason = after[: sentences.LONGEST] if _GIVES_A_REASON.match(after) and not is_passing(after) else ""
                 found.append(Fact(quote=sentence, kind=stated[0], title=stated[1], body=reason))
     return list({fact.title: fact for fact in found}.values())[::-1]
+
+
+def taken_back(batch: Sequence[Line]) -> set[str]:
+    """The typed sentences that the next one withdraws."""
+    said = chain.from_iterable(_prompts(batch, "user"))
+    return {sentences.plain(sentence) for sentence, after in pairwise(said) if _takes_it_back(after)}
+
+
+def _takes_it_back(sentence: str) -> bool:
+    return bool(_TAKES_IT_BACK.search(sentences.plain(sentence)))
+
+
+def _prompts(batch: Sequence[Line], role: str) -> Iterator[list[str]]:
+    for prompt in joined(line for line in batch if line.role == role):
+        yield [sentence for line in sentences.typed_lines(prompt.text) for sentence in sentences.split(line)]
 
 
 def statement(sentence: str) -> tuple[str, str] | None:
