@@ -42,6 +42,15 @@ class Terminal:
     def type(self, keys):
         os.write(self._screen, keys.encode())
 
+    def send(self, line, until):
+        """Type a line, press Enter once it shows, and wait for a pattern. What was written before is forgotten."""
+        self.wait_for("")
+        self._written = b""
+        self.type(line)
+        self.wait_for(re.escape(line.replace(" ", "")))
+        self.type("\r")
+        self.wait_for(until)
+
     def wait_for(self, pattern):
         """The match, in `text`. A program redraws only the cells that change, unless its window is resized."""
         deadline = time.monotonic() + 90

@@ -7,6 +7,8 @@ const TIME_LIMIT = 1000 * (Math.min(parseInt(process.env.SOMTUM_HOOK_SECONDS, 10
 const START_TIME = 3000;
 /** So long without Somtum after it failed, so that it holds up one step and not each. */
 const REST = 60000;
+/** An editor starts an agent without the shell's variables, so the home is written down. */
+const VARIABLES = { SOMTUM_HOME: process.env.SOMTUM_HOME || LAUNCH.home };
 
 /** One `somtum hook AGENT --stream` child. It never throws, and never keeps the agent from exiting. */
 class Somtum {
@@ -17,7 +19,8 @@ class Somtum {
 
   /** The MCP server to add, if Somtum answers. One that does not would hold up the agent's start. */
   async server() {
-    return (await this.ask({ ping: true })).answered ? LAUNCH.server : null;
+    const { answered } = await this.ask({ ping: true });
+    return answered && LAUNCH.server && { command: LAUNCH.server, env: VARIABLES };
   }
 
   /** Resolves to `{answered, context, replacement, notice}`, which is empty if anything is wrong. */
@@ -56,7 +59,7 @@ class Somtum {
       const reply = JSON.parse(
         await new Promise((resolve) => {
           child.answer = resolve;
-          timer = setTimeout(resolve, limit);
+          timer = setTimeout(() => setImmediate(resolve), limit); // A busy agent first reads what has come.
           child.stdin.write(line);
         }),
       );
@@ -76,7 +79,7 @@ class Somtum {
   #start() {
     const [program, ...args] = LAUNCH.hook;
     const child = spawn(program, args, {
-      env: { ...LAUNCH.env, ...process.env },
+      env: { ...process.env, ...VARIABLES },
       cwd: parse(program).root || undefined,
       stdio: ["pipe", "pipe", "ignore"],
       detached: process.platform !== "win32", // Ctrl-C and a hang-up are for the agent, which then sends its last event.

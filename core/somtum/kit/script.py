@@ -77,9 +77,11 @@ class ScriptInstaller:
         return self.path().read_bytes() if self.path().is_file() else b""
 
     def _wanted(self, setup: Setup) -> bytes:
-        name, variables = self.harness.name, {"SOMTUM_HOME": str(setup.home)}
-        server = {"command": [*setup.command, "mcp", "--agent", name], "env": variables} if setup.resident else None
-        launch = json.dumps({"hook": [*setup.command, "hook", name, "--stream"], "env": variables, "server": server})
+        name = self.harness.name
+        server = [*setup.command, "mcp", "--agent", name] if setup.resident else None
+        launch = json.dumps(
+            {"hook": [*setup.command, "hook", name, "--stream"], "server": server, "home": str(setup.home)}
+        )
         return b"\n".join(
             [_HEADER, f"const LAUNCH = {launch};\n".encode(), _BRIDGE.read_bytes(), self.source.read_bytes()]
         )
@@ -87,10 +89,10 @@ class ScriptInstaller:
     def _faults(self, setup: Setup) -> Iterator[str]:
         written = _LAUNCH.search(self._present())
         launch: Json = (written and jsonl.decode(written[1], jsonl.OBJECT)) or {}
-        environ = {**launch.get("env", {}), **os.environ}
+        environ = {"SOMTUM_HOME": launch.get("home", ""), **os.environ}
         if "hook" in launch and (why := programs.failure(launch["hook"], environ, {"ping": True}, "{}")):
             yield f"Its hook command fails: {why}"
-        elif launch.get("server") and (why := programs.server_failure(launch["server"]["command"], environ)):
+        elif launch.get("server") and (why := programs.server_failure(launch["server"], environ)):
             yield f"Its MCP server fails: {why}"
         elif self._present() != self._wanted(setup):
             yield f"{self.path()} does not match this Somtum and its settings."

@@ -35,6 +35,10 @@ def check_schema(path: Path) -> None:
     odd += [
         f"it has no {table}.{name}" for table in _COLUMNS for name in _COLUMNS[table] if (table, name) not in present
     ]
+    if not odd and {("session_message", "type"), ("session_message", "session_id")} <= present:
+        only_there = "type = 'assistant' AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = n.session_id)"
+        if rows(path, f"SELECT 1 FROM session_message n WHERE {only_there} LIMIT 1"):
+            odd.append("it keeps answers in the table session_message")
     if odd:
         raise unknown(path, odd[0])
 
@@ -71,6 +75,10 @@ def descendants(path: Path, id: str) -> list[str]:
 def messages(path: Path, id: str) -> list[tuple[str, int, bytes]]:
     sql = "SELECT id, time_created, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
     return rows(path, sql, id)
+
+
+def has_messages(path: Path, id: str) -> bool:
+    return bool(rows(path, "SELECT 1 FROM message WHERE session_id = ? LIMIT 1", id))
 
 
 def parts(path: Path, id: str) -> list[tuple[str, str, bytes]]:

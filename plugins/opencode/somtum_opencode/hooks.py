@@ -13,7 +13,7 @@ from somtum_opencode import database, tools
 
 class Hooks(JsonHooks):
     events = {
-        **{name: name for name in ("start", "prompt", "compacting", "end")},
+        **{name: name for name in ("start", "subagent_start", "prompt", "compacting", "end")},
         "before": "before_tool",
         "after": "after_tool",
     }
@@ -38,6 +38,8 @@ class Hooks(JsonHooks):
         with contextlib.suppress(OSError):  # Memories are still worth adding. `doctor` reports the database.
             root = database.root(file, own)
             compaction = database.last_compaction(file, own) if adds_text else ""
+            if payload.get("again") and not database.has_messages(file, own):  # `/undo` took the brief back too.
+                compaction = common["call"]
         common |= {"session": root, "subagent": "" if own == root else own, "transcript": str(file / root)}
         return common | {"compaction": compaction if adds_text else None}
 
