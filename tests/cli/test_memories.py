@@ -22,6 +22,24 @@ def test_remember_list_show_and_edit(machine):
     assert "not inside" in machine.refused("remember", "x", "--file", "../elsewhere")
 
 
+def test_an_empty_list_says_why_it_is_empty(machine):
+    assert "No memories here" in machine.somtum("list", "--pinned").stdout
+    id = machine.json("remember", "Port 4000")["id"]
+    assert "No memory matches --kind and --pinned." in machine.somtum("list", "--pinned", "--kind", "rule").stdout
+    machine.somtum("forget", id)
+    assert "All memories here are hidden" in machine.somtum("list").stdout
+    machine.somtum("purge", "--older-than", "0d", "-y")
+    assert "No memories here" in machine.somtum("list").stdout
+
+
+def test_a_memory_whose_file_changed_is_marked_in_plain_words(machine):
+    machine.commit({"pay.py": "x\n"})
+    id = machine.json("remember", "Round half even", "--file", "pay.py")["id"]
+    machine.commit({"pay.py": "changed\n"})
+    assert "(may be out of date) Round half even" in machine.somtum("list").stdout
+    assert "pay.py changed since" in machine.somtum("show", id).stdout
+
+
 def test_edit_in_an_editor_loses_nothing(machine):
     id = machine.json("remember", "Port 4000", "--body", "line one\nline two")["id"]
     machine.somtum("edit", id, env={"EDITOR": "sed -i s/4000/5000/"})

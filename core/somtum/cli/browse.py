@@ -30,7 +30,7 @@ def _marks(listed: Listed, left_out: dict[str, str]) -> str:
     pin = "pinned, but does not fit" if memory.id in left_out else "pinned"
     marks = [
         *([] if visibility.injectable else [visibility.status.replace("_", " ")]),
-        *(visibility.flags if visibility.linked_from else ["flagged"] if visibility.flags else []),
+        *(visibility.flags if visibility.linked_from else ["may be out of date"] if visibility.flags else []),
         *(
             name
             for name, has in ((pin, memory.pinned), ("global", not memory.project), ("private", memory.private))
@@ -100,8 +100,12 @@ def list_command(
         table(listing[:limit])
         if limit and len(listing) > limit:
             output.line("There are more: somtum list -n N", dim=True)
-    else:
+    elif not lookup.listing(project, everything=True, limit=1):
         output.line("No memories here. Add some: somtum remember TITLE, or somtum backfill")
+    elif given := [name for name, on in {"kind": kind, "file": file, "pinned": pinned, "unused": unused}.items() if on]:
+        output.line(f"No memory matches --{' and --'.join(given)}. To see the others: somtum list --all")
+    else:
+        output.line("All memories here are hidden, such as forgotten ones. To see them: somtum list --all")
 
 
 @click.command()
@@ -149,6 +153,6 @@ def show_command(id: str, as_json: bool) -> None:
         if value:
             output.paragraph(value, label=f"{name:<11}")
     if detail.chain:
-        output.line("\nIts chain, oldest first:")
+        output.line("\nReplacements, oldest first:")
         table(detail.chain)
     return None

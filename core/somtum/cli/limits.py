@@ -10,7 +10,7 @@ from somtum.sessions import counting
 
 _NONE = (
     "No agent has reported a limit. Only plans have them, and API keys do not. "
-    "Some agents tell only their status line: somtum init --statusline"
+    "Some agents report only to their status line: somtum init --statusline"
 )
 
 

@@ -75,7 +75,9 @@ def _skipped(project: Project, session: Session) -> Session:
     if not session.ended:
         with database.writing():
             _count_skip(project, session)
-            return stored_sessions.save(replace(session, state="too_small", reason=f"{reason} They go with the next."))
+            return stored_sessions.save(
+                replace(session, state="too_small", reason=f"{reason} They wait for the session's next capture.")
+            )
     batch, most = list(turns.waiting(session)), settings.max_observations_per_session
     found = extraction.by_rules(batch, most, _context(project, session, payers.LOCAL))
     # With no bookmark, the next reading finds these lines again.
