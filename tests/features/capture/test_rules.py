@@ -196,3 +196,10 @@ def test_an_item_of_a_list_of_bans_keeps_its_heading():
 def test_local_drops_a_rule_only_if_it_is_taken_back(said, kept):
     found = extraction.by_rules([Line(turn="0", at=1, role="user", text=said)], 5, Context()).statements
     assert [each.title for each in found if "tabs" in each.title] == kept
+
+
+@pytest.mark.parametrize(
+    "said", ["Don't add tests, just fix the bug.", "The button should never be disabled while loading, fix that."]
+)
+def test_a_demand_that_comes_with_its_task_is_no_rule(said):
+    assert extraction.by_rules([Line(turn="0", at=1, role="user", text=said)], 5, Context()).statements == []

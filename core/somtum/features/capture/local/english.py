@@ -108,6 +108,7 @@ _PASSING = any_of(
     r"\bthis (?:task|pr|change|commit|session|run|case|step|answer|turn|fix|ticket)\b",
     r"\b(?:maybe|perhaps|not sure|i wonder|what if|i guess|why (?:is|are|does|do)|just (?:tell|explain|show|plan))\b",
     r"^(?!always|never).*\b(?:yet|until|whether|might|this (?:one|test|function|file))\b",
+    r"^(?!always|never|we\b).*, (?:just (?:fix|make|change|do|run|answer) |(?:please )?fix (?:it|that|this)\b)",
     r"^(?:why|how|what|where|which|who|can|could|would|should|does|did|is|are|do (?:we|you|i))\b",
     r"\b(?:says?|said|reads|prints|shows|claims|wrote)\b[^,]{0,12}(?:[:\"“']|\b(?:always|never)\b)",
     r"(?:error|exception|warning):",
