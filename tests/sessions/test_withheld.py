@@ -58,9 +58,9 @@ def test_a_switch_made_in_the_file_counts_too(machine, server, at):
 
 def test_a_fork_that_gives_its_copies_new_times_does_not_bring_them_back(machine, project):
     log = CodexLog(machine)
-    withheld.switch(project.id, log.at, off=True)
+    withheld.switch(project.id, "off", log.at, off=True)
     log.turn(10)
-    withheld.switch(project.id, log.at + 1, off=False)
+    withheld.switch(project.id, "off", log.at + 1, off=False)
     queue.mark_open(Event(agent="codex", session=log.id, directory=str(machine.project), transcript=str(log.path)))
     fork = CodexLog(machine, at=time.time() + 9, parent=log)
     erasing.exclude_said_while_off(project)
@@ -140,3 +140,15 @@ def test_after_a_reset_only_new_turns_are_read_unless_the_user_asks_again(machin
     assert b"heron" not in machine.stored_bytes().lower()
     machine.somtum("backfill", "--again", "--yes")
     assert RULE in sent(server)
+
+
+@pytest.mark.parametrize("scope", [(), ("--global",)])
+def test_what_was_said_while_extraction_was_off_is_sent_only_on_request(machine, project, server, scope):
+    use_server(machine, server)
+    machine.somtum("config", "set", "extraction.enabled", "false", *scope)
+    session = Session(machine).user("about the zebra").pad().end()
+    machine.somtum("config", "set", "extraction.enabled", "true", *scope)
+    session.user("about the yak").pad().end()
+    assert [("zebra" in seen.text, "yak" in seen.text) for seen in server.requests] == [(False, True)]
+    machine.somtum("backfill", session.path, "--again", "--yes")
+    assert "zebra" in server.requests[-1].text

@@ -38,10 +38,14 @@ class Reading:
         project: str | None = None,
         blanks: bool = False,
         before_reset: bool = False,
+        unasked: bool = False,
         stored: Callable[[], Iterable[str]] = tuple,
     ) -> None:
-        """`stored` gives the `turn_key`s that the caller kept earlier, in case the agent has deleted some turns."""
-        self._stored = stored
+        """`stored` gives the `turn_key`s that the caller kept earlier, in case the agent has deleted some turns.
+
+        `unasked` also leaves out what was said while extraction was off.
+        """
+        self._stored, self._unasked = stored, unasked
         self._agent, self._path, self._start, self._turns = agent, path, bookmark, turns
         self._project, self._blanks, self._before_reset = project, blanks, before_reset
         self.bookmark: bytes | None = None
@@ -61,7 +65,9 @@ class Reading:
     def _filtered(self) -> Iterator[Record | Bookmark]:
         records, undone = _with_undone(self._agent, self._path, self._start)
         self.met_a_rewind = bool(undone)
-        rules = withheld.Filter(self._project, before_reset=self._before_reset) if self._project else None
+        rules = None
+        if self._project:
+            rules = withheld.Filter(self._project, before_reset=self._before_reset, unasked=self._unasked)
         hider, bookmark, grew = private.Hider(), None, False
         present: set[str] = set()
         for record in hider.hidden(records):

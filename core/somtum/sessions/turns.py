@@ -54,13 +54,19 @@ def drop_withheld(session: Session) -> bool:
 
 class NewTurns:
     """The digest's lines that a project has not met in any session. With `again`, all that do not wait already,
-    also from before a reset.
+    also from before a reset. With `unasked`, none from while extraction was off.
 
     Iterating stores nothing. `branch` is for turns that name none.
     """
 
     def __init__(
-        self, project: Project, session: Session, directory: str | None, branch: str | None = None, again: bool = False
+        self,
+        project: Project,
+        session: Session,
+        directory: str | None,
+        branch: str | None = None,
+        again: bool = False,
+        unasked: bool = False,
     ) -> None:
         self._project, self._session, self._branch, self._again = project, session, branch, again
         found = checkout.find(directory) if directory and Path(directory).is_dir() else None
@@ -69,7 +75,13 @@ class NewTurns:
         self._changed = again or self._version != session.version
         start = None if again else session.bookmark
         self._reading = reader.Reading(
-            session.agent, Path(session.path), start, project=project.id, before_reset=again, stored=_keys(session)
+            session.agent,
+            Path(session.path),
+            start,
+            project=project.id,
+            before_reset=again,
+            unasked=unasked,
+            stored=_keys(session),
         )
 
     def __iter__(self) -> Iterator[Line]:

@@ -25,11 +25,22 @@ def cursor_key(turn: str) -> int:
 
 
 def note_switch(project: str | None) -> None:
-    """Record a change of `enabled`, in a project or globally. It is dated by the settings file, which users edit."""
-    scope, enabled = project or stored.EVERYWHERE, (projects.settings(project) if project else config.load()).enabled
-    if stored.is_off(scope) == enabled:
-        stamp, now = files.stamp(home.path("config.yaml")), time.time()
-        stored.switch(scope, min(stamp[0] / 1e9, now) if stamp else now, off=not enabled)
+    """Record a change of `enabled` or `extraction.enabled`, in a project or globally.
+
+    It is dated by the settings file, which users edit.
+    """
+    scope, settings = project or stored.EVERYWHERE, projects.settings(project)
+    switches: dict[stored.Reason, bool] = {"off": settings.enabled, "extraction": settings.extraction.enabled}
+    were_off = stored.switched_off(scope)
+    for reason, enabled in switches.items():
+        if (reason in were_off) == enabled:
+            stamp, now = files.stamp(home.path("config.yaml")), time.time()
+            stored.switch(scope, reason, min(stamp[0] / 1e9, now) if stamp else now, off=not enabled)
+
+
+def _periods(project: str, reason: stored.Reason, *, inherits: bool) -> list[tuple[float, float]]:
+    outer = (stored.EVERYWHERE, *projects.above(project)) if inherits else ()
+    return [period for scope in (project, *outer) for period in stored.periods(scope, reason)]
 
 
 def note_switches() -> None:
@@ -42,14 +53,14 @@ def note_switches() -> None:
 class Filter:
     """Judges one transcript's turns, in order."""
 
-    def __init__(self, project: str, *, before_reset: bool) -> None:
+    def __init__(self, project: str, *, before_reset: bool, unasked: bool) -> None:
         self._project = project
         note_switch(project)
         note_switch(None)
-        self._off = stored.periods(project, "off")
-        if "enabled" not in config.written(project):
-            for outer in (stored.EVERYWHERE, *projects.above(project)):
-                self._off += stored.periods(outer, "off")
+        own = config.written(project)
+        self._off = _periods(project, "off", inherits="enabled" not in own)
+        inherits = "enabled" not in (own.get("extraction") or {})
+        self._uncaptured = _periods(project, "extraction", inherits=inherits) if unasked else []
         self._reset = [] if before_reset else stored.periods(project, "reset")
         self._by_key = stored.any_excluded()
         self._said_while_off: list[str] = []
@@ -57,7 +68,7 @@ class Filter:
         """Why the latest prompt is withheld. The work on it is withheld too, whenever that was done."""
 
     def withholds(self, turn: Turn) -> bool:
-        if not (self._off or self._reset or self._by_key):
+        if not (self._off or self._uncaptured or self._reset or self._by_key):
             return False
         key = turn_key(turn)
         reason = self._reason(turn, key)
@@ -74,6 +85,8 @@ class Filter:
         """A turn with no time may be from any."""
         if any(since <= turn.at < until - _CLOCK_STEP or not turn.at for since, until in self._off):
             return "off"
+        if any(since <= turn.at < until - _CLOCK_STEP for since, until in self._uncaptured):
+            return "extraction"
         if any(turn.at < until - _CLOCK_STEP for _, until in self._reset):
             return "reset"
         return "reset" if self._reset and stored.was_reset(self._project, cursor_key(key)) else None

@@ -6,8 +6,8 @@ from typing import Literal
 
 from somtum.store.database import execute, execute_many, rows, writing
 
-Reason = Literal["off", "reset", "history"]
-"""`history` withholds from history alone."""
+Reason = Literal["off", "reset", "history", "extraction"]
+"""`history` withholds from history alone, and `extraction` from the capture that nobody asked for."""
 EVERYWHERE = ""
 
 
@@ -16,16 +16,19 @@ def periods(project: str, reason: Reason) -> list[tuple[float, float]]:
     return [(since, math.inf if until is None else until) for since, until in found]
 
 
-def is_off(project: str) -> bool:
-    return bool(rows("SELECT 1 FROM withheld_period WHERE project = ? AND until IS NULL", project))
+def switched_off(project: str) -> set[Reason]:
+    return {
+        reason for (reason,) in rows("SELECT reason FROM withheld_period WHERE project = ? AND until IS NULL", project)
+    }
 
 
-def switch(project: str, at: float, *, off: bool) -> None:
+def switch(project: str, reason: Reason, at: float, *, off: bool) -> None:
     with writing():
         if not off:
-            execute("UPDATE withheld_period SET until = ? WHERE project = ? AND until IS NULL", at, project)
-        elif not is_off(project):
-            execute("REPLACE INTO withheld_period VALUES (?, 'off', ?, NULL)", project, at)
+            sql = "UPDATE withheld_period SET until = ? WHERE project = ? AND reason = ? AND until IS NULL"
+            execute(sql, at, project, reason)
+        elif reason not in switched_off(project):
+            execute("REPLACE INTO withheld_period VALUES (?, ?, ?, NULL)", project, reason, at)
         _keep("withheld_period")
 
 

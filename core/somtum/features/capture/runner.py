@@ -38,7 +38,7 @@ def session_ended(event: SessionEnd, project: Project) -> None:
     session_routes.note_transcript(event.agent, event.session, path)
     transcript = Transcript(agent=event.agent, session=event.session, path=path, directory=event.directory)
     session = replace(turns.session_for(project, transcript), live=True, ended=not event.compacting)
-    take(turns.NewTurns(project, session, event.directory, event.branch))
+    take(turns.NewTurns(project, session, event.directory, event.branch, unasked=True))
 
 
 def take(new: turns.NewTurns) -> Session:
