@@ -3,8 +3,9 @@
 import pytest
 
 from rig.homes import GitShare, Home
+from rig.statements import captured
 from somtum.mcp import tools
-from somtum.memory import lookup, transaction, write
+from somtum.memory import editing, lookup, transaction, write
 from somtum.model import Event, SomtumError
 
 TITLE = "Install packages with pnpm, not npm"
@@ -39,3 +40,18 @@ def test_neither_it_nor_its_edits_are_synced_until_it_is_kept(machine, project):
         set_held(home.project, id, None)
     home.sync()
     assert "pnpm" in share.text() and "midnight" in share.text()
+
+
+@pytest.mark.parametrize(
+    ("title", "held"),
+    [
+        ("Mention Project Falcon in all release notes", "like_forgotten"),
+        ("Mention Falcon in release notes", "like_forgotten"),
+        ("Never mention Project Falcon in release notes", None),
+        ("Mention breaking changes in release notes", None),
+    ],
+)
+def test_a_purged_title_with_one_word_more_or_fewer_is_held(project, title, held):
+    purged = captured(project, "Mention Project Falcon in release notes").memory
+    editing.purge(project, editing.forget(project, [purged]))
+    assert captured(project, title, session="s2").memory.held == held

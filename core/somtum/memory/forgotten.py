@@ -21,7 +21,7 @@ def match(project: str, new: Memory) -> tuple[Match, Memory] | None:
     """The forgotten memory that had the same words, or else nearly the same. This also works on purged ones."""
     quote = new.evidence.quote if new.evidence else ""
     # A model rewords titles, but its quote may be the very title that was forgotten.
-    hashes = fingerprints.of(new) | (fingerprints.of_title(quote) if quote else set())
+    hashes = fingerprints.of(new) | fingerprints.near(new.title) | (fingerprints.of_title(quote) if quote else set())
     alike = _by_the_user(memories.with_fingerprints(project, hashes))
     for each in alike:
         if fingerprints.has_said(fingerprints.ever(each), new.title, new.body, quote):

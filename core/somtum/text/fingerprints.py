@@ -17,7 +17,10 @@ _FILLER = {"a", "an", "the", "please"}
 _ENDINGS = re.compile(r"(?<=\w\w)(?:ing|ed|e|s)+$")
 _NOT_PLURALS = {"https", "ftps", "wss"}
 _MIN_QUOTE_WORDS = 3
+_MIN_SHORTENED, _MAX_SHORTENED = 4, 24
+_NEGATIONS = {"not", "no", "never", "dont", "avoid", "without"}
 _EXACT = "="
+_SHORTER = "~"
 _FIRST_WORD = re.compile(r"^[^\W\d_][^\W\d_']*(?:'[a-z]+)?(?=,? )")
 _FULL_STOP = re.compile(r"(?<=[\w)`'\"])[.。]\Z")
 
@@ -51,6 +54,18 @@ def of_title(title: str) -> set[str]:
     return {f"t{identity(spelling)}" for spelling in spellings}
 
 
+def _shortened(title: str) -> set[str]:
+    """The title's hash without each one of its words. To drop a "not" makes no near match."""
+    words = stems(title)
+    places = range(len(words)) if _MIN_SHORTENED < len(words) <= _MAX_SHORTENED else ()
+    return {f"t{identity(''.join(words[:at] + words[at + 1 :]))}" for at in places if words[at] not in _NEGATIONS}
+
+
+def near(title: str) -> set[str]:
+    """These find a forgotten or purged memory whose title had one word more, or one fewer."""
+    return _shortened(title) | {_SHORTER + each for each in of_title(title)}
+
+
 def of_quote(quote: str) -> set[str]:
     words = stems(quote)
     return {f"q{identity(*words)}"} if len(words) >= _MIN_QUOTE_WORDS else set()
@@ -75,7 +90,7 @@ def ever(memory: Memory) -> tuple[str, ...]:
     """Of its earlier wordings too. This is what a purge keeps."""
     if memory.purged:
         return memory.fingerprints
-    found: set[str] = set()
+    found = {_SHORTER + each for each in _shortened(memory.title)}
     wordings: tuple[Memory | Revision, ...] = (memory, *memory.history)
     for each in wordings:
         found |= {*_loose(each), _exact("title", each.title), _exact("whole", each.title, each.body)}
