@@ -244,3 +244,11 @@ def test_a_yes_for_sessions_with_no_record_does_not_cover_one_that_shows_a_cloud
     cli(*allow)
     cli("capture")
     assert ["zebra" in each["text"] for each in calls()] == [True]
+
+
+@pytest.mark.parametrize("ended", [True, False])
+def test_a_fork_on_the_agreed_route_does_not_send_what_was_said_on_another(machine, agree, calls, ended):
+    agree()
+    parent = held(machine, GATEWAY)
+    start((parent.end() if ended else parent).fork(), {}).user("the yak").pad().end()
+    assert [("zebra" in call["text"], "yak" in call["text"]) for call in calls()] == [(False, True)]

@@ -12,7 +12,7 @@ from somtum import projects, registry
 from somtum.config import home
 from somtum.features.capture import extraction, jobs, rewound, schedule
 from somtum.hookspecs import Project
-from somtum.llm import routes, session_routes
+from somtum.llm import payers, routes, session_routes
 from somtum.llm.budget import NotNowError
 from somtum.llm.small_contexts import PromptCutError
 from somtum.model import BackendError, SessionEnd, Transcript
@@ -29,6 +29,25 @@ _OUTAGE = 2
 def session_ended(event: SessionEnd, project: Project) -> None:
     if event.subagent or not project.settings.extraction.enabled:
         return
+    for other in _open_on_other_routes(event, project):
+        _take_reported(replace(other, compacting=True), project)
+    _take_reported(event, project)
+
+
+def _open_on_other_routes(event: SessionEnd, project: Project) -> list[SessionEnd]:
+    """This one may be a fork of such a session. Read first, the turns that they share wait for that one's route."""
+    if project.settings.extraction.backend != payers.AGENT:
+        return []
+    own, belongs = session_routes.of(event.agent, event.session), catalog.membership(project)
+    return [
+        other
+        for other in queue.still_open()
+        if other.agent == event.agent and not queue.is_disabled(other.agent, other.session)
+        if session_routes.of(other.agent, other.session) != own and belongs(other.directory)
+    ]
+
+
+def _take_reported(event: SessionEnd, project: Project) -> None:
     path = catalog.transcript_of(event)
     if path is None:  # Nothing was said, or the agent was told to keep no transcript.
         return
