@@ -11,6 +11,7 @@ import time
 from measuring import median_call, throwaway_machine
 from rig.dashboard import Dashboard
 from rig.logs import ClaudeLog
+from rig.machine import wait_for
 
 MEMORIES, REQUESTS = 10_000, 200_000
 MODELS = ("claude-sonnet-4-5", "claude-opus-4-6", "claude-haiku-4-5")
@@ -24,6 +25,7 @@ def fill(machine, chance, sessions, gap):
         {
             "title": " ".join(chance.choices(words, weights, k=9)),
             "body": " ".join(chance.choices(words, k=40)),
+            "origin": "captured",
             "files": [f"src/{chance.choice(words[:300])}.py"],
         }
         for _ in range(MEMORIES)
@@ -35,6 +37,8 @@ def fill(machine, chance, sessions, gap):
         log = ClaudeLog(machine, f"s{number}", at=time.time() - chance.uniform(1, 26) * 86_400 - steps * gap)
         for step in range(steps):
             log.at += chance.expovariate(1 / gap)
+            if step % 10 == 0:
+                log.user(" ".join(chance.choices(words, weights, k=30)))
             log.answer(3, 200, step * 900, 900, model=MODELS[number % len(MODELS)])
     assert machine.json("usage", timeout=600)["totals"]["requests"] == sessions * steps
     return words
@@ -46,19 +50,31 @@ def main():
     parser.add_argument("--minutes-apart", type=float, default=25, help="a session's requests, on average")
     arguments = parser.parse_args()
     with throwaway_machine() as machine:
+        machine.configure("history: {enabled: true}")
         words = fill(machine, random.Random(1), arguments.sessions, arguments.minutes_apart * 60)
         id = machine.json("list", "-n", "1")[0]["id"]
         site = Dashboard(machine)
+        # The first start reads every transcript in the background.
+        wait_for(lambda: time.sleep(1) or "still being read" not in site.fetch(site.path("/history")).text, 900)
         pages = {
             "overview": ("/", {}, None),
             "overview, all projects and time": ("/", {"project": "all", "days": "all"}, None),
+            "overview, 7 days": ("/", {"days": "7"}, None),
             "sessions": ("/sessions", {}, None),
+            "sessions, by cost": ("/sessions", {"order": "cost"}, None),
             "session": ("/session", {"id": "s7"}, None),
             "memories": ("/memories", {}, None),
             "memories, search": ("/memories", {"q": f"{words[0]} {words[40]}"}, None),
             "memories, half a word": ("/memories", {"q": words[4000][:-1]}, None),
+            "memories, one letter": ("/memories", {"q": "e"}, None),
             "memories, by file": ("/memories", {"file": f"src/{words[5]}.py"}, None),
             "memory": ("/memory", {"id": id}, None),
+            "editor": ("/memory/edit", {"id": id}, None),
+            "review": ("/review", {}, None),
+            "history": ("/history", {}, None),
+            "history, search": ("/history", {"q": f"{words[0]} {words[40]}"}, None),
+            "history, a session": ("/history/session", {"id": "s7"}, None),
+            "brief": ("/explain", {}, None),
             "explain": ("/explain", {}, {"prompt": " ".join(words[20:32])}),
         }
         for name, (path, query, form) in pages.items():

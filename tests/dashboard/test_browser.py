@@ -5,40 +5,15 @@ from datetime import date, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from rig.dashboard import chromium
+from rig.dashboard import cells
 from rig.logs import ClaudeLog, CodexLog, GptmeLog
 
 HOSTILE = '<img src=x onerror=alert(1)></script></textarea>"><b>{{ 7*7 }} [bold]=1+1'
 COLUMNS = ("requests", "input", "output", "cache_read", "cache_write")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """A page that may log no error, open no dialog, and ask nothing of any other host."""
-    page, faults = browser.new_page(color_scheme="light"), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
-    page.faults = faults
-    yield page
-    page.close()
-    assert faults == []
 
 
 def figures(page):
     return {each.get_attribute("data-figure"): each.get_attribute("value") for each in page.locator("data").all()}
-
-
-def cells(page, table):
-    return page.locator(f"{table} tbody tr").evaluate_all("rows => rows.map(r => [...r.cells].map(c => c.textContent))")
 
 
 def long_session(machine, command="cat build.log"):
@@ -51,7 +26,8 @@ def long_session(machine, command="cat build.log"):
 def test_a_memory_is_found_edited_pinned_forgotten_and_restored(machine, serve, page):
     id = machine.json("remember", "Install packages with pnpm", "--kind", "rule")["id"]
     machine.json("remember", "The queue runs on Redis", "--file", "README.md")
-    page.goto(serve().url("/memories"))
+    site = serve()
+    page.goto(site.url("/memories"))
     listed = page.locator(".memory strong")
     expect(listed).to_have_count(2)
     page.get_by_role("searchbox").fill("redis queues")
@@ -72,7 +48,7 @@ def test_a_memory_is_found_edited_pinned_forgotten_and_restored(machine, serve, 
     page.get_by_role("button", name="Forget").click()
     expect(page.get_by_role("status")).to_contain_text("forgotten")
     assert machine.json("show", id)["deleted_at"]
-    page.get_by_role("link", name="Memories").first.click()
+    page.goto(site.url("/memories"))
     expect(listed).to_have_text(["The queue runs on Redis"])
     page.get_by_label("Forgotten").check()
     expect(listed).to_have_text(["ใช้ bun ติดตั้ง"])
@@ -81,7 +57,7 @@ def test_a_memory_is_found_edited_pinned_forgotten_and_restored(machine, serve, 
     expect(page.get_by_role("button", name="Forget")).to_be_visible()
     assert machine.json("show", id)["deleted_at"] is None
 
-    page.get_by_role("link", name="Memories").first.click()
+    page.goto(site.url("/memories"))
     page.locator(".files").get_by_role("link", name="README.md").click()
     expect(listed).to_have_text(["The queue runs on Redis"])
 
@@ -96,16 +72,6 @@ def test_an_edit_that_is_refused_keeps_what_was_typed(machine, serve, page):
     expect(page.get_by_label("Body")).to_have_value("A long explanation")
     assert machine.json("show", id)["body"] == ""
     assert "400" in page.faults.pop()
-
-
-def test_the_prompt_box_shows_what_the_hook_would_add_and_records_nothing(machine, serve, page):
-    machine.json("remember", "The invoice queue runs on Redis streams")
-    page.goto(serve().url("/memories"))
-    page.get_by_label("What would a prompt get?").fill("Why is the invoice queue on Redis slow?")
-    expect(page.locator("#explanation li")).to_contain_text(["added"])
-    shown = page.locator("#explanation pre").text_content()
-    assert machine.json("stats")["ledger"]["total"] == 0
-    assert shown.strip() == machine.prompt("Why is the invoice queue on Redis slow?").strip()
 
 
 def test_the_overview_equals_the_command_lines_json(machine, serve, page):
@@ -150,7 +116,7 @@ def test_a_sessions_page_equals_its_json_and_marks_its_chart(machine, serve, pag
     assert chart.locator(".fill-cached rect").nth(3).evaluate("bar => getComputedStyle(bar).fill").startswith("rgb")
     cached = [step["cache_read"] for step in report["steps"]]
     assert [height / max(heights) for height in heights] == pytest.approx([n / max(cached) for n in cached], abs=0.01)
-    for mark, step in (("biggest", 4), ("cause", 3), ("compaction", 5)):
+    for mark, step in (("biggest", 4), ("jump", 3), ("compaction", 5)):
         assert chart.locator(f".bar:has(.mark-{mark})").text_content().startswith(f"Step {step}:")
     expect(page.locator(".callouts")).to_contain_text(report["biggest_turn"]["cause"])
     assert figures(page)["cost_usd"] == str(report["totals"]["cost_usd"])
@@ -167,7 +133,11 @@ def test_stored_text_stays_text_on_every_page_and_fits_a_narrow_window(machine, 
     memory = {"id": "<i>&x=1", "title": HOSTILE, "body": f"{HOSTILE}\x1b[31m{'w' * 500}", "files": [HOSTILE]}
     (machine.folder / "in.json").write_text(json.dumps([memory | {"tags": [HOSTILE]}]))
     machine.somtum("import", machine.folder / "in.json")
-    long_session(machine, command=HOSTILE).answer(5, model=HOSTILE)
+    machine.configure("history: {enabled: true}")
+    long_session(machine, command=HOSTILE).user(HOSTILE).answer(5, model=HOSTILE)
+    machine.somtum("history", "search", "pnpm")
+    machine.somtum("remember", f"{HOSTILE} too", "--file", "README.md")
+    machine.commit({"README.md": "changed"})
     site = serve()
     page.set_viewport_size({"width": 360, "height": 700})
     for url in (
@@ -176,6 +146,10 @@ def test_stored_text_stays_text_on_every_page_and_fits_a_narrow_window(machine, 
         site.url("/memories", q=HOSTILE),
         site.url("/memory", id=memory["id"]),
         site.url("/memory", id=memory["id"], edit=1),
+        site.url("/review"),
+        site.url("/history", q="onerror alert"),
+        site.url("/history/session", id="s1"),
+        site.url("/explain"),
     ):
         page.goto(url)
         assert HOSTILE in page.locator("main").text_content(), url
@@ -201,7 +175,7 @@ def test_the_keyboard_reaches_everything_and_the_theme_is_remembered(machine, se
     for key in ("Escape", "j", "j"):
         page.keyboard.press(key)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Deploy on Tuesdays")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Lint before a commit")
 
 
 def test_the_demo_fills_it(serve, page):

@@ -1,5 +1,6 @@
 import psutil
 
+from rig.logs import ClaudeLog
 from rig.machine import wait_for
 
 
@@ -55,8 +56,26 @@ def test_a_bad_address_gets_a_message_and_never_a_crash(serve):
         ("/session", {}, 400, "No session is called"),
         ("/", {"days": "-1", "project": "zz"}, 200, "No agent has worked here"),
         ("/sessions", {"offset": "x"}, 200, "somtum init"),
+        ("/sessions", {"state": "failed"}, 200, "No session matches"),
+        ("/sessions", {"order": "x", "back": "//example.invalid"}, 200, "No sessions here yet"),
+        ("/history", {}, 200, "history.enabled true"),
+        ("/history/session", {"id": "zz"}, 400, "History is off"),
+        ("/review", {"reason": "zz", "done": "forget", "ids": "zz"}, 200, "Nothing to review"),
+        ("/explain", {"agent": "zz"}, 400, "claude-code"),
+        ("/memory/edit", {"id": "zz"}, 400, "No memory starts with"),
         ("/memories", {}, 200, "somtum backfill"),
         ("/memories", {"q": '"NOT \0 %', "kind": "zz", "offset": "9" * 30}, 200, "No memory matches"),
     ]:
         page = site.fetch(site.path(path, **query))
         assert (page.status, words in page.text) == (status, True), path
+    for path in ("/", "/memories", "/sessions", "/review", "/history", "/explain"):
+        assert site.fetch(site.path(path) + "&path=x&self=x&query=x&changes=x").status == 200, path
+
+
+def test_a_mistake_in_the_settings_is_named_on_every_page(machine, serve):
+    ClaudeLog(machine).answer(100)
+    site = serve()
+    machine.configure("injection: {kk: 3}")
+    for path in ("/", "/memories", "/sessions", "/session", "/review", "/history", "/explain"):
+        page = site.fetch(site.path(path, id="s1"))
+        assert page.status == 400 and "kk" in page.text and "No session is called" not in page.text, path

@@ -46,14 +46,34 @@ class Dashboard:
 
     def stop(self):
         """As with Ctrl-C. Returns what else it printed."""
+        if self.process.stdout.closed:
+            return ""
         self.process.send_signal(signal.SIGINT)
         return self.process.communicate(timeout=60)[0]
 
 
+def cells(page, table):
+    rows = page.locator(f"{table} tbody tr")
+    return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))")
+
+
+def press(page, name, within=None):
+    """A button that leads to another page."""
+    with page.expect_navigation():
+        (within or page).get_by_role("button", name=name, exact=True).click()
+
+
+def hold_still(page):
+    """As a tab in the background, which is out of date when somebody comes back to it."""
+    page.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")
+    return page
+
+
 @contextmanager
 def chromium():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)
     program = programs.system_program("chromium")
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         browser = playwright.chromium.launch(

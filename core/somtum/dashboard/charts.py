@@ -1,8 +1,10 @@
 """Stacked bar charts as inline SVG. pygal lays them out, and the stylesheet colours them."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 import pygal
@@ -41,26 +43,34 @@ def over_time(timeline: Timeline, colours: Mapping[str, int], *, cost: bool) -> 
 
 
 def context_size(report: Report) -> Markup:
-    """In a long session a bar stands for several steps, and shows the largest."""
-    steps = [step for step in report.steps if not step.subagent] or report.steps
-    each = math.ceil(len(steps) / _MOST_BARS)
-    groups = [steps[start : start + each] for start in range(0, len(steps), each)]
-    shown = [max(group, key=lambda step: step.context) for group in groups]
-    places = {step.step: place for place, group in enumerate(groups) for step in group}
-    marked = [("compaction", step) for step in report.compactions]
-    if turn := report.biggest_turn:
-        marked += [("cause", turn.cause_step or 0), ("biggest", turn.step)]
+    """In a long session a bar stands for several steps, and shows the largest. A marked step has one of its own."""
+    conversation = [step for step in report.steps if not step.aside] or report.steps
+    steps = [step for step in conversation if not step.subagent] or conversation
+    numbers = [step.step for step in steps]
+    # A compaction is drawn before the first step that followed it.
+    marked = [("compaction", place) for n in report.compactions if (place := bisect_left(numbers, n)) < len(steps)]
+    turn, jump = report.biggest_turn, report.largest_jump
+    named = {"biggest": turn and turn.step, "jump": jump and jump.step}
+    named["cause"] = turn.cause_step if turn and turn.cause_step != named["jump"] else None
+    marked += [(name, numbers.index(number)) for name, number in named.items() if number in numbers]
+    starts = {*range(0, len(steps), math.ceil(len(steps) / _MOST_BARS)), len(steps)}
+    for name, place in marked:
+        starts |= {place} if name == "compaction" else {max(place - 1, 0), place, place + 1}
+    edges = sorted(starts)
+    groups = [steps[start:end] for start, end in pairwise(edges)]
     marks: dict[int, list[str]] = {}
-    for name, number in marked:
-        if number in places:
-            marks.setdefault(places[number], []).append(name)
+    for name, place in marked:
+        marks.setdefault(edges.index(place), []).append(name)
 
-    def bar(step: Step, value: int) -> _Bar:
-        cached, new = step.cache_read, step.context - step.cache_read
-        return {"value": value, "tooltip": f"Step {step.step}: {cached:,} cached, {new:,} new"}
+    def bar(group: list[Step], *, cached: bool) -> _Bar:
+        step = max(group, key=lambda step: step.context)
+        new = step.context - step.cache_read
+        among = f" (the largest of {group[0].step} to {group[-1].step})" if group[1:] else ""
+        tooltip = f"Step {step.step}{among}: {step.cache_read:,} cached, {new:,} new"
+        return {"value": step.cache_read if cached else new, "tooltip": tooltip}
 
-    cached = "fill-cached", [bar(step, step.cache_read) for step in shown]
-    new = "fill-new", [bar(step, step.context - step.cache_read) for step in shown]
+    cached = "fill-cached", [bar(group, cached=True) for group in groups]
+    new = "fill-new", [bar(group, cached=False) for group in groups]
     labels = [str(group[0].step) for group in groups]
     return _drawn("Context size by step", [cached, new], labels, short, (1100, 290), marks)
 
@@ -81,7 +91,7 @@ def _drawn(
         style=Style(label_font_size=13, major_label_font_size=13),
         show_legend=False,
         margin=6,
-        margin_top=26 if marks else 10,
+        margin_top=30 if marks else 10,
         margin_right=22,
         min_scale=3,
         max_scale=6,
@@ -105,7 +115,7 @@ def _drawn(
     for place, names in marks.items():
         _mark(root.findall(f".//g[@class='{series[-1][0]}']/g")[place], names)
     root.attrib.pop("id")
-    root.attrib.update({"role": "img", "aria-label": title})
+    root.attrib.update({"role": "img", "aria-label": title, "tabindex": "0"})
     return Markup(etree.tostring(root, encoding="unicode"))
 
 
@@ -113,10 +123,12 @@ def _mark(bar: Element, names: list[str]) -> None:
     box = bar.findall("rect")[0]
     left, top, width, height = (float(box.get(name, 0)) for name in ("x", "y", "width", "height"))
     middle = left + width / 2
+    diamond = f"M{middle},{top - 4 - 12 * ('biggest' in names)} l-5,-5.5 l5,-5.5 l5,5.5 z"
     shapes = {
         "compaction": f"M{left - 0.5},-18 V{top + height}",
         "biggest": f"M{middle},{top - 4} l-6,-10 h12 z",
-        "cause": f"M{middle - 14 * ('biggest' in names)},{top - 4} l-5,-5.5 l5,-5.5 l5,5.5 z",
+        "cause": diamond,
+        "jump": diamond,
     }
     for name in names:
         etree.SubElement(bar, "path", {"class": f"mark-{name}", "d": shapes[name]})

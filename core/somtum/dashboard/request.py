@@ -1,27 +1,44 @@
 """A page request: the chosen project, links, and rendering."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from datetime import datetime
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import Any, get_args
 from urllib.parse import parse_qsl, urlencode
 
 import jinja2
 from markupsafe import Markup
+from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
 from somtum import projects, registry
+from somtum.dashboard.background import Background, config_stamp
 from somtum.features.usage import amounts, totals
 from somtum.kit import fence
 from somtum.kit.wording import plural
 from somtum.llm import prices
 from somtum.memory import render
-from somtum.model import SomtumError
-from somtum.projects import Project
-from somtum.store import database
+from somtum.model import Kind, SomtumError
+from somtum.projects import Project, file_paths, names
+from somtum.store import database, memories
 
 ALL = "all"
 PAGE = 50
+PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "all": "All time"}
+_LISTS = {
+    "/": "Overview",
+    "/memories": "Memories",
+    "/sessions": "Sessions",
+    "/review": "Review",
+    "/history": "History",
+    "/explain": "Recall",
+}
+_DETAILS = {"/memory": "/memories", "/session": "/sessions", "/history/session": "/history"}
+_OF_ONE_PROJECT = ("/memories", "/review", "/explain")
+_FILTERS = ("q", "kind", "view", "agent", "order", "state", "reason")
+"""Those that mean the same in any project."""
+_KEPT = (*_FILTERS, "project", "days", "file", "files", "offset", "id", "back")
 
 
 def _plain(value: object) -> object:
@@ -39,6 +56,7 @@ def _agent_title(name: str) -> str:
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("somtum.dashboard"),
+    extensions=["jinja2.ext.do"],
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     finalize=_plain,
@@ -53,6 +71,7 @@ _templates.filters |= {
     "dollars": amounts.dollars,
     "cost": totals.cost_text,
     "moment": _moment,
+    "day": lambda day: f"{day.day} {day:%b %Y}",
     "age": lambda at: render.age(at.timestamp()),
     "agent": _agent_title,
     "words": lambda name: name.replace("_", " "),
@@ -60,6 +79,9 @@ _templates.filters |= {
 _templates.globals |= {
     "plural": plural,
     "page_size": PAGE,
+    "pages": _LISTS,
+    "periods": PERIODS,
+    "kinds": get_args(Kind),
     "price_note": prices.NOTE,
     "unpriced_note": totals.unpriced_note,
 }
@@ -70,19 +92,37 @@ def load_templates() -> None:
         _templates.get_template(name)
 
 
+def version(background: Background) -> str:
+    """Changes when what the pages show is likely to have."""
+    return f"{database.changes_by_others()} {memories.version()} {config_stamp()} {background.catching_up}"
+
+
 class PageRequest:
     """One request, with the project that it is about."""
 
-    def __init__(self, raw: Request, form: Mapping[str, str]) -> None:
-        self.query, self.form, self.path = raw.query_params, form, raw.url.path
+    def __init__(self, raw: Request, form: list[tuple[str, str]]) -> None:
+        self.query, self.form, self.path = raw.query_params, ImmutableMultiDict(form), raw.url.path
         self.token: str = raw.app.state.token
-        self.live = "x-live" in raw.headers
-        """Only a part of the page is wanted."""
-        started_in: Project = raw.app.state.project
-        # The project that it was started in is seen from that work tree, whichever was registered last.
-        self.projects = {each.id: each for each in projects.known()} | {started_in.id: started_in}
-        self.everywhere = self.query.get("project") == ALL
-        self.project = self.projects.get(self.query.get("project", ""), started_in)
+        self.project: Project = raw.app.state.project
+        self.projects = {self.project.id: self.project}
+        self._background: Background = raw.app.state.background
+        self.version, self.catching_up = "", False
+        of_detail = (owner for path, owner in _DETAILS.items() if f"{self.path}/".startswith(f"{path}/"))
+        self.section = self.path if self.path in _LISTS else next(of_detail, "/")
+        """The list that this page belongs to."""
+        self.may_show_all = self.section not in _OF_ONE_PROJECT
+        self.everywhere = self.may_show_all and self.query.get("project") == ALL
+
+    def load(self) -> None:
+        """The project that it was started in is seen from that work tree, whichever was registered last."""
+        self.version, self.catching_up = version(self._background), self._background.catching_up
+        self.projects = {each.id: each for each in projects.known()} | self.projects
+        self.project = self.projects.get(self.query.get("project", ""), self.project)
+        projects.settings(self.project.id)  # A mistake in them is then named on every page.
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return names.of([*self.projects.values(), self.project])
 
     @property
     def chosen(self) -> str:
@@ -94,47 +134,107 @@ class PageRequest:
 
     @property
     def offset(self) -> int:
-        text = self.query.get("offset", "")
+        return self.number("offset")
+
+    def number(self, name: str) -> int:
+        text = self.query.get(name, "")
         return int(text) if text.isdecimal() and len(text) < 9 else 0
 
-    def link(self, path: str, **query: object) -> str:
-        given = {"project": self.chosen, **query, "token": self.token}
-        return f"{path}?{urlencode({name: value for name, value in given.items() if value})}"
+    def choice(self, name: str, among: Collection[str], default: str = "") -> str:
+        return self.query[name] if self.query.get(name) in among else default
+
+    def days(self, default: str) -> str:
+        return self.choice("days", PERIODS, default)
+
+    def since(self, default: str) -> float:
+        """A period is whole local days."""
+        days = self.days(default)
+        return 0 if days == "all" else datetime.combine(date.today() - timedelta(int(days) - 1), time()).timestamp()
+
+    def file(self, path: str) -> str:
+        """A path from a form, as it is stored."""
+        if name := file_paths.relative(path, self.project.root):
+            return name
+        raise SomtumError(f"{path} is not inside this project. Name one of its files.")
+
+    def link(self, path: str, /, **query: object) -> str:
+        """It keeps the project and the period. A page about one thing also gets the way back to its list."""
+        given = {"project": self.chosen, "days": self.days(""), "back": None if path in _LISTS else self._way_back}
+        return _address(path, given | query | {"token": self.token})
 
     def again(self, **changes: object) -> str:
         """This page, from its start, with some things changed."""
-        return self.link(self.path, **{**self.query, "offset": None, **changes})
+        return self.link(self.path, **{**self._kept, "offset": None, **changes})
+
+    def in_project(self, id: str) -> str:
+        filters = {name: self.query.get(name) for name in _FILTERS if self.path == self.section}
+        return self.link(self.section, **filters, project=id)
+
+    @property
+    def back(self) -> tuple[str, str]:
+        """The name and the address of the list that led here, as it was left."""
+        path, _, query = self._way_back.partition("?")
+        kept = {name: value for name, value in parse_qsl(query) if name in _KEPT}
+        return (
+            (_LISTS[path], self.link(path, **kept))
+            if path in _LISTS
+            else (_LISTS[self.section], self.link(self.section))
+        )
+
+    @cached_property
+    def _kept(self) -> dict[str, str]:
+        return {name: value for name, value in self.query.items() if name in _KEPT}
+
+    @cached_property
+    def _way_back(self) -> str:
+        here = {**self._kept, "project": self.chosen, "back": None}
+        return _address(self.path, here) if self.path in _LISTS else self.query.get("back", "")
 
     def page(self, template: str, status: int = 200, **values: Any) -> Response:
         return HTMLResponse(_templates.get_template(template).render(request=self, **values), status)
 
-    def go(self, path: str, **query: object) -> Response:
+    def go(self, path: str, /, **query: object) -> Response:
         return RedirectResponse(self.link(path, **query), 303)
+
+
+def _address(path: str, query: Mapping[str, object]) -> str:
+    return f"{path}?{urlencode({name: value for name, value in query.items() if value})}"
 
 
 def endpoint(page: Callable[[PageRequest], Response]) -> Callable[[Request], Awaitable[Response]]:
     """Pages run one at a time on the server's own thread, as Somtum's caches expect."""
 
     async def answer(raw: Request) -> Response:
-        form = parse_qsl((await raw.body()).decode(errors="replace"), keep_blank_values=True)
-        request = PageRequest(raw, dict(form))
+        request = PageRequest(raw, parse_qsl((await raw.body()).decode(errors="replace"), keep_blank_values=True))
         try:
-            return page(request)
+            with raw.app.state.background.paused():
+                request.load()
+                return page(request)
         except SomtumError as error:
-            return _problem(request, str(error), 400)
+            message, status = str(error), 404 if page is _no_such_page else 400
         except database.Error as error:
-            return _problem(request, f"The database cannot be used: {error}. Try: somtum doctor", 503)
+            message, status = f"The database cannot be used: {error}. Try: somtum doctor", 503
+        except OSError as error:
+            message, status = f"{error}. Try: somtum doctor", 503
+        if "x-live" in raw.headers:  # A script asked, and shows it in the page that is open.
+            return PlainTextResponse(message, status)
+        return request.page("problem.html", status, message=message)
 
     return answer
 
 
+def _no_such_page(request: PageRequest) -> Response:
+    raise SomtumError("There is no such page.")
+
+
 async def no_such_page(raw: Request, error: Exception) -> Response:
-    return _problem(PageRequest(raw, {}), "There is no such page.", 404)
+    return await endpoint(_no_such_page)(raw)
 
 
-def _problem(request: PageRequest, message: str, status: int) -> Response:
-    return (
-        Response(message, status, media_type="text/plain")
-        if request.live
-        else request.page("problem.html", status, message=message)
-    )
+async def changes(raw: Request) -> Response:
+    """An open page asks every few seconds, and is fetched again if the answer is new."""
+    raw.app.state.background.wake()
+    try:
+        return PlainTextResponse(version(raw.app.state.background))
+    except database.Error:
+        return PlainTextResponse("")

@@ -17,8 +17,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from somtum.config import home
-from somtum.dashboard import memory_pages, request, token_pages
+from somtum.dashboard import edit_pages, history_pages, memory_pages, recall_pages, request, review_pages, token_pages
+from somtum.dashboard.background import Background
 from somtum.dashboard.request import endpoint
 from somtum.memory import searching
 from somtum.model import SomtumError
@@ -35,7 +35,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_SCAN_SECONDS = 15
 
 
 class AccessCheck:
@@ -71,20 +70,28 @@ class AccessCheck:
         return None
 
 
-def _application(project: Project, token: str) -> Starlette:
+def _application(project: Project, token: str, background: Background) -> Starlette:
     routes = [
         Route("/", endpoint(token_pages.overview)),
         Route("/sessions", endpoint(token_pages.sessions)),
         Route("/session", endpoint(token_pages.session)),
         Route("/memories", endpoint(memory_pages.memories)),
         Route("/memory", endpoint(memory_pages.memory)),
-        Route("/memory/edit", endpoint(memory_pages.edit), methods=["POST"]),
         Route("/memory/change", endpoint(memory_pages.change), methods=["POST"]),
-        Route("/explain", endpoint(memory_pages.explain), methods=["POST"]),
+        Route("/memory/promoted", endpoint(memory_pages.remove_promoted), methods=["POST"]),
+        Route("/memory/edit", endpoint(edit_pages.editor)),
+        Route("/memory/edit", endpoint(edit_pages.save), methods=["POST"]),
+        Route("/memory/draft", endpoint(edit_pages.keep_draft), methods=["POST"]),
+        Route("/review", endpoint(review_pages.queue)),
+        Route("/review", endpoint(review_pages.decide), methods=["POST"]),
+        Route("/history", endpoint(history_pages.history)),
+        Route("/history/session", endpoint(history_pages.transcript)),
+        Route("/explain", endpoint(recall_pages.explain), methods=["GET", "POST"]),
+        Route("/changes", request.changes),
         Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
     ]
     app = Starlette(routes=routes, exception_handlers={HTTPException: request.no_such_page})
-    app.state.project, app.state.token = project, token
+    app.state.project, app.state.token, app.state.background = project, token, background
     return app
 
 
@@ -94,13 +101,13 @@ def serve(project: Project, port: int = 0, open_browser: bool = True) -> None:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise SomtumError(f"Port {port} is taken or not allowed. Choose another, or leave out --port.") from error
-    port, token, stopped = listener.getsockname()[1], secrets.token_urlsafe(24), threading.Event()
-    guard = AccessCheck(_application(project, token), port, token)
+    port, token, background = listener.getsockname()[1], secrets.token_urlsafe(24), Background()
+    guard = AccessCheck(_application(project, token, background), port, token)
     with listener, contextlib.suppress(KeyboardInterrupt):
         counting.scan()
         request.load_templates()
         searching.search(project, "load the model", local=True)  # Or else the first keystroke would wait for it.
-        threading.Thread(target=_keep_scanning, args=(stopped,), daemon=True).start()
+        background.start()
         print(f"The dashboard is at http://127.0.0.1:{port}/?token={token}\nPress Ctrl-C to stop it.", flush=True)
         if open_browser:
             # A browser that runs in the terminal does not return until it is closed.
@@ -111,12 +118,4 @@ def serve(project: Project, port: int = 0, open_browser: bool = True) -> None:
         try:
             uvicorn.Server(options).run([listener])
         finally:
-            stopped.set()
-
-
-def _keep_scanning(stopped: threading.Event) -> None:
-    while not stopped.wait(_SCAN_SECONDS):
-        try:
-            counting.scan()
-        except Exception as error:  # noqa: BLE001 - the pages still show the last scan
-            home.log_failure("scanning for the dashboard", error)
+            background.stop()

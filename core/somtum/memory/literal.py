@@ -4,6 +4,8 @@ import re
 import unicodedata
 from itertools import groupby
 
+from somtum.model import Memory
+
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -11,6 +13,10 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("ı", "i")
+
+
+def _names(memory: Memory) -> tuple[str, ...]:
+    return *memory.tags, *memory.files, *memory.commands, *memory.errors
 
 
 class Query:
@@ -28,8 +34,17 @@ class Query:
         at_starts = all(start.search(text) for start in self._starts)
         return not at_starts, not all(word in title for word in self.words), self._phrase not in text
 
+    def is_in(self, memory: Memory) -> bool:
+        return bool(self.closeness(memory.title, "\n".join((memory.body, *_names(memory)))))
+
+    def names_in(self, memory: Memory) -> list[str]:
+        """Its tags and cues that hold a word."""
+        return [name for name in _names(memory) if any(word in folded(name) for word in self.words)]
+
     def marked(self, text: str, length: int | None = None) -> list[tuple[str, bool]]:
         """Pieces of the text, each with whether it matches. With a `length`, about so much near the first match."""
+        if not self.words:
+            return [(text[:length], False)]
         letters = [folded(letter) for letter in text]
         plain, places = "".join(letters), [place for place, letter in enumerate(letters) for _ in letter]
         places.append(len(text))

@@ -48,6 +48,8 @@ class Moment(Struct, frozen=True):
     """Estimated."""
     notices: list[str]
     """What the user is told."""
+    keys: list[str]
+    """Of what is added: memories' ids, and others."""
 
 
 class Explanation(Struct, frozen=True):
@@ -83,7 +85,8 @@ def explain(
     with ledger.trial():
         for name, event in _events(project, harness, prompt, files, command, error):
             blocks, lines = dispatch.respond(harness, event, project, math.inf)
-            moments.append(Moment(name, injection.reply(blocks).context, sum(each.tokens for each in blocks), lines))
+            size, keys = sum(each.tokens for each in blocks), [offer.key for each in blocks for offer in each.added]
+            moments.append(Moment(name, injection.reply(blocks).context, size, lines, keys))
             offers += _outcomes(name, blocks)
     view = View(project, harness)
     considered, notes = explanation.near_misses(view, prompt.strip()) if prompt.strip() else ([], [])

@@ -1,7 +1,7 @@
 """Sessions with all that is known of them: their cost, their receipt, and their title where history is on."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -42,14 +42,12 @@ class Listing(Struct, frozen=True):
 
 
 class Detail(Struct, frozen=True):
-    """A session may have a receipt and no requests, or requests and no receipt."""
-
     agent: str
     id: str
     project: Project
     title: str
     report: Report | None
-    receipt: receipts.Receipt | None
+    receipt: receipts.Receipt
 
 
 def listing(
@@ -70,8 +68,9 @@ def listing(
     return Listing(_listed({key: times[key] for key in keys[page]}, used, captured), len(keys), states)
 
 
-def of_rows(rows: Iterable[SessionRow]) -> list[Listed]:
-    used = {(row.agent, row.key): row for row in rows}
+def costliest(project: str | None, since: float, limit: int) -> list[Listed]:
+    rows = summary.report("session", project, since, limit=limit).rows
+    used = {(row.agent, row.key): row for row in rows if isinstance(row, SessionRow)}
     return _listed({key: row.last_at for key, row in used.items()}, used, {})
 
 
@@ -91,11 +90,12 @@ def detail(project: Project, id: str, agent: str | None = None) -> Detail:
     found = outlined.find(id, agent) if counted else None
     if found and found.project not in (None, project.id) and not stored_sessions.get(project.id, found.agent, found.id):
         project = projects.by_id(found.project or "") or project
+    report = outlined.of_session(found) if found else None
     try:
         receipt = receipts.receipt(project, found.id if found else id)
     except receipts.UnknownSessionError:
-        receipt = None
-    if not (named := found or (receipt and receipt.session)):
-        raise SomtumError(f'No session is called "{id[:80]}".')
-    report = outlined.of_session(found) if found else None
+        if not report:
+            raise SomtumError(f'No session is called "{id[:80]}".') from None
+        receipt = receipts.unlisted(project, report.session.agent, report.session.id, report.session.path)
+    named = found or receipt.session
     return Detail(named.agent, named.id, project, lookup.title(named.agent, named.id), report, receipt)

@@ -51,6 +51,13 @@ def folder_gone(path: str, directory: str, settings: Settings) -> Reason:
     return Reason(text, " && ".join([*_switch_on(settings), _backfill(path, "--here")]))
 
 
+def unlisted(path: str | None, settings: Settings) -> Reason:
+    if path is None:
+        return Reason("It was not captured, and its own transcript is gone.", _BY_HAND)
+    text = "It ran in no project that Somtum knows. Backfill can file it under this one."
+    return Reason(text, " && ".join([*_switch_on(settings), _backfill(path, "--here")]))
+
+
 def nothing_captured(
     agent: str, backend: str, path: str | None, rejected: Sequence[Rejection], settings: Settings
 ) -> Reason:

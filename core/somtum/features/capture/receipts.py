@@ -93,32 +93,33 @@ def summary(session: Session, count: int) -> Summary:
     )
 
 
-def sessions(project: Project) -> list[Summary]:
+def sessions(project: Project, starting: str = "") -> list[Summary]:
     """The latest first: those that capture has read, those that hooks have seen, and those that agents still keep."""
-    counts = memories.counts_by_session()
+    counts, settings = memories.counts_by_session(), project.settings
     found = {
         (each.agent, each.id): summary(each, counts.get(each.id, 0)) for each in stored_sessions.listed(project.id)
     }
 
     def note(agent: str, id: str, path: str | None, state: State, reason: reasons.Reason) -> None:
-        empty = _explained(
-            Summary(id=id, agent=agent, path=path, state=state, reason="", memories=counts.get(id, 0), at=0), reason
+        before = found.get((agent, id))
+        found[agent, id] = Summary(
+            id=id,
+            agent=agent,
+            path=path,
+            state=state,
+            reason=reason.text,
+            next_step=reason.next_step,
+            memories=counts.get(id, 0),
+            at=catalog.modified(agent, path) or (before.at if before else 0),
+            backend=before.backend if before else None,
         )
-        before = found.get((agent, id), empty)
-        found[agent, id] = replace(empty, at=catalog.modified(agent, path) or before.at, backend=before.backend)
 
     read = set(found)
     for each in catalog.of_project(project):
-        if (each.agent, each.session) not in found:
-            note(
-                each.agent,
-                each.session,
-                str(each.path),
-                "not_backfilled",
-                reasons.unread(str(each.path), project.settings),
-            )
+        if (each.agent, each.session) not in found and each.session.startswith(starting):
+            note(each.agent, each.session, str(each.path), "not_backfilled", reasons.unread(str(each.path), settings))
     belongs = catalog.membership(project)
-    capturing = schedule.capturing(project.settings)
+    capturing = schedule.capturing(settings)
     seen: list[tuple[list[SessionEnd], State, str]] = [
         (queue.still_open() if capturing else [], "waiting", "It has not ended."),
         ([event for _, event in queue.queued()], "waiting", "The worker has not come to it yet."),
@@ -128,12 +129,12 @@ def sessions(project: Project) -> list[Summary]:
         for event in events:
             if (state == "disabled" or (event.agent, event.session) not in read) and belongs(event.directory):
                 note(event.agent, event.session, event.transcript, state, reasons.Reason(reason))
-    return sorted(found.values(), key=lambda each: -each.at)
+    return sorted((each for each in found.values() if each.id.startswith(starting)), key=lambda each: -each.at)
 
 
 def receipt(project: Project, session_id: str) -> Receipt:
     """For the session with this id, or the only one that starts so. Raises `SomtumError`."""
-    alike = [each for each in sessions(project) if session_id and each.id.startswith(session_id)]
+    alike = sessions(project, session_id) if session_id else []
     alike = [each for each in alike if each.id == session_id][:1] or alike
     alike = alike or _without_a_folder(project, session_id) or _seen_by_hooks_alone(session_id)
     if not alike:
@@ -153,6 +154,13 @@ def receipt(project: Project, session_id: str) -> Receipt:
         rejected=[Rejected(reason=reasons.REJECTED[each.cause], **asdict(each)) for each in rejected],
         calls=calls.listed(project=project.id, session=session.id),
     )
+
+
+def unlisted(project: Project, agent: str, id: str, path: str | None) -> Receipt:
+    """For a session of which only the requests are known. `path` is None if its transcript is gone."""
+    session = Summary(id=id, agent=agent, path=path, state="not_backfilled", reason="", memories=0, at=0)
+    session = _explained(session, reasons.unlisted(path, project.settings))
+    return Receipt(session=session, added=[], captured=[], confirmed=[], rejected=[], calls=[])
 
 
 def _explained(session: Summary, reason: reasons.Reason) -> Summary:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -86,6 +87,11 @@ def report(project: str | None = None, since: float = 0, until: float | None = N
     )
 
 
+def prepare(session: Session) -> None:
+    """Work out one session's causes now, so that a later report need not."""
+    list(_breakdowns(stored.sums(("session",), among=[session.number]), 0, None))
+
+
 def carried(project: str | None, since: float) -> Carried:
     sums = stored.sums(("session",), project, since, among=stored.with_added_text())
     found = [each for _, each in _breakdowns(sums, since, None)]
@@ -109,7 +115,9 @@ def _breakdowns(sums: list[Sum], since: float, until: float | None) -> Iterator[
     for each in sums:
         session = known[each.key[0]]
         if each.requests != whole[session.number].requests:
-            yield session, _made(session, (since, math.inf if until is None else until))
+            period, stored_whole = (since, math.inf if until is None else until), kept.get(session.number)
+            made_from = stored_whole, each.requests, each.cost, session.number in in_ledger
+            yield session, _of_part(session, period, made_from) if stored_whole else _made(session, period)
             continue
         basis = _FORMAT, each.requests, each.cost, session.number in in_ledger
         if not (result := _decoded(kept.get(session.number))) or result[0] != basis:
@@ -119,6 +127,12 @@ def _breakdowns(sums: list[Sum], since: float, until: float | None) -> Iterator[
     if made:
         with database.writing():
             stored.save_breakdowns(made)
+
+
+@lru_cache(maxsize=2048)
+def _of_part(session: Session, period: tuple[float, float], made_from: object) -> Breakdown:
+    """The dashboard asks for one period again and again."""
+    return _made(session, period)
 
 
 def _decoded(data: bytes | None) -> _Stored | None:

@@ -1,0 +1,64 @@
+"""The dashboard, in Chromium, beside the real agents."""
+
+import pytest
+from playwright.sync_api import expect
+
+from rig.dashboard import Dashboard, chromium
+from somtum.kit import fence
+
+PROMPT = "Why is the invoice queue on Redis slow?"
+TITLES = ("Always use pnpm, never npm", "The invoice queue runs on Redis streams", "Thumbnails are stored as avif")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page()
+    yield page
+    page.close()
+
+
+def test_the_recall_page_shows_what_the_agent_then_gets(machine, driver, page):
+    machine.somtum("init", "--agent", driver.name, "--backend", "local", "-y")
+    driver.approve_hooks()
+    machine.somtum("remember", "Deploy on Tuesdays")
+    machine.somtum("suggest-claude-md", "--to", "CLAUDE.md", "-y")
+    machine.somtum("remember", TITLES[0], "--kind", "rule")
+    machine.somtum("remember", TITLES[1], "--body", "One stream for each tenant")
+    machine.somtum("remember", TITLES[2], "--pin")
+    (lessons := machine.project / ".somtum/lessons").mkdir(parents=True)
+    (lessons / "queues.md").write_text("---\nmatch: {keywords: [invoice queue]}\n---\n# Queues\nDrain it first.\n")
+    site = Dashboard(machine)
+    page.goto(site.url("/explain", agent=driver.name))
+    page.get_by_label("What would a prompt get?").fill(PROMPT)
+    expect(page.locator("#at-prompt")).to_contain_text("One stream for each tenant")
+    shown = "\n".join(page.locator("#explanation pre").all_text_contents())
+    site.stop()
+    given = driver.ask(PROMPT)[0].text
+    assert all(title in shown for title in TITLES)
+    assert blocks(shown) == blocks(given)
+
+
+def blocks(text):
+    return sorted(block.strip() for _, block in fence.split(text)[1])
+
+
+def test_an_open_page_follows_a_session_as_it_grows(machine, new_driver, page):
+    driver = new_driver("claude-code")
+    total = sum(driver.say("Hello"))
+    site = Dashboard(machine)
+    page.goto(site.url("/sessions"))
+    page.locator("#sessions a").click()
+    expect(page.locator("[data-figure=total]")).to_have_text(f"{total:,}")
+    page.get_by_text("Every step").click()
+    steps = page.locator("#steps tbody tr").count()
+    more = driver.say("Go on")
+    expect(page.locator("[data-figure=total]")).to_have_text(f"{total + sum(more):,}")
+    expect(page.locator("#steps tbody tr")).to_have_count(steps + len(more))
+    expect(page.locator("#steps")).to_be_visible()
+    site.stop()
