@@ -83,3 +83,12 @@ def test_a_long_list_of_files_says_where_it_stops(project, serve, page):
     page.goto(serve().url("/memories"))
     page.get_by_role("link", name="200 of 205: show all").click()
     expect(page.locator(".files a")).to_have_count(205)
+
+
+def test_a_linked_projects_memory_is_found_and_cannot_be_changed(machine, serve, page):
+    machine.somtum("remember", "Webhooks are retried five times", cwd=(source := machine.repository("api")))
+    machine.somtum("project", "link", source)
+    page.goto(serve().url("/memories", q="webhooks"))
+    page.get_by_role("link", name="from api").click()
+    expect(page.get_by_role("status")).to_contain_text("It is from the project api")
+    expect(page.locator("main button")).to_have_count(0)

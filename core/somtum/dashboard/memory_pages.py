@@ -32,14 +32,20 @@ def memories(request: PageRequest) -> Response:
 
     typed = literal.Query(query)
     listed = listing(finding.holding(project, query, results.matches) if query else None, PAGE + 1, request.offset)
-    loose = (each.memory for each in results.matches if each.memory.project in (project.id, None))
+    loose = (each.memory for each in results.matches if not each.visibility.linked_from)
     related = [] if listed[PAGE:] else listing((each for each in loose if not typed.is_in(each)), _RELATED)
+    linked = [
+        Listed(each.memory, "", each.visibility)
+        for each in results.matches
+        if each.visibility.linked_from and not (listed[PAGE:] or file or view) and kind in (None, each.memory.kind)
+    ]
     counts = stored.files(project.id, kind=kind, deleted=None if view == "everything" else view == "forgotten")
     files = sorted(counts.items(), key=lambda each: (each[0] != file, -each[1], each[0]))
     return request.page(
         "memories.html",
         listed=listed[:PAGE],
         related=related,
+        linked=linked[:_RELATED],
         more=len(listed) > PAGE,
         typed=typed,
         notes=results.notes,
