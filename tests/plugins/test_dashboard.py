@@ -40,6 +40,8 @@ def test_the_recall_page_shows_what_the_agent_then_gets(machine, driver, page):
     shown = "\n".join(page.locator("#explanation pre").all_text_contents())
     site.stop()
     given = driver.ask(PROMPT)[0].text
+    if driver.name == "gemini":  # It escapes what any hook adds.
+        given = given.replace("&lt;", "<").replace("&gt;", ">")
     assert all(title in shown for title in TITLES)
     assert blocks(shown) == blocks(given)
 

@@ -48,6 +48,7 @@ class View:
         self.project = project
         self._harness = harness
         self.agent = harness.name if harness else None
+        self._checked: dict[object, file_refs.FileChanges] = {}
 
     @cached_property
     def _repository(self) -> repository.State | None:
@@ -73,7 +74,7 @@ class View:
             return Visibility("held", f"{WHY_HELD[memory.held]}, so it waits in somtum review")
         if original := self._duplicate_of(memory):
             return Visibility("duplicate", f"the same as {self.short_id(original.id)}")
-        files = file_refs.check(self.project, memory) if memory.files else file_refs.FileChanges()
+        files = self._file_changes(memory) if memory.files else file_refs.FileChanges()
         if files.gone and len(files.gone) == len(memory.files):
             return Visibility("files_gone", f"its files are gone: {', '.join(files.gone)}")
         flags = (
@@ -85,6 +86,13 @@ class View:
         if self._promoted and instruction_files.line(memory) in self._promoted:
             return Visibility("promoted", "the agent has it from its instructions file", flags)
         return Visibility(flags=flags)
+
+    def _file_changes(self, memory: Memory) -> file_refs.FileChanges:
+        """Many memories name the same files."""
+        key = memory.project, memory.files, *memory.file_hashes.items()
+        if key not in self._checked:
+            self._checked[key] = file_refs.check(self.project, memory)
+        return self._checked[key]
 
     def is_in_instructions(self, memory: Memory) -> bool:
         """Whether the agent's instruction files seem to say the same. It is a guess, so only the brief goes by it."""
