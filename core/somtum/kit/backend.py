@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from glob import glob
 from importlib import import_module
 from pathlib import Path
@@ -38,11 +39,13 @@ class Job(Struct, frozen=True):
         schema = f"\n\nAnswer with nothing but JSON of this schema:\n{json.dumps(self.call.schema)}"
         return self.call.system + (schema if self.call.schema else "")
 
-    def run(self, *arguments: str, stdin: str, variables: Mapping[str, str] = {}) -> Done:
+    def run(self, *arguments: str, stdin: str, variables: Mapping[str, str] = {}, until: str = "") -> Done:
+        """For a program whose retries cannot be switched off, `until` is what it logs on stderr before one."""
         if any("\n" in argument for argument in arguments):  # On Windows, npm's .cmd would drop all that follows.
             raise SomtumError("An argument has a line break in it. Pass such text in a file or on stdin.")
         command, environ = [str(self.payer.program), *arguments], {**self.environ, **variables}
-        return processes.run(command, stdin=stdin, timeout=self.call.timeout, environ=environ, directory=self.folder)
+        run = partial(processes.run_until, until) if until else processes.run
+        return run(command, stdin=stdin, timeout=self.call.timeout, environ=environ, directory=self.folder)
 
     def file(self, name: str, text: str) -> str:
         """Write a file for the program to read, and return its path."""

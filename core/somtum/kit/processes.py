@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,28 @@ def run_bytes(
 ) -> subprocess.CompletedProcess[bytes]:
     """As `run`, for a program that counts bytes."""
     return _run(command, stdin, timeout, env=environ, cwd=directory)
+
+
+def run_until(
+    sign: str, command: Sequence[str], *, timeout: float, stdin: str, environ: Mapping[str, str], directory: Path
+) -> subprocess.CompletedProcess[str]:
+    """As `run`, but end the program as soon as a whole line with `sign` is on its stderr."""
+    given, out, errors = (directory / f"{name}.txt" for name in ("stdin", "stdout", "stderr"))
+    given.write_text(stdin, encoding="utf-8", errors="replace")
+    deadline = time.monotonic() + timeout
+    with given.open("rb") as source, out.open("wb") as stdout, errors.open("wb") as stderr:
+        streams: dict[str, Any] = {"stdin": source, "stdout": stdout, "stderr": stderr}
+        with subprocess.Popen(command, env=environ, cwd=directory, start_new_session=True, **streams) as child:
+            try:
+                while child.poll() is None and b"\n" not in errors.read_bytes().partition(sign.encode())[2]:
+                    if time.monotonic() > deadline:
+                        raise subprocess.TimeoutExpired(command, timeout)
+                    time.sleep(0.05)
+            finally:
+                if child.poll() is None:
+                    kill_tree(child.pid)
+    printed = (path.read_text(encoding="utf-8", errors="replace") for path in (out, errors))
+    return subprocess.CompletedProcess(command, child.returncode, *printed)
 
 
 def _run(command: Sequence[str] | str, stdin: Any, timeout: float, **options: Any) -> subprocess.CompletedProcess[Any]:

@@ -1,6 +1,7 @@
 """The `opencode-cli` backend: one bare request through the user's own OpenCode."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -13,6 +14,8 @@ from somtum_opencode import config, transcript
 _OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "AUTOCOMPACT", "MODELS_FETCH", "LSP_DOWNLOAD")
 _BARE = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF}
 _BARE |= {"OPENCODE_DB": ":memory:", "OPENCODE_CONFIG": "", "OPENCODE_CONFIG_DIR": "", "npm_config_offline": "true"}
+_FAILED = 'message="stream error"'
+_REASON = re.compile(rf'{_FAILED}.*? error\.error\S*?="?(AI_APICallError: )?(.*?)"?$', re.MULTILINE)
 
 
 class Runner(CommandBackend):
@@ -41,7 +44,10 @@ class Runner(CommandBackend):
         }
         arguments = ["run", "--format", "json", "--pure", "--agent", "somtum", "--title", "Somtum"]
         arguments += ["--model", f"{provider}/{model}"] if model else []
-        done = job.run(*arguments, stdin=job.call.prompt, variables=variables)
+        logging = ("--print-logs", "--log-level", "ERROR")
+        done = job.run(*arguments, *logging, stdin=job.call.prompt, variables=variables, until=_FAILED)
+        if failure := _REASON.search(done.stderr):  # A request that the API refused cost nothing.
+            raise BackendError(failure[2], Usage() if failure[1] else None)
         printed = events(done, jsonl.OBJECT)
         used = sum((Counter(transcript.counts(mapping(each, "part", "tokens"))) for each in printed), Counter[str]())
         if error := next((mapping(each, "error") for each in printed if each.get("type") == "error"), None):

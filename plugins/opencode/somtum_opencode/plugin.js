@@ -16,9 +16,10 @@ export const SomtumPlugin = async ({ directory, client }) => {
   }
 
   /** OpenCode has no event for a session's end. A new session, or the exit, stands in for it. */
-  async function endAll() {
-    const ends = [...open.keys()].map((sessionID) => somtum.ask(payload("end", { sessionID })));
-    open.clear();
+  async function endAll(except) {
+    const ending = [...open.keys()].filter((id) => id !== except);
+    const ends = ending.map((sessionID) => somtum.ask(payload("end", { sessionID })));
+    for (const id of ending) open.delete(id);
     await Promise.all(ends);
   }
 
@@ -33,7 +34,7 @@ export const SomtumPlugin = async ({ directory, client }) => {
     }),
 
     event: shielded(async ({ event }) => {
-      if (event.type === "session.created" && !event.properties.info.parentID) await endAll();
+      if (event.type === "session.created" && !event.properties.info.parentID) await endAll(event.properties.info.id);
     }),
 
     "command.execute.before": shielded((_, { parts }) => markRelayed(parts)),

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from somtum import BackendError, Completion, Payer, Route, Usage
+from somtum import BackendError, Completion, NotNowError, Payer, Route, Usage
 from somtum.kit import jsonl, providers
 from somtum.kit.backend import CommandBackend, Job, complaint, events
 from somtum.kit.fields import mapping, string, text
@@ -25,8 +25,10 @@ class Runner(CommandBackend):
 
     def run(self, job: Job) -> Completion:
         provider, model = providers.chosen(job.model, job.payer)
+        if not model:  # pi would choose one, perhaps another provider's.
+            raise NotNowError("pi has no default model. Name one: somtum config set extraction.model NAME")
         job.file(".pi/settings.json", json.dumps(_SETTINGS))
-        arguments = [*_FLAGS, "--provider", provider, *(["--model", model] if model else [])]
+        arguments = [*_FLAGS, "--provider", provider, "--model", model]
         # Without an addition of ours, the user's APPEND_SYSTEM.md would be sent.
         arguments += ["--system-prompt", job.file("system.md", job.instructions), "--append-system-prompt", ""]
         done = job.run(*arguments, stdin=job.call.prompt, variables={"PI_OFFLINE": "1"})

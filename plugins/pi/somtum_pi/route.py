@@ -34,11 +34,16 @@ def route(environ: Mapping[str, str], event: Event | None) -> Route:
 
 
 def _default(environ: Mapping[str, str]) -> str:
-    settings = jsonfile.load(folder(environ) / "settings.json", comments=True)
+    settings, custom = jsonfile.load(folder(environ) / "settings.json", comments=True), _custom(environ)
     names = [string(settings.get("defaultProvider")), *jsonfile.load(folder(environ) / "auth.json")]
     names += [name for name in ("anthropic", "openai", "google") if any(map(environ.get, _variables(name)))]
-    name = next(filter(None, names), "")
-    return name and f"{name}/{string(settings.get('defaultModel'))}"
+    name = next(filter(None, [*names, *custom]), "")
+    model = settings.get("defaultModel") or blocks(mapping(custom, name).get("models") or None)[0].get("id")
+    return name and f"{name}/{string(model)}"
+
+
+def _custom(environ: Mapping[str, str]) -> jsonfile.Json:
+    return mapping(jsonfile.load(folder(environ) / "models.json", comments=True), "providers")
 
 
 def _variables(name: str) -> tuple[str, ...]:
@@ -52,7 +57,7 @@ def _route(model: str, environ: Mapping[str, str]) -> Route:
     if name.startswith(FROM_EXTENSION):
         return Route(provider=name.removeprefix(FROM_EXTENSION), unknown="an extension sets its address")
     found = routes.without_default(environ, "PI_CODING_AGENT_DIR", "~/.pi/agent")
-    entry = mapping(jsonfile.load(folder(found) / "models.json", comments=True), "providers", name)
+    entry = mapping(_custom(found), name)
     listed = next((each for each in blocks(entry.get("models")) if each.get("id") == own), {})
     stored = mapping(jsonfile.load(folder(found) / "auth.json"), name)
     settings = {"apiKey": None if stored else entry.get("apiKey"), "headers": entry.get("headers")}

@@ -1,6 +1,9 @@
+import contextlib
+
 from rig import pi
 from rig.terminal import Terminal
-from somtum import Turn, registry
+from somtum import BackendError, Call, Turn, registry
+from somtum.settings import Settings
 
 RULE = "Always round invoices half even"
 CODE = "".join(f"def step_{n}(cents):\n" + f"    cents = cents * {n} + 1  # the body\n" * 20 for n in range(10))
@@ -43,3 +46,15 @@ def test_a_session_whose_address_an_extension_set_is_not_extracted_elsewhere(mac
     machine.wait_until_idle()
     assert [seen.path for seen in server.requests] == ["/proxy/v1/chat/completions"]
     assert "an extension sets its address" in machine.somtum("routes").stdout.replace("\n", " ")
+
+
+def test_a_call_never_goes_to_another_provider_that_has_the_model(machine, server):
+    agent, backend = pi.Pi(machine, server), registry.backends()["pi-cli"]
+    other = agent.provider(server) | {"baseUrl": f"{server.url}/other/v1", "models": [{"id": "small"}]}
+    agent.providers(mock=agent.provider(server), other=other)
+    (agent.folder / "settings.json").unlink()
+    payer = backend.payer(Settings(), machine.environ)
+    for model in (payer.model, "small", "other/small"):
+        with contextlib.suppress(BackendError):
+            backend.complete(Call(system="Be brief", prompt="Hello", max_output=50), model, payer, machine.environ)
+    assert {seen.path for seen in server.requests} == {"/v1/chat/completions"}
