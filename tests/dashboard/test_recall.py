@@ -35,3 +35,8 @@ def test_it_is_not_added_for_an_agent_that_has_it_promoted_or_is_barred(machine,
         expect(page.locator("#explanation pre")).to_have_count(0)
     page.get_by_label("Agent").select_option("codex")
     expect(page.locator("#explanation li")).to_contain_text(["added"])
+    page.locator("#explanation a").first.click()
+    expect(page.get_by_role("button", name="Forget")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Agent")).to_have_value("codex")
+    expect(page.locator("#explanation li")).to_contain_text(["added"])

@@ -56,6 +56,8 @@ def context_size(report: Report) -> Markup:
     starts = {*range(0, len(steps), math.ceil(len(steps) / _MOST_BARS)), len(steps)}
     for name, place in marked:
         starts |= {place} if name == "compaction" else {max(place - 1, 0), place, place + 1}
+    if (costliest := report.costliest_step) and costliest.step in numbers:
+        starts |= {numbers.index(costliest.step), numbers.index(costliest.step) + 1}
     edges = sorted(starts)
     groups = [steps[start:end] for start, end in pairwise(edges)]
     marks: dict[int, list[str]] = {}

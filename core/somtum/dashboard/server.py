@@ -20,10 +20,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from somtum.dashboard import edit_pages, history_pages, memory_pages, recall_pages, request, review_pages, token_pages
 from somtum.dashboard.background import Background
 from somtum.dashboard.request import endpoint
+from somtum.features.usage import why
 from somtum.memory import searching
 from somtum.model import SomtumError
 from somtum.projects import Project
-from somtum.sessions import counting
+from somtum.sessions import catalog, counting
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -105,6 +106,8 @@ def serve(project: Project, port: int = 0, open_browser: bool = True) -> None:
     guard = AccessCheck(_application(project, token, background), port, token)
     with listener, contextlib.suppress(KeyboardInterrupt):
         counting.scan()
+        why.report()  # Both keep what they work out, which the first overview would otherwise wait for.
+        catalog.everywhere()
         request.load_templates()
         searching.search(project, "load the model", local=True)  # Or else the first keystroke would wait for it.
         background.start()

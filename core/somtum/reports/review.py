@@ -41,12 +41,13 @@ def queue(project: Project, among: Iterable[Memory] | None = None) -> list[Item]
         for id in () if memory.deleted_at else memory.successors:
             replaced.setdefault(id, []).append(memory)
     items: list[Item] = []
+    shared, order = memories.sharing_a_start(project.id), get_args(Reason)
     for memory in memories.listed(project.id) if among is None else among:
         older = reviewing.open_conflicts(view, memory)
         if reasons := _reasons(view, memory, older):
             item = Item(
                 id=memory.id,
-                short_id=view.short_id(memory.id),
+                short_id=view.short_id(memory.id) if (start := memory.id[: memories.SHORT_ID]) in shared else start,
                 title=memory.title,
                 reason=next(iter(reasons)),
                 reasons=reasons,
@@ -56,7 +57,7 @@ def queue(project: Project, among: Iterable[Memory] | None = None) -> list[Item]
                 backend=backends.get((memory.agent or "", memory.session or "")),
             )
             items.append(item)
-    return sorted(items, key=lambda item: get_args(Reason).index(item.reason))
+    return sorted(items, key=lambda item: order.index(item.reason))
 
 
 def keep(project: Project, items: list[Item]) -> list[Memory]:

@@ -116,6 +116,12 @@ def short_id(project: str, id: str) -> str:
     return id[: max([SHORT_ID] + [_shared_length(id, other) + 1 for (other,) in others])]
 
 
+def sharing_a_start(project: str) -> set[str]:
+    """The starts of `SHORT_ID` characters that several ids have. For any other, the start is the short id."""
+    sql = f"SELECT substr(id, 1, {SHORT_ID}) FROM memory WHERE {_SCOPE} GROUP BY 1 HAVING count(*) > 1"
+    return {start for (start,) in rows(sql, project)}
+
+
 def _shared_length(first: str, second: str) -> int:
     return next((n for n, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]), len(second))
 

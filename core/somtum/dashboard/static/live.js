@@ -96,6 +96,11 @@ addEventListener("DOMContentLoaded", () => {
       update();
     });
   }
+  // On the way back, the browser fills in a posted form again, but not its answer.
+  addEventListener("pageshow", () => {
+    const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+    if (cameBack && form?.method === "post") setTimeout(() => form.requestSubmit());
+  });
   const poll = () => document.hidden || update();
   setInterval(poll, POLL_MS);
   document.addEventListener("visibilitychange", poll);
