@@ -79,7 +79,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
 
 
 def summary(session: Session, count: int) -> Summary:
-    reason = session.reason or ("The worker has not come to it yet." if session.state == "waiting" else "")
+    reason = session.reason or ("It is queued for capture." if session.state == "waiting" else "")
     return Summary(
         id=session.id,
         agent=session.agent,
@@ -122,7 +122,7 @@ def sessions(project: Project, starting: str = "") -> list[Summary]:
     capturing = schedule.capturing(settings)
     seen: list[tuple[list[SessionEnd], State, str]] = [
         (queue.still_open() if capturing else [], "waiting", "It has not ended."),
-        ([event for _, event in queue.queued()], "waiting", "The worker has not come to it yet."),
+        ([event for _, event in queue.queued()], "waiting", "It is queued for capture."),
         (queue.disabled(), "disabled", _DISABLED),
     ]
     for events, state, reason in seen:
