@@ -101,6 +101,8 @@ def prepare(project: Project, statement: Statement) -> Callable[[], WriteResult]
         new = replace(new, held="like_forgotten")
     _find_duplicate(new, statement, view)  # The view keeps git's answers.
     cosines = conflicts.shortlist(view, new)
+    _neighbours(new, statement, view, cosines)
+    view.is_findable(new)  # It may be the next statement's neighbour.
     return lambda: _store(new, statement, view, cosines)
 
 
@@ -149,16 +151,20 @@ def _replace_named(project: Project, kept: Memory, new: Memory, statement: State
     return None
 
 
+def _neighbours(new: Memory, statement: Statement, view: View, cosines: Mapping[str, float]) -> list[Memory]:
+    # What this session gave a moment ago is in no shortlist yet.
+    siblings = [each.id for each in memories.from_session(new.session)] if new.session else []
+    ids = dict.fromkeys([statement.replaces, statement.confirms, *cosines, *siblings])
+    return [each for id in ids if (each := _live(view.project, id)) and view.is_findable(each)]
+
+
 def _mark_similar(
     kept: Memory, new: Memory, statement: Statement, view: View, cosines: Mapping[str, float]
 ) -> tuple[Memory, ...]:
     """Mark the newer of each similar pair as in conflict with the older. Returns those that `kept` may replace."""
     if view.successor(kept):
         return ()
-    # What this session gave a moment ago is in no shortlist yet.
-    siblings = [each.id for each in memories.from_session(new.session)] if new.session else []
-    ids = dict.fromkeys([statement.replaces, statement.confirms, *cosines, *siblings])
-    stored = [each for id in ids if id != kept.id and (each := _live(view.project, id)) and view.is_findable(each)]
+    stored = [each for each in _neighbours(new, statement, view, cosines) if each.id != kept.id]
     if kept.id == new.id:
         found = conflicts.similar(new, stored, cosines)
     else:  # Only its open conflicts count, since the user may have kept it beside the others.
