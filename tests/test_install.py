@@ -7,8 +7,10 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import requires
 
 import pytest
+from packaging.requirements import Requirement
 
 from rig import programs
 from rig.claude import Claude
@@ -62,7 +64,7 @@ def test_wheels_resolve_on_every_platform_and_python(tmp_path):
         platform, python = target
         [wheel] = tmp_path.glob(f"*-{PLATFORMS[platform] or 'any'}.whl")
         options = ("--only-binary", ":all:", "--python-platform", platform, "--python-version", python)
-        done = uv("pip", "compile", "-", *options, stdin=f"somtum @ {wheel.as_uri()}")
+        done = uv("pip", "compile", "-", *options, stdin=f"somtum @ {wheel.as_uri()}", MACOSX_DEPLOYMENT_TARGET="14.0")
         return "onnxruntime==" in done.stdout if done.returncode == 0 else done.stderr
 
     targets = list(itertools.product(PLATFORMS, ["3.11", "3.12", "3.13", "3.14", "3.15"]))
@@ -72,7 +74,15 @@ def test_wheels_resolve_on_every_platform_and_python(tmp_path):
     assert with_model == {target: target not in lacking for target in targets}
 
 
+@pytest.mark.parametrize(("darwin", "wanted"), [("22.6.0", False), ("23.0.0", True), ("25.2.0", True)])
+def test_a_mac_that_is_too_old_for_onnxruntime_goes_without(darwin, wanted):
+    [requirement] = (Requirement(each) for each in requires("somtum") if each.startswith("onnxruntime"))
+    mac = {"python_version": "3.14", "sys_platform": "darwin", "platform_machine": "arm64", "platform_release": darwin}
+    assert requirement.marker.evaluate(mac) == wanted
+
+
 def test_without_its_compiled_libraries_recall_goes_by_words_and_doctor_says_so(machine):
+    machine.switch_off_brief()
     machine.somtum("remember", "Invoices are rounded half even")
     machine.somtum("remember", "Счета округляются до копеек")
     (site := machine.folder / "site").mkdir()
