@@ -140,6 +140,10 @@ class Machine(Hooks):
         self.somtum_home.mkdir(exist_ok=True)
         (self.somtum_home / "config.yaml").write_text(text, encoding="utf-8")
 
+    def switch_off_brief(self):
+        """For a test of matches and cues: the brief would give every title at the start."""
+        self.somtum("config", "set", "--global", "injection.brief_tokens", "0")
+
     def send(self, payload, agent="claude-code", env=None):
         reply = self.somtum("hook", agent, stdin=json.dumps(payload), env=env).stdout
         return json.loads(reply) if reply else None

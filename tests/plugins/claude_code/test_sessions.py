@@ -51,6 +51,7 @@ def test_what_one_session_settles_reaches_the_next_and_is_metered(machine, claud
 
 @pytest.mark.parametrize("mode", ["--resident", "--one-shot"])
 def test_memories_come_once_by_prompt_pin_read_and_edit_and_again_after_a_compaction(machine, claude, server, mode):
+    machine.switch_off_brief()
     machine.commit({"a.py": "a = 1\n", "b.py": "b = 1\n"})
     tied = [{"title": "Alpha is generated", "files": ["a.py"]}, {"title": "Beta is frozen", "files": ["b.py"]}]
     memories = [{"title": MEMORY}, {"title": "Speak plainly", "pinned": True}, *tied]

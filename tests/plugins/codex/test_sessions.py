@@ -52,6 +52,7 @@ def test_a_fact_from_one_session_reaches_the_next_and_is_paid_for_once(codex, ma
 
 def test_the_agent_recalls_through_its_tool_and_that_is_not_captured(codex, machine, server):
     set_up(codex)
+    machine.switch_off_brief()
     machine.somtum("remember", FACT)
     # Codex sends its first request without the tools of a server that took over a second to start.
     server.queue = [shell("ls"), script('text(await tools.mcp__somtum__recall({query: "invoice queue"}))')]
@@ -64,6 +65,7 @@ def test_the_agent_recalls_through_its_tool_and_that_is_not_captured(codex, mach
 
 def test_a_files_memories_come_with_its_first_read_or_edit(codex, machine, server):
     set_up(codex)
+    machine.switch_off_brief()
     machine.commit({"src/a.py": "a = 1\n", "src/b.py": "b = 1\n"})
     machine.somtum("remember", "Zebras come first", "--file", "src/a.py")
     machine.somtum("remember", "Yaks come last", "--file", "src/b.py")

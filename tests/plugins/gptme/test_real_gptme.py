@@ -38,6 +38,7 @@ def test_a_fact_is_extracted_through_gptme_and_reaches_the_next_session(gptme, m
 
 
 def test_a_memory_comes_once_in_a_context_whatever_befalls_the_child(set_up, machine, server):
+    machine.switch_off_brief()
     machine.somtum("remember", FACT)
     machine.somtum("remember", "Invoices are rounded half to even")
 
@@ -61,6 +62,7 @@ def test_a_memory_comes_once_in_a_context_whatever_befalls_the_child(set_up, mac
 
 
 def test_the_tool_stores_and_recalls_and_the_command_costs_nothing(set_up, machine, server):
+    machine.switch_off_brief()
     id = machine.json("remember", FACT, "--body", "Never on Fridays.")["id"]
     server.queue += [
         block("somtum remember", "The cache is Redis\nPort 6380."),
@@ -84,6 +86,7 @@ def test_the_tool_stores_and_recalls_and_the_command_costs_nothing(set_up, machi
 
 
 def test_files_bring_their_memories_without_parting_calls_from_results(set_up, machine, server):
+    machine.switch_off_brief()
     machine.commit({"lib/a.py": "a = 1\n", "b.py": "b = 1\n", "c.py": "c = 1\n"})
     titles = {"lib/a.py": "Alpha is frozen", "b.py": "Bravo is generated", "c.py": "Charlie is vendored"}
     for name, title in titles.items():
