@@ -22,6 +22,7 @@ def sent(session, server):
     "content",
     [
         "Look at <private>\n<pasted_content id='1'>my diagnosis</pasted_content>\nthe clinic</private> and go on",
+        "Look at <private >my diagnosis at the clinic</Private > and go on",
         [
             {"type": "text", "text": text}
             for text in ("Look at <private>", "my diagnosis", "clinic</private> and go on")

@@ -4,7 +4,7 @@ import re
 
 Span = tuple[int, int]
 
-_TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
+_TAG = re.compile(r"<(/?)private[ \t]{0,8}>", re.IGNORECASE)
 _QUOTES = ("``", "''", '""', "“”", "‘’", "«»", "「」")
 _NAMED_AFTER = (
     r"(?i)\s?(?:(?:and|or|/|…|\.\.\.)\s?<|(?:[a-z]+ )?(?:tags?|elements?|markers?|markup|blocks?|sections?|syntax)\b"
