@@ -43,6 +43,7 @@ def test_a_model_may_replace_a_capture_on_the_same_subject(project, old, new, fi
         ("The staging database runs on Postgres", "The production database runs on Postgres", True),
         ("Use tabs", "Use four spaces", True),
         ("Deploy the API to Fly", "Deploy the docs to Fly", True),
+        ("Redis holds the job queue", "Redis holds the session cache", True),
         ("Store invoices in S3", "Store avatars in S3", True),
         ("The job for billing runs nightly", "The job for backups runs nightly", True),
     ],

@@ -80,9 +80,12 @@ def is_parallel(later: str, earlier: str, said: str = "") -> bool:
     Not if only a number or a tool differs, or if what was `said` names what it takes the place of.
     """
     new, old = ([term.text for term in _terms(title)] for title in (later, earlier))
-    if not (new and old) or (new[0], new[-1]) != (old[0], old[-1]):
+    if not (new and old) or new[0] != old[0]:
         return False
     came, went = (" ".join(term for term in one if term not in other) for one, other in ((new, old), (old, new)))
+    # A last word that differs is mostly the new value. Several are another thing.
+    if new[-1] != old[-1] and (announces_a_change(later) or min(len(came.split()), len(went.split())) < 2):
+        return False
     if not (_LETTERS.search(came) and _LETTERS.search(went)) or set(went.split()) <= _subject(said).terms:
         return False
     return not (words.implied(came) and words.implied(came) == words.implied(went))
