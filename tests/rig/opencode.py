@@ -17,7 +17,10 @@ class OpenCode:
         off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
         machine.environ |= {f"OPENCODE_DISABLE_{name}": "1" for name in off}
         machine.environ |= {"npm_config_offline": "true", "MOCK_KEY": KEY}
-        self.folder.mkdir(parents=True, exist_ok=True)
+        # As if it had fetched its package for plugins. An attempt can leave a lock that stalls the next run for 60 s.
+        (self.folder / "node_modules").mkdir(parents=True, exist_ok=True)
+        fetched = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": VERSION}}}}
+        (self.folder / "package-lock.json").write_text(json.dumps(fetched))
         self.providers(mock=self.provider(server))
 
     @staticmethod

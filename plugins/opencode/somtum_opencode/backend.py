@@ -39,6 +39,7 @@ class Runner(CommandBackend):
         }
         variables = _BARE | {
             "XDG_CONFIG_HOME": str(job.folder / "config"),
+            "XDG_STATE_HOME": str(job.folder / "state"),  # It may exit with a lock held, which would stall the user.
             "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
             "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX": str(job.call.max_output),
         }
