@@ -2,15 +2,13 @@
 
 import json
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from somtum import Note, SomtumError
-from somtum.kit import jsonfile
+from somtum.kit import jsonfile, sqlite
 
 _FILE = "claude-mem.db"
 _KINDS: dict[str, Any] = {"decision": "decision", "bugfix": "bugfix", "discovery": "learning"}
@@ -28,18 +26,22 @@ def locate() -> Path | None:
 def read(path: Path) -> Iterator[Note]:
     file = path / _FILE if path.is_dir() else path
     try:
-        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            database.row_factory = sqlite3.Row
-            sessions = [
-                dict(row) for row in database.execute("SELECT * FROM sqlite_master WHERE name = 'sdk_sessions'")
-            ]
-            sessions = sessions and [dict(row) for row in database.execute("SELECT * FROM sdk_sessions")]
-            rows = [dict(row) for row in database.execute("SELECT * FROM observations ORDER BY id")]
+        sessions = _table(file, "sdk_sessions")
+        rows = _table(file, "observations", required=True)
         started = {_either(row, "memory", "sdk"): _either(row, "content", "claude") for row in sessions}
         notes = [_note(row, started.get(_either(row, "memory", "sdk"), "")) for row in rows]
-    except (sqlite3.Error, LookupError, TypeError, ValueError, OverflowError) as error:
-        raise SomtumError(f"{file} cannot be read as a claude-mem database ({error}).") from None
+    except (OSError, LookupError, TypeError, ValueError, OverflowError) as error:
+        raise SomtumError(
+            f"{file} cannot be read as a claude-mem database ({getattr(error, 'strerror', error)})."
+        ) from None
     return (note for note in notes if note.title)
+
+
+def _table(file: Path, name: str, *, required: bool = False) -> list[dict[str, Any]]:
+    """Its columns differ from version to version."""
+    columns = [column for (column,) in sqlite.rows(file, "SELECT name FROM pragma_table_info(?)", name)]
+    rows = sqlite.rows(file, f"SELECT * FROM {name} ORDER BY rowid") if columns or required else []
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _either(row: dict[str, Any], name: str, older_name: str) -> str:
