@@ -66,7 +66,7 @@ def test_it_shares_a_memory_with_claude_code_and_extracts_its_own_sessions(machi
     machine.somtum("remember", CUED, "--error", "no-such-schema")
     machine.somtum("remember", ABOUT_THE_FILE, "--file", "README.md")
     machine.somtum("remember", "Thumbnails are stored as avif")
-    machine.somtum("config", "set", "injection.brief_tokens", "0", "--global")
+    machine.switch_off_brief()
     machine.commit({".somtum/lessons/retries.md": LESSON})
     recall = Say(tools=[(RECALL[driver.name], {"query": "thumbnails"})])
     before, server.queue = len(server.requests), [agent.shell("ls no-such-schema"), agent.read("README.md"), recall]

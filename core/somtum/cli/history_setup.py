@@ -1,12 +1,11 @@
 """History's questions in other commands: `init` asks to turn it on, and `config` offers to erase it."""
 
-import sys
 from datetime import date
 
 import click
 
 from somtum import projects
-from somtum.cli import output
+from somtum.cli import options, output
 from somtum.config import home
 from somtum.features.history import consent, erasing
 from somtum.kit.wording import plural
@@ -19,10 +18,6 @@ _ASKED = "history.asked"
 """A file that says that `init` has run here, also after `uninstall`."""
 
 
-def _has_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())
-
-
 def ask(*, yes: bool, first: bool) -> None:
     """`yes` agrees only in a `first` init. A choice that the user has made stays."""
     first = first and not home.path(_ASKED).exists()
@@ -30,7 +25,7 @@ def ask(*, yes: bool, first: bool) -> None:
     if consent.is_decided():
         return
     output.line("History", bold=True)
-    if not (first if yes else _has_terminal()):
+    if not (first if yes else options.has_terminal()):
         output.paragraph(f"It is off, so past sessions cannot be searched. {_TURN_ON}", label="  ")
         return
     output.paragraph(
@@ -61,7 +56,7 @@ def changed(scope: str | None) -> None:
     if not off:
         return
     count = plural(sum(each.project in off for each in stored), "session")
-    if _has_terminal() and click.confirm(f"History still holds {count}. Erase them for good?", err=True):
+    if options.has_terminal() and click.confirm(f"History still holds {count}. Erase them for good?", err=True):
         erasing.forget_all(off)
         output.line(f"Erased {count} from history.")
     else:

@@ -8,7 +8,7 @@ def test_cues_and_new_memories_follow_enter_worktree(machine, claude, server):
     machine.commit({"a.py": "a = 1\n"})
     machine.somtum("remember", "Alpha is generated", "--file", "a.py")
     machine.somtum("init", "-y", "--backend", "local")
-    machine.somtum("config", "set", "injection.brief_tokens", "0")
+    machine.switch_off_brief()
     file = str(machine.project / ".claude/worktrees/fix/a.py")
     calls = [
         ("EnterWorktree", {"name": "fix"}),
