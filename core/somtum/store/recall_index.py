@@ -74,10 +74,13 @@ def replace(changed: Mapping[int, Memory], entries: Mapping[int, Entry]) -> None
 
 
 def hits(project: str, keys: Iterable[str], within: str | None = None) -> list[Hit]:
-    """The best cues under these keys. With `within`, only those whose text it holds."""
+    """The best cues under these keys. With `within`, only those whose text it holds.
+
+    An output gives hundreds of keys. The `+` makes SQLite look each up once, and not once for each scope.
+    """
     sql = (
         "SELECT memory, text, guessed, rank FROM json_each(?1) AS wanted CROSS JOIN cue ON cue.key = wanted.value "
-        "WHERE project IN (?2, '') AND (?3 IS NULL OR instr(?3, text)) ORDER BY guessed, rank DESC LIMIT ?4"
+        "WHERE +project IN (?2, '') AND (?3 IS NULL OR instr(?3, text)) ORDER BY guessed, rank DESC LIMIT ?4"
     )
     return [Hit(*row) for row in rows(sql, json.dumps(list(keys)), project, within, _MAX_HITS)]
 
@@ -123,8 +126,8 @@ def with_ids(project: str, ids: Iterable[str]) -> dict[str, Memory]:
 def newest(project: str, since: float) -> list[Memory]:
     """The last memories that sessions gave to this project, newest first."""
     sql = (
-        "SELECT data FROM memory WHERE project = ? AND deleted = 0 AND created_at > ? AND session IS NOT NULL "
-        "ORDER BY created_at DESC LIMIT 50"
+        "SELECT data FROM memory INDEXED BY memory_from_session WHERE project = ? AND created_at > ? "
+        "AND session IS NOT NULL AND NOT deleted ORDER BY created_at DESC LIMIT 50"
     )
     return [_decode(data) for (data,) in rows(sql, project, since)]
 
