@@ -19,6 +19,16 @@ class NewerSchemaError(SomtumError):
 # --- What an agent tells us
 
 
+class Fork(Struct, frozen=True, kw_only=True):
+    """The part of another session that a session was copied from."""
+
+    session: str
+    since: float = 0
+    """The time of the latest compaction, if the harness has had no chance to report it."""
+    until: float
+    """The time of the last turn that was copied."""
+
+
 class Event(Struct, frozen=True, kw_only=True, tag=True):
     agent: str
     session: str
@@ -44,6 +54,8 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     compaction: str | None = None
     """For an agent whose hooks cannot add text when a context starts: the id of the latest compaction, or empty for
     none. The first event with each value then also gets the text of a `SessionStart`."""
+    fork: Fork | None = None
+    """Set on at least the first event that can add text to a fork. What it has copied is then not added again."""
     deadline: float | None = None
     """When the hook gives up, by `time.monotonic`. Somtum fills it in."""
     trial: bool = False

@@ -90,6 +90,9 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     database.connect(wait=LOCK_WAIT, before_upgrade=queue.wake_worker)
     project = projects.at(event.directory)
     ledger.rename_session(event)
+    if event.fork and not event.subagent and ledger.copy_to_fork(project.id, event, event.fork):
+        seen_events.first(event, _CONTEXT, event.compaction or "")
+        seen_events.first(event, _FIRST_PROMPT)
     if isinstance(event, SessionStart | PromptSubmit) or not project.settings.enabled:
         withheld.note_switch(project.id)
     start = _missed_start(event) if project.settings.enabled else None

@@ -11,14 +11,17 @@ from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from somtum.model import Event
+from somtum.model import Event, Fork
 from somtum.store.database import execute, execute_many, rows, writing
 from somtum.text import tokens
 
 EntryKind = Literal["added", "withheld", "reread", "missed", "skipped"]
 """`withheld` was kept out of a context, and `reread` then got in anyway. The last two only count times."""
+
+COPIED = "copied from the session that this one was forked from"
+"""The reason of an item that a context holds, though it was never added to it."""
 
 _CONTEXT = "session = ? AND live = 1 AND agent = ? AND subagent = ?"
 _PERIOD = "(?1 IS NULL OR project = ?1) AND at >= ?2"
@@ -119,6 +122,17 @@ def rename_session(event: Event) -> None:
         execute(sql, event.session, event.opened_as, event.agent)
 
 
+def copy_to_fork(project: str, event: Event, fork: Fork) -> bool:
+    """Note what a new fork holds of its parent's context, and say whether that is anything."""
+    with writing():
+        if session_items(event.agent, event.session):
+            return False
+        held = f"{_CONTEXT} AND NOT dropped AND at BETWEEN ? AND ?"
+        items = _items(held, fork.session, event.agent, "", fork.since, fork.until)
+        write_items(project, event, (replace(item, used=False, reason=COPIED) for item in items))
+    return bool(items)
+
+
 def session_items(agent: str, session: str) -> list[Item]:
     return _items("session = ? AND agent = ?", session, agent)
 
@@ -152,8 +166,8 @@ def events_served(project: str | None, since: float, except_sources: tuple[str, 
 
 def item_counts(project: str | None, since: float = 0) -> dict[tuple[str, bool], int]:
     """By section, and whether they were dropped."""
-    sql = f"SELECT section, dropped, count(*) FROM item WHERE {_PERIOD} GROUP BY 1, 2"
-    return {(section, bool(dropped)): n for section, dropped, n in rows(sql, project, since)}
+    sql = f"SELECT section, dropped, count(*) FROM item WHERE {_PERIOD} AND reason != ?3 GROUP BY 1, 2"
+    return {(section, bool(dropped)): n for section, dropped, n in rows(sql, project, since, COPIED)}
 
 
 def uses(project: str | None, since: float = 0) -> dict[str, int]:

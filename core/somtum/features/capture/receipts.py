@@ -206,6 +206,8 @@ def _seen_by_hooks_alone(id: str) -> list[Summary]:
 def _added(project: Project, session: Summary) -> list[Occasion]:
     items: dict[float, list[Added]] = defaultdict(list)
     for item in ledger.session_items(session.agent, session.id):
+        if item.reason == ledger.COPIED:
+            continue
         memory = None if item.label else memories.get(project.id, item.key)
         title = item.label or (memory and memory.title) or "(erased)"
         items[item.at].append(Added(section=item.section, key=item.key, title=title, dropped=bool(item.dropped)))
