@@ -1,6 +1,6 @@
 """Somtum: one lasting memory for coding agents. These names, and `somtum.kit`, are the plugin API."""
 
-from somtum import import_path as import_path
+from somtum import startup as startup
 from somtum.hookspecs import Backend as Backend
 from somtum.hookspecs import Harness as Harness
 from somtum.hookspecs import Project as Project

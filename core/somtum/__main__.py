@@ -1,6 +1,5 @@
 """The `somtum` command. A hook and the status line go their own ways before the command line's imports."""
 
-import gc
 import sys
 
 
@@ -11,7 +10,6 @@ def main() -> None:
 
         engine.main(arguments[1:])
     if arguments == ["statusline"]:
-        gc.disable()  # It ends before it has made any garbage.
         from somtum.features.usage import statusline
 
         statusline.main()

@@ -13,11 +13,9 @@ from somtum import Bookmark, Compaction, Gap, Record, Request, RunningTotal, Tra
 from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string
 from somtum.kit.transcripts import Tail, lines
-from somtum_claude_code import counting, loaded, paths
-from somtum_claude_code.conversation import Conversation
+from somtum_claude_code import counting, paths
 from somtum_claude_code.harness import ClaudeCode
 from somtum_claude_code.lines import DECODER, Line, total_usage, value
-from somtum_claude_code.rewinds import Rewinds
 
 _State = tuple[bool, str | None, bool, bool, dict[str, counting.Answer], str]
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -65,8 +63,13 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
     last: tuple[Any, Any] | None = None
     with Tail[_State](path, bookmark, _State) as tail:
         headless, branch, forked, compacted, answers, last_line = tail.state or (False, None, False, False, {}, None)
-        conversation, rewinds = Conversation(owner, headless, branch), Rewinds(last_line)
-        inventory, begun = loaded.Inventory(), bool(tail.state)
+        if turns:  # The status line only counts, and has no time for these imports.
+            from somtum_claude_code.conversation import Conversation
+            from somtum_claude_code.loaded import Inventory
+            from somtum_claude_code.rewinds import Rewinds
+
+            conversation, rewinds = Conversation(owner, headless, branch), Rewinds(last_line)
+            inventory, begun = Inventory(), bool(tail.state)
         for line in _decoded(tail, b"" if turns else b'"usage"'):
             while logged and logged[0].at <= line.at:
                 yield logged.popleft()
@@ -102,9 +105,11 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
             rewinds.take(line, said + own)
             yield from own
         yield from logged
-        yield from rewinds.undone()
-        state = conversation.headless, conversation.branch, forked, compacted, answers, rewinds.last_line
-        yield from tail.bookmarks(state if conversation.idle else None)
+        if turns:
+            yield from rewinds.undone()
+            headless, branch, last_line = conversation.headless, conversation.branch, rewinds.last_line
+        state = headless, branch, forked, compacted, answers, last_line or ""
+        yield from tail.bookmarks(None if turns and not conversation.idle else state)
 
 
 def _decoded(raws: Iterable[bytes], holding: bytes = b"") -> Iterator[Line]:

@@ -1,0 +1,33 @@
+"""What Somtum's own processes do before any other import. `somtum/__init__.py` imports this first."""
+
+import gc
+import os
+import sys
+
+
+def _is_somtums_process() -> bool:
+    started_as = sys.orig_argv[-len(sys.argv)] if sys.argv[:1] == ["-m"] else os.path.basename(sys.argv[0])  # noqa: PTH119
+    return started_as.partition(".")[0] == "somtum"
+
+
+def _search_pythonpath_last() -> None:
+    """Hooks inherit the agent's environment. With `PYTHONPATH=.`, a project's `queue.py` would hide Python's."""
+    added = set(map(os.path.abspath, os.environ["PYTHONPATH"].split(os.pathsep)))
+    sys.path.sort(key=added.__contains__)
+
+
+def _shorten_imports() -> None:
+    """For a process that lives a few milliseconds, nearly all of them spent on imports."""
+    gc.disable()
+    # msgspec imports this wherever it is installed, and does not need it. Other libraries do, so it is put back.
+    if sys.modules.setdefault("typing_extensions", None) is None:  # type: ignore[arg-type]
+        import msgspec  # noqa: F401
+
+        del sys.modules["typing_extensions"]
+
+
+if _is_somtums_process():
+    if os.environ.get("PYTHONPATH"):
+        _search_pythonpath_last()
+    if sys.argv[1:] == ["statusline"]:
+        _shorten_imports()
