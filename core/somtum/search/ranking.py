@@ -146,7 +146,7 @@ class Ranker:
         assert self.encoder
         numbers = self.index.numbers[rows].tolist()
         signs = search_index.token_signs(self.encoder.model.id, numbers)
-        weights, met = _token_weights(encoded.pieces, term_weights), np.zeros((2, len(rows)), np.float32)
+        weights, met = token_weights(encoded.pieces, term_weights), np.zeros((2, len(rows)), np.float32)
         for n, (number, memory) in enumerate(zip(numbers, self.memories(rows), strict=True)):
             if signs.get(number):
                 alike = likeness(encoded.tokens, signs[number])
@@ -155,7 +155,7 @@ class Ranker:
         return met
 
 
-def _token_weights(pieces: list[str], term_weights: dict[str, float]) -> Floats:
+def token_weights(pieces: list[str], term_weights: dict[str, float]) -> Floats:
     """Each token weighs as its word does in BM25, and less if the word takes several. They add up to 1."""
     spelt: list[list[str]] = []
     for piece in pieces:
