@@ -24,6 +24,10 @@ DETAILS = [
     ("Models call save", "Models call save!"),
     ("Stage with git add", "Stage with git add ."),
     ("PATH must be set", "path must be set"),
+    ("Makefile is generated", "makefile is generated"),
+    ("Justfile holds the tasks", "justfile holds the tasks"),
+    ("Orders is the old table", "orders is the old table"),
+    ("Config folder holds no secrets", "config folder holds no secrets"),
     ("The area is 5 m²", "The area is 5 m2"),
 ]
 OTHERS = [
@@ -47,6 +51,7 @@ def forget(project, memory, how):
     ("first", "second"),
     [
         ("Always run the tests", "always  run the tests."),
+        ("Profile before you tune", "profile before you tune"),
         ("Don't mock the database", "don’t mock the database"),
         ("The caf\u00e9 is closed", "The cafe\u0301 is closed"),
         ("部署使用蓝绿方案", "部署使用蓝绿方案。"),

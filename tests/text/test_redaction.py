@@ -38,6 +38,13 @@ TOKENS = [
     [
         *(("use {} here", token) for token in TOKENS),
         ("line one\\n{}", TOKENS[0]),
+        *(
+            ("https://{}@git.example.invalid/a.git", each)
+            for each in ("Summer2027", "p%40ssW0rd", "P@ss!word", "t0psecret")
+        ),
+        ("https://{}@git.example.invalid", f"{RANDOM[:9]}.{RANDOM[9:18]}="),
+        ("redis://{}@cache:6379/0", "opensesame"),
+        ("https://{}:@api.example.invalid", HEX),
         ("密钥是{}。", TOKENS[0]),
         ("\x1b[32m{}\x1b[0m", TOKENS[4]),
         ("export DATABASE_PASSWORD={}", "hunter"),

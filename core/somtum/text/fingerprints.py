@@ -22,6 +22,15 @@ _NEGATIONS = {"not", "no", "never", "dont", "avoid", "without"}
 _EXACT = "="
 _SHORTER = "~"
 _FIRST_WORD = re.compile(r"^[^\W\d_][^\W\d_']*(?:'[a-z]+)?(?=,? )")
+_NAMED_THINGS = (
+    "file|folder|directory|class|type|module|package|table|column|field|key|variable|function|method|target|branch|tag"
+    "|bucket|label|header|name"
+)
+_STARTS_WITH_A_NAME = (
+    r"(?i)(?:\w+(?<!pro)file|readme|changelog)s?\b"
+    rf"|\w+ (?:is (?:the|an?|our)(?: \w+){{0,2}} )?(?:{_NAMED_THINGS})\b"
+)
+"""As in "Makefile is generated" or "Users is the old table". There a capital may make it another name."""
 _FULL_STOP = re.compile(r"(?<=[\w)`'\"])[.。]\Z")
 
 
@@ -29,6 +38,8 @@ def normalised(text: str) -> str:
     """Without what cannot change its sense: a sentence's capital and full stop, curly apostrophes, line ends."""
     lines = unicodedata.normalize("NFC", text).strip().splitlines()
     text = _FULL_STOP.sub("", re.sub(r"(?<=\w)’(?=\w)", "'", "\n".join(line.rstrip() for line in lines)))
+    if re.match(_STARTS_WITH_A_NAME, text):
+        return text
     return _FIRST_WORD.sub(lambda word: word[0].lower() if word[0][1:].islower() else word[0], text)
 
 

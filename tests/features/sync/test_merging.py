@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from somtum.features.sync import copies
 from somtum.features.sync.copies import Copy, Stamped, merge
+from somtum.memory import transaction, write
 from somtum.model import Revision
 from somtum.store.sync import MAX_ROW_BYTES
 
@@ -28,6 +29,7 @@ COPIES = st.builds(
     created_at=st.none() | TIMES,
     wording=stamped(WORDINGS),
     forgotten=stamped(st.booleans()),
+    rewound=st.booleans(),
     private=stamped(st.booleans()),
     successors=stamped(st.sampled_from([(), ("y",), ("z",)])),
     purged=st.sampled_from([False] * 9 + [True]),
@@ -187,3 +189,15 @@ def test_a_fact_learned_on_both_is_injected_once_and_forgotten_once(laptop, desk
     desktop.forget(own)
     settle(desktop, laptop)
     assert laptop.titles() == desktop.titles() == []
+
+
+@pytest.mark.parametrize("also_forgotten", [False, True])
+def test_a_rewound_fact_goes_everywhere_and_may_be_learned_again_anywhere(laptop, desktop, id, also_forgotten):
+    transaction.save(laptop.project, [write.revised(laptop.get(id), deleted_at=datetime.now(UTC), rewound=True)])
+    if also_forgotten:
+        desktop.forget(id)
+    settle(laptop, desktop)
+    for home in (laptop, desktop):
+        assert home.titles() == []
+        home.remember("Deploy on Mondays", origin="captured")
+        assert home.titles() == ([] if also_forgotten else ["Deploy on Mondays"])

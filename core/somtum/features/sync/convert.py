@@ -72,7 +72,8 @@ def copy_of(memory: Memory, record: Record, personal: bool) -> Copy:
                 parts[part] = Stamped(last.era, last.at, value)
             else:
                 parts[part] = Stamped(last.era + (at <= last.at) if last else 0, at, value)
-    return Copy(id=memory.id, created_at=memory.created_at, history=memory.history, **parts)
+    rewound = memory.rewound and copies.is_set(parts.get("forgotten"))
+    return Copy(id=memory.id, created_at=memory.created_at, history=memory.history, rewound=rewound, **parts)
 
 
 def _travelling(memory: Memory, personal: bool) -> list[str]:
@@ -113,6 +114,8 @@ def updated(memory: Memory, before: Copy, after: Copy, personal: bool) -> Memory
         if (part := getattr(after, name)) != getattr(before, name):
             changes |= _fields(name, part, now)
             latest = max(latest, min(part.at, now))
+    if after.rewound != before.rewound and not memory.forgotten_here:
+        changes["rewound"] = after.rewound and copies.is_set(after.forgotten)
     if "title" in changes and memory.title:
         history.add(memory.wording)
         if (changes["title"], changes["body"]) != (memory.title, memory.body):

@@ -51,6 +51,8 @@ class Copy(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Commands and errors. They are not in the wording, which a release without cues would write back without them."""
     trust: Stamped[tuple[bool, datetime | None]] | None = None
     """Whether it is the user's wording, and when they reviewed it. Only their own remote carries this."""
+    rewound: bool = False
+    """It was forgotten only because its turn was taken back, so it may be learned again. This goes with `forgotten`."""
     purged: bool = False
 
     @property
@@ -69,7 +71,9 @@ def merge(first: Copy, second: Copy) -> Copy:
         return Copy(id=first.id, purged=True)
     parts = {part: _later(getattr(first, part), getattr(second, part)) for part in PARTS}
     created_at = max(filter(None, (first.created_at, second.created_at)), default=None)
-    return with_history(Copy(id=first.id, created_at=created_at, **parts), (*first.wordings, *second.wordings))
+    rewound = any(each.rewound for each in (first, second) if each.forgotten == parts["forgotten"])
+    merged = Copy(id=first.id, created_at=created_at, rewound=rewound, **parts)
+    return with_history(merged, (*first.wordings, *second.wordings))
 
 
 def _later(first: Stamped[Any] | None, second: Stamped[Any] | None) -> Any:

@@ -125,9 +125,9 @@ class Merging:
 
     def _sendable(self, merged: Copy, mine: Copy, theirs: Copy | None) -> Copy:
         if copies.is_set(merged.private):
-            return Copy(id=merged.id, private=merged.private, forgotten=merged.forgotten)
+            return Copy(id=merged.id, private=merged.private, forgotten=merged.forgotten, rewound=merged.rewound)
         if copies.is_set(merged.forgotten) and not (theirs and theirs.wording):
-            return Copy(id=merged.id, forgotten=merged.forgotten)
+            return Copy(id=merged.id, forgotten=merged.forgotten, rewound=merged.rewound)
         if self._link.personal or not (merged.history and mine.wording):
             return merged
         # What was edited out before the team first saw this memory stays out.

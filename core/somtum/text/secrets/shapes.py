@@ -1,6 +1,7 @@
 """Secrets that their own shape gives away: vendors' keys, private keys, and passwords in addresses."""
 
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from somtum.text.secrets import values
 from somtum.text.secrets.scan import Scan, Span, pattern
@@ -120,10 +121,15 @@ def _passwords_before_hosts(scan: Scan) -> Iterator[Span]:
     """A URL's user may be an e-mail address, and its password may hold anything. A DSN has no scheme."""
     text = scan.text
     for place in scan.places("://"):
-        url = r"://(?:[^\s/:\"']{0,200}+:(?!\d{1,5}[/?,])([^\s\"']{1,300})|([\w-]{20,300}+))@(?!sha\d+:)(?=[\w\[$<{/])"
-        found = pattern(url).match(text, place)
-        if found and not values.is_placeholder(found[found.lastindex or 0]):
-            yield found.span(found.lastindex or 0)
+        host = r"@(?!sha\d+:)(?=[\w\[$<{/])"
+        found = pattern(rf"://([^\s/:\"']{{0,200}}+):(?!\d{{1,5}}[/?,])([^\s\"']{{0,300}}){host}").match(text, place)
+        if found and values.is_generated(found[1]):  # GitHub and Stripe take a token as the user.
+            yield found.span(1)
+        if found and found[2] and not values.is_placeholder(found[2]):
+            yield found.span(2)
+        alone = pattern(rf"://([^\s/:\"'?,]{{1,300}}){host}").match(text, place)
+        if alone and _is_secret_alone(scan.lower[max(place - 20, 0) : place], unquote(alone[1])):
+            yield alone.span(1)
     for place in scan.places("@"):
         start = max(place - 120, 0)
         if not (text[place - 1 : place].strip() and ":" in text[start:place].rpartition(" ")[2]):
@@ -134,6 +140,20 @@ def _passwords_before_hosts(scan: Scan) -> Iterator[Span]:
             has_host = pattern(r"@(?!sha\d+:|v?\d+(?:\.\d+){0,2}(?![\d.])|latest)\w").match(text, place)
             if is_dsn or (has_host and values.is_password(found[1]) and not found[0].startswith("mailto:")):
                 yield found.span(1)
+
+
+def _is_secret_alone(scheme: str, value: str) -> bool:
+    """Whether the only word before a URL's `@` is a password or a token, and no user name such as `git` or `ann42`."""
+    if values.is_reference(value):
+        return False
+    if scheme.endswith(("redis", "rediss", "valkey", "nats")):  # These never take a user without a password.
+        return value != "default"
+    if values.is_generated(value):
+        return True
+    if scheme.endswith(("ssh", "sftp", "scp", "rsync", "abfs", "abfss", "wasb", "wasbs")):  # A user, or a container.
+        return False
+    is_user_name = pattern(r"[a-z][a-z._-]*(?:\d{1,2}(?:[._-][a-z._-]+)?)?").fullmatch(value)
+    return bool(pattern(r"[\w-]{20,}").fullmatch(value)) or (values.is_password(value) and not is_user_name)
 
 
 def _in_addresses(scan: Scan) -> Iterator[Span]:
