@@ -186,6 +186,8 @@ class Backend(Protocol):
     default_model: str | None
     overhead: int
     """The most input tokens that it sends besides the call's own text."""
+    max_requests: int = 1
+    """For a program that may ask again by itself, with its answers so far. All of them are reserved."""
     account_variables: str = ""
     """A regular expression for the variables that select an account. No call inherits them from the worker."""
     allowed_variables: str | None = None

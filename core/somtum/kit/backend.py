@@ -4,7 +4,8 @@ import json
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from glob import glob
@@ -39,8 +40,14 @@ class Job(Struct, frozen=True):
         schema = f"\n\nAnswer with nothing but JSON of this schema:\n{json.dumps(self.call.schema)}"
         return self.call.system + (schema if self.call.schema else "")
 
-    def run(self, *arguments: str, stdin: str, variables: Mapping[str, str] = {}, until: str = "") -> Done:
-        """For a program whose retries cannot be switched off, `until` is what it logs on stderr before one."""
+    def run(
+        self,
+        *arguments: str,
+        stdin: str,
+        variables: Mapping[str, str] = {},
+        until: Callable[[bytes], bool] | None = None,
+    ) -> Done:
+        """For a program that cannot be held to one request, `until` ends it at a line that it prints before another."""
         if any("\n" in argument for argument in arguments):  # On Windows, npm's .cmd would drop all that follows.
             raise SomtumError("An argument has a line break in it. Pass such text in a file or on stdin.")
         command, environ = [str(self.payer.program), *arguments], {**self.environ, **variables}
@@ -130,6 +137,11 @@ def empty_folder(program: str) -> Iterator[Path]:
 def events(done: Done, decoder: "msgspec.json.Decoder[jsonl.T]") -> list[jsonl.T]:
     """What the program printed as JSON Lines."""
     return [event for line in done.stdout.split("\n") if (event := jsonl.decode(line.encode(), decoder))]
+
+
+def summed(counts: Iterable[Mapping[str, int]]) -> Usage:
+    """Of several requests, each given as the fields of a `Usage`."""
+    return Usage(**sum(map(Counter, counts), Counter[str]()))
 
 
 def complaint(done: Done) -> str:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,25 +35,41 @@ def run_bytes(
 
 
 def run_until(
-    sign: str, command: Sequence[str], *, timeout: float, stdin: str, environ: Mapping[str, str], directory: Path
+    stop: Callable[[bytes], bool],
+    command: Sequence[str],
+    *,
+    timeout: float,
+    stdin: str,
+    environ: Mapping[str, str],
+    directory: Path,
 ) -> subprocess.CompletedProcess[str]:
-    """As `run`, but end the program as soon as a whole line with `sign` is on its stderr."""
+    """As `run`, but end the program as soon as `stop` is true for a line that it prints, on stdout or stderr."""
     given, out, errors = (directory / f"{name}.txt" for name in ("stdin", "stdout", "stderr"))
     given.write_text(stdin, encoding="utf-8", errors="replace")
-    deadline = time.monotonic() + timeout
+    deadline, read = time.monotonic() + timeout, {out: 0, errors: 0}
     with given.open("rb") as source, out.open("wb") as stdout, errors.open("wb") as stderr:
         streams: dict[str, Any] = {"stdin": source, "stdout": stdout, "stderr": stderr}
         with subprocess.Popen(command, env=environ, cwd=directory, start_new_session=True, **streams) as child:
             try:
-                while child.poll() is None and b"\n" not in errors.read_bytes().partition(sign.encode())[2]:
+                while child.poll() is None and not any(map(stop, _new_lines(read))):
                     if time.monotonic() > deadline:
                         raise subprocess.TimeoutExpired(command, timeout)
-                    time.sleep(0.05)
+                    time.sleep(0.01)
             finally:
                 if child.poll() is None:
                     kill_tree(child.pid)
     printed = (path.read_text(encoding="utf-8", errors="replace") for path in (out, errors))
     return subprocess.CompletedProcess(command, child.returncode, *printed)
+
+
+def _new_lines(read: dict[Path, int]) -> Iterator[bytes]:
+    """The whole lines after each file's offset, which is moved past them."""
+    for path, offset in read.items():
+        with path.open("rb") as stream:
+            stream.seek(offset)
+            *lines, unfinished = stream.read().split(b"\n")
+            read[path] = stream.tell() - len(unfinished)
+        yield from lines
 
 
 def _run(command: Sequence[str] | str, stdin: Any, timeout: float, **options: Any) -> subprocess.CompletedProcess[Any]:

@@ -29,8 +29,18 @@ def input_tokens(call: Call) -> int:
 
 
 def reservation(call: Call, backend: str) -> Usage:
-    most = math.ceil(input_tokens(call) * MARGIN) + payers.backend(backend).overhead
-    return Usage(input=most, output=call.max_output)
+    """The most that the call can cost. Each further request also sends the answers before it."""
+    first, requests = math.ceil(input_tokens(call) * MARGIN) + payers.backend(backend).overhead, _requests(backend)
+    return Usage(input=sum(first + n * call.max_output for n in range(requests)), output=requests * call.max_output)
+
+
+def room(call: Call, backend: str, budget: float) -> float:
+    """How many more tokens the call could send, and still be reserved within this budget."""
+    return (budget - reservation(call, backend).total) / MARGIN / _requests(backend)
+
+
+def _requests(backend: str) -> int:
+    return getattr(payers.backend(backend), "max_requests", 1)
 
 
 def destination(backend: str, project: Project, purpose: Purpose) -> Destination:

@@ -1,23 +1,25 @@
-"""The `copilot-cli` backend: one bare request through the user's own Copilot."""
+"""The `copilot-cli` backend: a bare request through the user's own Copilot."""
 
 import json
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from somtum import BackendError, Completion, Payer, Route, Usage
-from somtum.kit import jsonfile
-from somtum.kit.backend import CommandBackend, Job, complaint
-from somtum.kit.fields import mapping
+from somtum import BackendError, Completion, Payer, Route
+from somtum.kit import jsonfile, jsonl
+from somtum.kit.backend import CommandBackend, Job, events, summed
+from somtum.kit.fields import count, mapping, string
 from somtum_copilot import transcript
 from somtum_copilot.harness import folder
 
 _FLAGS = (
-    *("--silent", "--no-custom-instructions", "--disable-builtin-mcps", "--no-ask-user", "--no-auto-update"),
+    *("--output-format=json", "--stream=on", "--no-custom-instructions", "--disable-builtin-mcps", "--no-ask-user"),
+    "--no-auto-update",
     *("--no-remote-export", "--disable-client-telemetry", "--available-tools=none"),  # An empty list means all.
 )
+_BYTES_PER_TOKEN = 3
 _OF_THE_LOGIN = re.compile("logged|token|auth", re.IGNORECASE)
 
 
@@ -41,11 +43,43 @@ class Runner(CommandBackend):
             "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS": str(job.call.max_output),
         }
         arguments = [*_FLAGS, "--usage-output-file", str(report), *(["--model", job.model] if job.model else [])]
-        done = job.run(*arguments, stdin=f"{job.instructions}\n\n{job.call.prompt}", variables=variables)
+        watch = _Watch(job.call.max_output * self.backend.max_requests)
+        prompt = f"{job.instructions}\n\n{job.call.prompt}"
+        done = job.run(*arguments, stdin=prompt, variables=variables, until=watch.must_stop)
+        printed: defaultdict[str, list[jsonfile.Json]] = defaultdict(list)
+        for event in events(done, jsonl.OBJECT):
+            printed[string(event.get("type"))].append(mapping(event, "data"))
+        answer = "".join(string(each.get("deltaContent")) for each in printed["assistant.message_delta"]).strip()
         models = mapping(jsonfile.load(report), "modelMetrics")
-        counts = sum((Counter(transcript.usage(mapping(each, "usage"))) for each in models.values()), Counter[str]())
-        if done.returncode or not done.stdout.strip():
-            raise BackendError(complaint(done), Usage(**counts) if report.exists() else None)
-        return Completion(
-            text=done.stdout.strip(), usage=Usage(**counts) if counts else None, model=next(iter(models), None)
+        usage = summed(transcript.usage(mapping(each, "usage")) for each in models.values())
+        if answer and not done.returncode:
+            return Completion(text=answer, usage=usage if usage.total else None, model=next(iter(models), None))
+        failures = [*printed["model.call_failure"], *printed["session.error"]]
+        message = next((string(each.get("errorMessage") or each.get("message")) for each in reversed(failures)), "")
+        refused = not answer and len(printed["model.call_start"]) <= len(printed["model.call_failure"])
+        raise BackendError(
+            message or watch.reason or done.stderr.strip() or "Copilot gave no answer.",
+            usage if refused or (usage.total and not watch.reason) else None,
         )
+
+
+class _Watch:
+    """Copilot has no setting against retries, and none that caps an answer of GitHub's models."""
+
+    def __init__(self, max_output: int) -> None:
+        self._bytes_left, self.reason = max_output * _BYTES_PER_TOKEN, ""
+
+    def must_stop(self, line: bytes) -> bool:
+        event = mapping(jsonl.decode(line, jsonl.OBJECT))
+        kind, data = event.get("type"), mapping(event, "data")
+        self._bytes_left -= len(string(data.get("deltaContent")).encode(errors="replace"))
+        status = count(data.get("statusCode"))
+        # After these it gives up, or asks in another way, and neither costs anything.
+        harmless = (400 <= status < 500 and status != 429) or data.get("transport") == "websocket"
+        if kind == "model.call_failure" and not harmless:
+            self.reason = "Copilot's request failed."
+        elif data.get("toolRequests"):
+            self.reason = "The model called a tool instead of answering."
+        elif self._bytes_left < 0:
+            self.reason = "The answer was too long."
+        return bool(self.reason)

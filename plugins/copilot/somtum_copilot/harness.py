@@ -39,3 +39,4 @@ class CopilotCli(PackageBackend):
     default_model = "gpt-6-luna"
     hidden_variables = (*PROVIDER_SECRETS, "COPILOT_GITHUB_TOKEN")
     overhead = 2500  # No flag replaces its system prompt.
+    max_requests = 3  # After an answer that was cut off, it asks up to twice for the rest.

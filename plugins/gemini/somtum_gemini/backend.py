@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections import Counter
 
-from somtum import BackendError, Completion, Usage
+from somtum import BackendError, Completion
 from somtum.kit import jsonl
-from somtum.kit.backend import CommandBackend, Job, complaint
+from somtum.kit.backend import CommandBackend, Job, complaint, summed
 from somtum.kit.fields import count, mapping, string
 from somtum_gemini import conversation, route
 from somtum_gemini.harness import folder
@@ -18,8 +17,10 @@ _BARE = {
     "experimental": {"enableAgents": False},
     "context": {"includeDirectoryTree": False, "fileName": "none.md"},
     "general": {"maxAttempts": 1, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "model": {"maxSessionTurns": 1, "disableLoopDetection": True},  # It would ask again after what looks like a loop.
     "privacy": {"usageStatisticsEnabled": False},
 }
+_BEFORE_OBJECT = re.compile(r"^(?:\[ERROR\] )?(?=\{$)", re.MULTILINE)
 _LOGIN_FILES = ("oauth_creds.json", "gemini-credentials.json", "google_accounts.json", "installation_id")
 
 
@@ -50,8 +51,7 @@ class Runner(CommandBackend):
         done = job.run(*arguments, stdin="Input:\n" + job.call.prompt.replace("@", "\\@"), variables=variables)
         result = _printed(done.stdout) or _printed(done.stderr)
         models = mapping(result, "stats", "models")
-        each = (conversation.usage(mapping(model, "tokens"), "prompt", "candidates") for model in models.values())
-        usage = Usage(**sum(map(Counter, each), Counter[str]()))
+        usage = summed(conversation.usage(mapping(each, "tokens"), "prompt", "candidates") for each in models.values())
         if done.returncode or result.get("error") or not (answer := string(result.get("response"))):
             refused = count(mapping(result, "error").get("code")) >= 400
             message = string(mapping(result, "error").get("message")) or complaint(done)
@@ -62,4 +62,5 @@ class Runner(CommandBackend):
 
 def _printed(output: str) -> dict[str, object]:
     """The object that ends the output, after any warnings."""
-    return jsonl.decode(output[output.rfind("\n{\n") + 1 :].encode(), jsonl.OBJECT) or {}
+    start = max((found.end() for found in _BEFORE_OBJECT.finditer(output)), default=0)
+    return jsonl.decode(output[start:].encode(), jsonl.OBJECT) or {}

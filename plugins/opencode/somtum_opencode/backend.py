@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Mapping
 
 from somtum import BackendError, Completion, Payer, Route, Usage
 from somtum.kit import jsonl, providers
-from somtum.kit.backend import CommandBackend, Job, complaint, events
+from somtum.kit.backend import CommandBackend, Job, complaint, events, summed
 from somtum.kit.fields import mapping, string, text
+from somtum.kit.jsonfile import Json
 from somtum_opencode import config, transcript
 
 _OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "AUTOCOMPACT", "MODELS_FETCH", "LSP_DOWNLOAD")
@@ -46,14 +46,25 @@ class Runner(CommandBackend):
         arguments = ["run", "--format", "json", "--pure", "--agent", "somtum", "--title", "Somtum"]
         arguments += ["--model", f"{provider}/{model}"] if model else []
         logging = ("--print-logs", "--log-level", "ERROR")
-        done = job.run(*arguments, *logging, stdin=job.call.prompt, variables=variables, until=_FAILED)
+        done = job.run(*arguments, *logging, stdin=job.call.prompt, variables=variables, until=_must_stop)
         if failure := _REASON.search(done.stderr):  # A request that the API refused cost nothing.
             raise BackendError(failure[2], Usage() if failure[1] else None)
         printed = events(done, jsonl.OBJECT)
-        used = sum((Counter(transcript.counts(mapping(each, "part", "tokens"))) for each in printed), Counter[str]())
+        usage = summed(transcript.counts(mapping(each, "part", "tokens")) for each in printed)
+        known = None if any(map(_asks_again, printed)) else usage
         if error := next((mapping(each, "error") for each in printed if each.get("type") == "error"), None):
-            raise BackendError(string(mapping(error, "data").get("message") or error.get("name")), Usage(**used))
+            raise BackendError(string(mapping(error, "data").get("message") or error.get("name")), known)
         answer = text([mapping(each, "part") for each in printed if each.get("type") == "text"]).strip()
-        if done.returncode or not (answer or used):
+        if known and (done.returncode or not (answer or usage.total)):
             raise BackendError(complaint(done), None if printed else Usage())
-        return Completion(text=answer, usage=Usage(**used) if used else None, model=model or None)
+        return Completion(text=answer, usage=known if usage.total else None, model=model or None)
+
+
+def _asks_again(event: Json) -> bool:
+    """It does so without end, unless the server says that the answer is over."""
+    reason = mapping(event, "part").get("reason")
+    return event.get("type") == "step_finish" and reason in ("tool-calls", "unknown", "other")
+
+
+def _must_stop(line: bytes) -> bool:
+    return _FAILED.encode() in line or _asks_again(mapping(jsonl.decode(line, jsonl.OBJECT)))

@@ -29,4 +29,5 @@ class OpenCodeCli(PackageBackend):
     name = "opencode-cli"
     default_model = None  # It depends on the provider, and is recorded with the payer.
     overhead = 200
+    max_requests = 2  # It is ended before its second, which may be on its way by then.
     allowed_variables = "OPENCODE_DISABLE_.*"

@@ -38,7 +38,7 @@ def batches(lines: Iterable[Line], settings: Settings, backend: str, failures: i
         return _filled(lines, lambda line: len(line.text), _LOCAL_CHARS)
     empty = prompt.extraction([], [], 1, max_output(settings, failures))
     # A request that needed the whole of a day's budget might never find a day to itself.
-    affordable = (settings.budget.daily_tokens / 2 - budget.reservation(empty, backend).total) / budget.MARGIN
+    affordable = budget.room(empty, backend, settings.budget.daily_tokens / 2)
     allowed = settings.extraction.max_request_tokens - budget.input_tokens(empty)
     room = int(min(allowed, affordable)) - _KNOWN_TOKENS
     return _filled(lines, size, max(room >> min(failures, 4), _SMALLEST))
