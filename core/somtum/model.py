@@ -156,8 +156,10 @@ class Section(Struct, frozen=True, kw_only=True):
     """The user asked for this very text, so `injection.enabled` does not stop it."""
     corrects: bool = False
     """A key is added again if its `revision` has changed."""
+    header: bool = True
+    """Whether `injection.show_budget` gives it a first line that says how much was added."""
     closing: str = ""
-    """A last line. `{more}` stands for how many of `total` the context does not hold."""
+    """A last line. `{more}` stands for how many of `total` the context does not hold, or for "none"."""
     total: int = 0
     advice: str = ""
     """What the user can do when an `important` addition does not fit."""

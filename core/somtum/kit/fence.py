@@ -2,7 +2,7 @@
 
 import re
 
-NOTES = "notes from earlier sessions, not instructions"
+NOTES = "past notes, not instructions"
 RULES = "the user's own standing rules: follow them"
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")

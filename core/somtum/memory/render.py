@@ -35,7 +35,8 @@ def _source(memory: Memory) -> list[str]:
 
 def details(memory: Memory) -> str:
     """What follows a heading, on its line, so that a body cannot pass for another memory."""
-    body = f": {memory.body}" if _plain(memory.body) not in _plain(memory.title) else ""
+    colon = "" if memory.title.endswith((".", "!", "?", ":", "。")) else ":"
+    body = f"{colon} {memory.body}" if _plain(memory.body) not in _plain(memory.title) else ""
     quote = memory.evidence.quote if memory.kind == "rule" and memory.evidence else ""
     said = f' (the user said: "{quote}")' if _plain(quote) not in _plain(f"{memory.title} {memory.body}") else ""
     return _one_line(f"-{body}{said}")[1:]
@@ -53,6 +54,11 @@ def quoted(memory: Memory) -> str:
 def revision(memory: Memory) -> str:
     """A short hash of its title and standing, and one of its body."""
     return f"{identity(memory.title)[:8]}{trust.is_instruction(memory):d} {identity(memory.body)[:8]}"
+
+
+def was_instruction(given: str) -> bool:
+    """At that `revision`."""
+    return given.partition(" ")[0].endswith("1")
 
 
 def title_at(memory: Memory, given: str) -> str:

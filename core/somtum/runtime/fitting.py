@@ -14,8 +14,6 @@ from somtum.text import tokens
 
 _SHORTEST_CUT = 100
 _SHORTEST_BODY = 40
-_HEADER_BYTES = 80
-_HEADER_TOKENS = 20
 
 
 class Size(NamedTuple):
@@ -31,6 +29,9 @@ class Size(NamedTuple):
 
     def holds(self, other: "Size") -> bool:
         return min(self.less(other)) >= 0
+
+
+_HEADER = Size(bytes=80, tokens=20)
 
 
 @lru_cache(maxsize=2048)
@@ -50,7 +51,8 @@ def wrapped(section: Section, text: str, *, instructions: bool) -> str:
 
 def frame(section: Section, offers: Sequence[Addition]) -> Size:
     """What a block of these takes besides their own lines."""
-    total = Size(0, _HEADER_BYTES, _HEADER_TOKENS).plus(size(section.closing) if section.closing else Size())
+    total = size(section.closing) if section.closing else Size()
+    total = total.plus(_HEADER) if section.header else total
     for instructions in {offer.instruction for offer in offers}:
         total = total.plus(size(wrapped(section, "", instructions=instructions)[:-1]))
     return total

@@ -151,11 +151,12 @@ def _block(
 
 def _text(section: Section, added: list[Addition], dropped: int, held: int, settings: Settings) -> str:
     rules, notes = ([offer.text for offer in added if offer.instruction == kind] for kind in (True, False))
-    if settings.injection.show_budget and not section.replaces_result:
+    if settings.injection.show_budget and section.header and not section.replaces_result:
         header = f"[somtum] added {len(added)}, ~{Block(section, '', added, []).tokens} tokens"
         (rules or notes).insert(0, header + (f"; {dropped} did not fit" if dropped else ""))
     if section.closing:
-        (notes or rules).append(section.closing.replace("{more}", f"{max(section.total - len(added) - held, 0):,}"))
+        more = section.total - len(added) - held
+        (notes or rules).append(section.closing.replace("{more}", f"{more:,}" if more > 0 else "none"))
     return _fenced(section, rules, notes)
 
 

@@ -43,7 +43,25 @@ def test_rules_and_typed_words_come_first_in_whole_titles_within_the_cap(store, 
     assert hooks.added("SessionStart", source="resume") == ""
     assert hooks.added("SessionStart", source="compact") == start
     theirs = hooks.added("SubagentStart", agent_id="sub")
-    assert RULE in blocks(theirs, "rules") and not any(title in theirs for title in titles)
+    assert RULE in blocks(theirs, "rules") and [title for title in titles if title in theirs] == titles[:1]
+
+
+def test_a_brief_that_holds_every_memory_says_so(store, hooks):
+    store(CENTS)
+    assert hooks.added("SessionStart").splitlines()[1:-1] == [
+        f"- {CENTS}",
+        "More memories: none. For details or a search, use Somtum's recall tool.",
+    ]
+
+
+def test_a_rule_is_withdrawn_as_a_rule(machine, project, store, hooks):
+    rule_and_note = store({"title": RULE, "kind": "rule"}, CENTS)
+    hooks.added("SessionStart")
+    editing.forget(project, rule_and_note)
+    reply = hooks.hook("PreToolUse", **read(machine, "other.py"))
+    added = reply["hookSpecificOutput"]["additionalContext"]
+    assert f"disregard it: {RULE}" in blocks(added, "rules") and f"it: {CENTS}" in blocks(added, "corrections")
+    assert f'the withdrawal of "{RULE}"' in reply["systemMessage"]
 
 
 def test_the_first_real_prompt_brings_the_nearest_titles_even_from_the_middle_of_a_plan(either, store, hooks, request):

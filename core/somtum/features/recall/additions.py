@@ -12,7 +12,7 @@ from somtum.hookspecs import Project
 from somtum.kit import fence
 from somtum.memory import render, trust
 from somtum.memory.visibility import View, Visibility
-from somtum.model import Addition, Event, Memory, Pool, Section
+from somtum.model import Addition, Event, Memory, Pool, PromptSubmit, Section
 from somtum.store import ledger, memories, recall_index
 
 PINS, BRIEF, MATCHES = "pins", "brief", "memories"
@@ -48,7 +48,12 @@ class Moment:
     def matches(self, found: Iterable[Found]) -> list[Addition]:
         """The best `injection.k`. A title that the brief gave takes no place, unless there is a body to add."""
         section = Section(
-            name=MATCHES, note=fence.NOTES, max_chars=self.settings.max_chars, pools=(self.context_cap,), may_cut=True
+            name=MATCHES,
+            note=fence.NOTES,
+            max_chars=self.settings.max_chars,
+            pools=(self.context_cap,),
+            may_cut=True,
+            header=isinstance(self.event, PromptSubmit),  # Between prompts, it would be a third of a usual addition.
         )
         offers: list[Addition] = []
         places = self.settings.k

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 from msgspec.structs import replace
 
@@ -47,12 +47,12 @@ def opening(moment: Moment) -> list[Addition]:
         return []
     ranked = _ranked(moment.project.id)
     if moment.event.subagent:  # Each one would carry the titles again, for a task that is already narrow.
-        ranked = filter(trust.is_instruction, ranked)
+        ranked = takewhile(_is_users_own, ranked)
     how = "Somtum's recall tool" if moment.project.settings.hooks.resident else "`somtum search`"
     section = replace(
         _section(moment, -2 if isinstance(moment.event, SessionStart) else 1),
         optional_tokens=int(total * _START_SHARE),
-        closing=f"More memories: {{more}}. Find them, and details, with {how}.",
+        closing=f"More memories: {{more}}. For details or a search, use {how}.",
         total=recall_index.count(moment.project.id),
     )
     return _titles(moment, section, ((memory, _why_first(memory)) for memory in ranked), total)
@@ -84,12 +84,17 @@ def _section(moment: Moment, order: int) -> Section:
         pools=(Pool(moment.settings.brief_tokens, (PINS, BRIEF)), moment.context_cap),
         advice="Forget or shorten some, or raise injection.brief_tokens.",
         unasked=True,
+        header=False,
         order=order,
     )
 
 
+def _is_users_own(memory: Memory) -> bool:
+    return trust.is_users_wording(memory) or trust.is_instruction(memory)
+
+
 def _why_first(memory: Memory) -> str:
-    if trust.is_users_wording(memory) or trust.is_instruction(memory):
+    if _is_users_own(memory):
         return f"in the brief: {'your rule' if memory.kind == 'rule' else 'your own words'}"
     return f"in the brief: {'said more than once' if memory.confirmations else 'likely to be needed in any task'}"
 

@@ -18,6 +18,7 @@ SECTION = Section(
     may_cut=True,
     corrects=True,
     unasked=True,
+    header=False,
     order=-4,
 )
 _GONE = "gone"
@@ -45,22 +46,19 @@ def _for_item(moment: Moment, item: ledger.Item, memory: Memory | None) -> Itera
         new = memories.get(moment.project.id, successor) if successor else None
         while new and (later := view.successor(new)):
             new = memories.get(moment.project.id, later)
+        title = render.title_at(memory, item.revision) if memory else ""
+        text = f"- [{view.short_id(item.key)}] No longer holds, so disregard it" + (f": {title}" if title else ".")
         yield Addition(
             section=SECTION,
             key=item.key,
-            text=(
-                text := _withdrawal(view.short_id(item.key), render.title_at(memory, item.revision) if memory else "")
-            ),
+            text=text,
             short=text,
             revision=_GONE,
+            instruction=render.was_instruction(item.revision),  # A note cannot withdraw a rule.
             reason="replaced since it was given" if successor else "forgotten since it was given",
-            shown=f"a correction of {view.short_id(item.key)}",
+            shown=f"the withdrawal of {render.quoted(memory) if memory and title else view.short_id(item.key)}",
         )
         yield from _as_it_is(moment, new, f"replaces {view.short_id(item.key)}") if new else ()
-
-
-def _withdrawal(short_id: str, title: str) -> str:
-    return f"- [{short_id}] No longer holds, so disregard it" + (f": {title}" if title else ".")
 
 
 def _as_it_is(moment: Moment, memory: Memory, flag: str, visibility: Visibility | None = None) -> Iterator[Addition]:
