@@ -61,6 +61,12 @@ def test_costs_equal_the_tables_own_at_any_date_hour_and_size(provider):
         "openai-subscription/gpt-5.4:xhigh",
         "openrouter/anthropic/claude-sonnet-4.5@anthropic",
         "requesty/openai/gpt-4o-mini",
+        "claude-opus-4-7[1m]:high",
+        "claude-sonnet-4-5:off",
+        "gpt-5.4(high)",
+        "gpt-5.4-xhigh",
+        "claude-opus-4-6-thinking",
+        "openrouter/qwen/qwen3-coder:nitro",
     ],
 )
 def test_the_usual_spellings_of_a_model_are_priced(model):
@@ -80,6 +86,43 @@ def test_a_model_in_gptmes_log_is_priced_as_its_provider_sells_it(machine, model
     metadata = {"model": model, "usage": {"input_tokens": 10**6, "output_tokens": 0}}
     GptmeLog(machine).write({"role": "assistant", "content": "Done.", "metadata": metadata})
     assert machine.json("usage")["totals"]["cost_usd"] == pytest.approx(cost(model, input=10**6))
+
+
+@pytest.mark.parametrize("model", ["ollama/deepseek-r1", "lmstudio/openai/gpt-oss-20b"])
+def test_a_local_model_does_not_get_a_vendors_price(model):
+    assert cost(model.rpartition("/")[2], input=1000) > 0
+    assert cost(model, input=1000) is None
+
+
+def test_a_routers_free_model_costs_nothing():
+    assert cost("openrouter/qwen/qwen3-coder:free", input=1000) == 0
+
+
+@pytest.mark.parametrize(
+    ("provider", "key", "tier"),
+    [
+        *(("openai", "service_tier", tier) for tier in ("priority", "ultrafast", "flex")),
+        ("google", "service_tier", "priority"),
+        ("anthropic", "speed", "fast"),
+        ("anthropic", "processing", "batch"),
+    ],
+)
+def test_a_tier_costs_what_the_table_says(provider, key, tier):
+    models = next(each for each in providers if each.id == provider).models
+    offered = [model for model in models if any(each.when == {key: tier} for each in model.price_variants or ())]
+    offered = [model for model in offered if cost(f"{provider}/{model.id}", input=1)]
+    assert offered
+    at, usage = datetime(2027, 1, 1, tzinfo=UTC), genai_prices.Usage(input_tokens=900, output_tokens=70)
+    for model in offered:
+        theirs = model.get_prices(at, {key: tier}).calc_price(usage)["total_price"]
+        ours = cost(f"{provider}/{model.id}:{tier}", at.timestamp(), input=900, output=70)
+        assert ours == pytest.approx(float(theirs)), model.id
+
+
+@pytest.mark.parametrize("model", ["gpt-5.5:priority", "openai/gpt-5.5:high:priority", "gpt-5.5-fast"])
+def test_a_tiers_first_price_also_holds_before_the_table_recorded_it(model):
+    assert cost(model, datetime(2026, 5, 1, tzinfo=UTC).timestamp(), input=100_000) == 1.25
+    assert not prices.is_partial(prices.tariff(model, Settings()))
 
 
 def test_flex_and_batch_cost_half():

@@ -15,6 +15,7 @@ from somtum.model import Action, Bookmark, Turn, TurnKind
 S = TypeVar("S")
 _BUFFER_BYTES = 2**18
 _SAMPLE_BYTES = 4096
+_MAKERS = ("anthropic", "openai", "openai-codex", "openai-subscription", "google")
 
 
 class ToolCall(Struct, frozen=True, gc=False):
@@ -96,6 +97,11 @@ class Tail(Generic[S]):
             self._stream.seek(start)
             digest.update(self._stream.read(min(offset, _SAMPLE_BYTES)))
         return digest.digest()
+
+
+def model_name(provider: str, model: str) -> str:
+    """A request's model. Any provider but the model's maker is part of the name, since it has prices of its own."""
+    return f"{provider}/{model}" if model and provider and provider not in _MAKERS else model
 
 
 def estimated_tokens(text: str) -> int:

@@ -1,6 +1,5 @@
 """Reading a model's tariff out of genai-prices, offline. Importing this takes half a second."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
@@ -10,25 +9,39 @@ from genai_prices import data_snapshot, types
 from somtum.llm.prices import Band, Tariff, filled_in
 
 _RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
-_FAST = re.compile(r"Fast mode \([^)]*\) is \$([\d.]+) input")
 
 
-def tariff(name: str, undated: str) -> Tariff:
+def tariff(name: str, undated: str, tier: str = "") -> Tariff:
+    """Empty if the table lacks the model, or has no prices for this service tier of it."""
     model = _find(name)
     # The table matches many names by their start, and so takes claude-opus-4-10 for claude-opus-4-1.
     if model is None or _find(undated[:-1]) is model:
         return ()
     prices = model.prices if isinstance(model.prices, list) else [types.ConditionalPrice(prices=model.prices)]
+    if tier:
+        prices = _in_tier(model, prices, tier)
     if any(each.prices.input_mtok is None or each.prices.output_mtok is None for each in prices):
         return ()
     # The first prices also hold wherever no condition does.
     return tuple(band for n, each in enumerate(prices) for band in _bands(each.prices, each.constraint if n else None))
 
 
-def fast_input_rate(name: str) -> float | None:
-    """The table gives fast mode's price only in a remark. All of a model's rates rise by the same factor."""
-    model = _find(name)
-    return float(match[1]) if model and (match := _FAST.search(model.price_comments or "")) else None
+def _in_tier(model: types.ModelInfo, standard: list[types.ConditionalPrice], tier: str) -> list[types.ConditionalPrice]:
+    """From the date on which the table first has the tier, and from each later change."""
+
+    def start(when: object) -> date:
+        return when.start_date if isinstance(when, types.StartDateConstraint) else date.min
+
+    context = dict.fromkeys(("service_tier", "speed", "processing"), tier)
+    own = {start(each.constraint) for each in model.price_variants or () if each.when.items() <= context.items()}
+    later = {day for each in standard if own and (day := start(each.constraint)) > min(own)}
+    return [
+        types.ConditionalPrice(
+            constraint=types.StartDateConstraint(day),
+            prices=model.get_prices(datetime.combine(day, time(), UTC), context),
+        )
+        for day in sorted(own | later)
+    ]
 
 
 def _find(name: str) -> types.ModelInfo | None:

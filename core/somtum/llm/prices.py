@@ -21,11 +21,17 @@ NOTE = "Costs are at API prices. A subscription does not bill these amounts."
 
 CACHE_SECONDS = 300
 _FILE = "prices.json"
-_FORMAT = 2
-_TIER = re.compile(r"(.+):(fast|priority|flex|batch)")
+_FORMAT = 3
+_TIER = re.compile(r"(.+):(fast|ultrafast|priority|flex|batch)")
 _HALF_PRICE = ("flex", "batch")
-_OPTIONS = re.compile(r"(?::(?:none|minimal|low|medium|x?high|max|thinking)|@(?!\d{8}$)[a-z][\w.,/-]*)+$")
-"""How hard the model thinks, and which host a router picks."""
+_EFFORT = "none|off|minimal|low|medium|x?high|thinking"
+_OPTIONS = re.compile(
+    rf"(?::(?:{_EFFORT}|max|ultra|nitro|floor|exacto|online)|\((?:{_EFFORT})\)|\[1m\]|@(?!\d{{8}}$)[a-z][\w.,/-]*)+$"
+)
+"""How hard the model thinks, which host a router picks, and a long context window."""
+_VARIANT = re.compile(rf"((?:.*/)?(?:gpt|claude)-.+)-(?:{_EFFORT}|(fast))")
+"""Gateways put options into these models' names. Other makers' names with such an ending are other models."""
+_LOCAL = ("local/", "ollama", "lmstudio/", "lm-studio/", "llama.cpp/", "llamacpp/", "vllm/")
 _EDITION = re.compile(r"(?:[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest|preview(?:-\d\d-\d{2,4})?))?(?:-v\d(?::\d)?)?$")
 
 
@@ -104,7 +110,7 @@ def tariff(model: str, settings: Settings) -> Tariff:
         if own := _users(standard, f":{tier}" if tier else "", settings):
             return own
         if tier and (own := _users(standard, "", settings)):
-            return _in_tier(own, tier, None)
+            return _from_standard(own, tier)
     if model not in _looked_up:
         kept = _kept()
         _looked_up[model] = kept[model] if model in kept else _from_table(model)
@@ -132,14 +138,26 @@ def undated(name: str) -> str:
 
 
 def _from_table(model: str) -> Tariff:
+    standard, tier = _split(model)
+    name = _OPTIONS.sub("", standard.lower())
+    if name.startswith(_LOCAL):  # What a vendor charges for the same model says nothing of this one.
+        return ()
+    if name.endswith(":free"):
+        return (Band(Rates(0, 0, 0, 0, 0)),)
+    if found := _listed(name, tier):
+        return found
+    if tier:
+        return _from_standard(_from_table(standard), tier)
+    return _listed(match[1], match[2] or "") if (match := _VARIANT.fullmatch(name)) else ()
+
+
+def _listed(name: str, tier: str) -> Tariff:
     from somtum.llm import price_table
 
-    standard, tier = _split(model)
-    name = _OPTIONS.sub("", standard.lower().removesuffix("[1m]"))  # "[1m]" marks a long context window.
     # A gateway that the table does not know is taken to pass on the price of what it names.
-    while not (found := price_table.tariff(name, undated(name))) and "/" in name and not name.startswith("local/"):
+    while not (found := price_table.tariff(name, undated(name), tier)) and "/" in name:
         name = name.partition("/")[2]
-    return _in_tier(found, tier, price_table.fast_input_rate(name)) if tier and found else found
+    return found
 
 
 def _split(model: str) -> tuple[str, str]:
@@ -154,14 +172,11 @@ def _users(model: str, tier: str, settings: Settings) -> Tariff:
     return (Band(filled_in(own.input, own.output, own.cache_read, own.cache_write, None)),) if own else ()
 
 
-def _in_tier(standard: Tariff, tier: str, fast_input: float | None) -> Tariff:
-    if tier in _HALF_PRICE:
-        factor = 0.5
-    elif tier == "fast" and fast_input:
-        factor = fast_input / standard[-1].rates.input
-    else:
+def _from_standard(standard: Tariff, tier: str) -> Tariff:
+    """For a tier with no price of its own."""
+    if tier not in _HALF_PRICE:
         return tuple(replace(band, partial=True) for band in standard)
-    return tuple(replace(band, rates=Rates(*(rate * factor for rate in astuple(band.rates)))) for band in standard)
+    return tuple(replace(band, rates=Rates(*(rate / 2 for rate in astuple(band.rates)))) for band in standard)
 
 
 @cache

@@ -17,7 +17,7 @@ from somtum_codex.lines import Counters, Line, Payload, Tokens
 from somtum_codex.rollouts import Lineage
 
 _NOTHING = Tokens()
-_TIERS = {"priority": "priority", "fast": "priority", "flex": "flex"}
+_TIERS = {"priority": "priority", "fast": "priority", "ultrafast": "ultrafast", "flex": "flex"}
 
 
 class Meter(Struct, array_like=True):

@@ -10,6 +10,7 @@ from msgspec import Raw, Struct
 
 from somtum import Usage
 from somtum.kit import jsonl
+from somtum.kit.transcripts import model_name
 from somtum_gptme import folders, prompts
 
 Standing = Literal["kept", "undone", "summary"]
@@ -85,9 +86,9 @@ _MESSAGE = msgspec.json.Decoder(Message)
 
 
 def bare_model(model: str) -> str:
-    """The name that other agents log for the model. Any other provider stays, since it has prices of its own."""
+    """The name that other agents log for the model."""
     provider, _, name = model.partition("/")
-    return name if name and provider in ("anthropic", "openai", "openai-subscription") else model
+    return model_name(provider, name) or model
 
 
 def tells_of_compaction(text: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from somtum import Bookmark, Compaction, Record, Request, Transcript, Turn, TurnKind, Undone, Version
 from somtum.kit import files, jsonl
 from somtum.kit.fields import blocks, count, mapping, string
-from somtum.kit.transcripts import NO_TOOL
+from somtum.kit.transcripts import NO_TOOL, model_name
 from somtum_opencode import database, tools
 from somtum_opencode.harness import OpenCode
 
@@ -95,7 +95,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
         if any((used := counts(message.get("tokens"))).values()):
             # A fork's copies have new ids, but keep their times.
             flags: Json = {"inherited": created < session["time_created"], "compaction": summary, **used}
-            yield Request(key=id, at=at, model=string(message.get("modelID")), **flags)
+            model = model_name(string(message.get("providerID")), string(message.get("modelID")))
+            yield Request(key=id, at=at, model=model, **flags)
         if turns and summary and message.get("finish") and not message.get("error"):
             yield Compaction(at)
         past_revert |= id == revert.get("messageID") and not revert.get("partID")

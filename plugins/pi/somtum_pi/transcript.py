@@ -13,7 +13,7 @@ from msgspec import UNSET, Raw, Struct
 from somtum import Bookmark, Compaction, Record, Request, SomtumError, Transcript, Turn, TurnKind, Undone
 from somtum.kit import jsonfile, jsonl
 from somtum.kit.fields import blocks, count, mapping, string, text
-from somtum.kit.transcripts import NO_TOOL, Tail, ToolCall, lines
+from somtum.kit.transcripts import NO_TOOL, Tail, ToolCall, lines, model_name
 from somtum_pi import tools
 from somtum_pi.harness import Pi, folder
 
@@ -131,7 +131,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
 def _requests(entry: _Entry, state: _State) -> list[Request]:
     """A summary names no model. A tool's own calls and cache warming are no steps of the conversation."""
     source = entry.message if entry.type == "message" else entry
-    model, answer = string(source.response_model or source.model), entry.message.role == "assistant"
+    model = model_name(string(source.provider), string(source.response_model or source.model))
+    answer = entry.message.role == "assistant"
     state.model = model if answer else state.model
     if not source.usage or not any((used := counts(source.usage)).values()):
         return []

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from rig.machine import wait_for
 from rig.sessions import Session
 from somtum import Turn
@@ -13,7 +15,8 @@ def test_the_priority_tier_is_not_priced_as_standard(machine, codex):
     codex.ask("Hello", "-c", 'service_tier="fast"')
     codex.ask("Hello")
     rows = machine.json("usage", "--by", "model")["rows"]
-    assert {row["key"]: row["cost_usd"] is None for row in rows} == {"gpt-6.2-sol:priority": True, "gpt-6.2-sol": False}
+    costs = {row["key"]: row["cost_usd"] for row in rows}
+    assert costs["gpt-6.2-sol:priority"] == pytest.approx(2 * costs["gpt-6.2-sol"], rel=0.01)
 
 
 def test_a_session_imported_from_another_agent_is_not_counted_or_learned_from_again(machine, codex):

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from rig import doctor
-from somtum import Turn, registry
+from somtum import Request, Turn, registry
 from somtum.runtime import installation
 from somtum.sessions.reader import Reading
 
@@ -118,3 +118,10 @@ def test_an_unknown_schema_is_a_finding_and_not_zeros(machine, db, path, change)
     prompt = {"hook": "prompt", "sessionID": "s", "directory": str(machine.project), "texts": [{"text": "Hello"}]}
     machine.somtum("remember", "Never commit to main", "--kind", "rule")
     assert "Never commit to main" in str(machine.send(prompt, "opencode"))
+
+
+def test_a_provider_with_prices_of_its_own_is_part_of_the_models_name(db, path):
+    for number, provider in enumerate(("anthropic", "openrouter", "ollama"), 10):
+        add(db, number, {"role": "assistant", "providerID": provider, "modelID": "m", "tokens": TOKENS})
+    models = [each.model for each in Reading("opencode", path, turns=False) if isinstance(each, Request)]
+    assert models[-3:] == ["m", "openrouter/m", "ollama/m"]

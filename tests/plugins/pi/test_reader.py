@@ -75,5 +75,5 @@ def test_usage_beside_the_conversation_is_counted(session):
     session.add(message={"role": "assistant", "content": [], "stopReason": "error", "usage": {"input": 0}})
     counted = list(registry.harness("pi").read(session.path, turns=False))
     assert counted == session.read()[1] and {(each.total, each.cache_write_1h) for each in counted} == {(135, 20)}
-    assert [each.model for each in counted] == ["m", "warm", "m", "m", "m"]
+    assert [each.model for each in counted] == ["p/m", "warm", "p/m", "p/m", "p/m"]
     assert [(each.aside, each.compaction) for each in counted] == [(0, 0), (1, 0), (1, 0), (1, 0), (0, 1)]

@@ -69,7 +69,7 @@ def cost_text(totals: Totals) -> str:
 
 def unpriced_note(models: list[str]) -> str:
     names = ", ".join(f'"{model}" (requests that name no model)' if model == "unknown" else model for model in models)
-    tiers = any(model.endswith((":fast", ":priority")) for model in models)
+    tiers = any(model.endswith((":fast", ":ultrafast", ":priority")) for model in models)
     floor = " A fast or priority tier is counted at standard rates, and costs more." if tiers else ""
     return f"No price is known for {names}.{floor} Set one, in dollars for a million tokens: {_SET_PRICE}"
 
