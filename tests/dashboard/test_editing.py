@@ -10,6 +10,7 @@ from rig.dashboard import hold_still, press
 from rig.machine import wait_for
 from rig.statements import captured, current, typed
 from somtum.memory import editing
+from somtum.reports import explain
 from somtum.store import memories
 
 
@@ -163,3 +164,24 @@ def test_a_pin_that_does_not_fit_says_so(machine, project, serve, page):
     page.goto(site.url("/memory", id=left_out[0]))
     expect(page.get_by_role("status")).to_contain_text("pins_max_chars")
     assert "does not fit" in machine.somtum("show", left_out[0]).stdout
+
+
+def test_a_pin_is_judged_for_each_agent_that_is_set_up(machine, project, serve, page):
+    machine.somtum("init", "--agent", "claude-code", "--agent", "codex", "--backend", "local", "-y")
+    machine.somtum("config", "set", "injection.pins_max_chars", "300")
+    machine.somtum("config", "set", "injection.brief_tokens", "0")
+    typed(project, f"Alpha {'and so on ' * 18}".strip(), pinned=True)
+    machine.somtum("suggest-claude-md", "--to", "CLAUDE.md", "-y")  # Only Claude Code then has room for another.
+    typed(project, f"Beta {'or the like ' * 15}".strip(), pinned=True)
+    [(id, _)] = explain.pins_that_do_not_fit(project, memories.listed(project.id)).items()
+    page.goto(serve().url("/memory", id=id))
+    expect(page.get_by_role("status")).to_contain_text("in Codex, no room")
+    assert "in Codex, no room" in machine.somtum("show", id).stdout
+
+
+def test_an_agents_broken_settings_do_not_break_the_pages(machine, project, serve):
+    typed(project, "Deploy on Tuesdays", pinned=True)
+    (machine.home / ".claude").mkdir()
+    (machine.home / ".claude/settings.json").write_text("{broken")
+    site = serve()
+    assert [site.fetch(site.path(path)).status for path in ("/", "/memories", "/explain")] == [200] * 3

@@ -1,11 +1,9 @@
-import shutil
 import time
 
 from playwright.sync_api import expect
 
 from rig.dashboard import cells
 from rig.logs import ClaudeLog
-from rig.sessions import Session, answer, fact, use_server
 
 
 def test_a_session_costs_the_same_in_the_list_and_on_its_page_with_its_subagents(machine, serve, page):
@@ -37,32 +35,6 @@ def test_a_long_chart_marks_the_jump_and_the_compaction_at_their_own_steps_and_n
     for key in ("Home", "ArrowRight"):
         page.keyboard.press(key)
     expect(page.locator("output")).to_contain_text("Step 8 (the largest of 5 to 8)")
-
-
-def test_a_session_with_no_memories_gets_its_true_reason(machine, project, server, serve, page):
-    use_server(machine, server)
-    server.queue.append(answer(fact("Zebras deploy at noon", "made up")))
-    rejected = Session(machine).user("hello").pad().end()
-    machine.configure("extraction: {backend: local}")
-    local = Session(machine).user("What does this do?").pad().end()
-    machine.configure("extraction: {enabled: false}")
-    unread = Session(machine).user("Always use pnpm").pad()
-    gone = Session(machine, cwd=machine.repository("gone")).user("Always use pnpm").pad()
-    shutil.rmtree(gone.cwd)
-    deleted = Session(machine).user("hello").pad()
-    site = serve()
-    deleted.path.unlink()
-    for session, words in (
-        (rejected, ["1 fact found, and rejected", "Zebras deploy at noon", "not in the session"]),
-        (local, ["No model read it", "--again"]),
-        (unread, ["Capture is off", "somtum config set extraction.enabled true && somtum backfill"]),
-        (gone, ["is gone, so its project is not known", "--here"]),
-        (deleted, ["its own transcript is gone", "somtum remember"]),
-    ):
-        page.goto(site.url("/session", id=session.id, project="all"))
-        assert all(each in page.locator("#captured").inner_text() for each in words), words
-    page.goto(site.url("/sessions"))
-    expect(page.locator("main code")).to_have_text("somtum config set extraction.enabled true && somtum backfill")
 
 
 def test_the_list_has_a_period_and_an_order_and_the_way_back_keeps_them(machine, serve, page):

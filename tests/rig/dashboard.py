@@ -63,6 +63,12 @@ def press(page, name, within=None):
         (within or page).get_by_role("button", name=name, exact=True).click()
 
 
+def follow_advice(machine, shown):
+    """Paste a page's command into a shell in the project, and say yes to its question."""
+    command = shown.inner_text()
+    machine.run("sh", "-c", command + " -y" * (" backfill" in command))
+
+
 def hold_still(page):
     """As a tab in the background, which is out of date when somebody comes back to it."""
     page.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")

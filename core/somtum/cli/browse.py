@@ -124,7 +124,8 @@ def show_command(id: str, as_json: bool) -> None:
         ]
         return output.json(listed_json(detail.listed) | {"uses": detail.uses, "chain": chain, "turn": turn and turn[1]})
     memory, visibility = detail.listed.memory, detail.listed.visibility
-    output.line(_marks(detail.listed, _pins_left_out([detail.listed])) + memory.title, bold=True)
+    left_out = _pins_left_out([detail.listed])
+    output.line(_marks(detail.listed, left_out) + memory.title, bold=True)
     if memory.body:
         output.paragraph(memory.body)
     output.line()
@@ -133,6 +134,7 @@ def show_command(id: str, as_json: bool) -> None:
         ("id", memory.id),
         ("kind", memory.kind),
         ("status", "; ".join([visibility.reason or "current", *visibility.flags])),
+        ("left out", left_out.get(memory.id)),
         ("learned", f"{memory.created_at.astimezone():%Y-%m-%d %H:%M}, {source}"),
         ("branch", memory.branch),
         ("evidence", memory.evidence and f'{memory.evidence.speaker}: "{memory.evidence.quote}"'),

@@ -15,7 +15,6 @@ from somtum.kit.wording import plural
 
 _SHOWN = 30
 _SHORT_ID = 8
-_SMALL = "Its latest turns were too short for a model call. What you stated, or earlier turns, gave these memories."
 
 
 @click.command()
@@ -54,12 +53,8 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
     return short
 
 
-def _is_captured_but_small(session: Summary) -> bool:
-    return session.state == "too_small" and session.memories > 0
-
-
 def _state(session: Summary) -> str:
-    return "captured" if _is_captured_but_small(session) else session.state.replace("_", " ")
+    return session.label.replace("_", " ")
 
 
 def _show_list(sessions: list[Summary], everything: bool) -> None:
@@ -91,7 +86,7 @@ def show_unfinished(sessions: list[Summary]) -> None:
 def _show_receipt(receipt: Receipt) -> None:
     session = receipt.session
     output.line(f"{session.id} ({session.agent})", bold=True)
-    output.paragraph(f"{_state(session).capitalize()}. {_SMALL if _is_captured_but_small(session) else session.reason}")
+    output.paragraph(f"{_state(session).capitalize()}. {session.reason}")
     if session.next_step:
         output.line(f"Next: {session.next_step}")
     output.line(session.path or "", dim=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from somtum.config import home
+from somtum.dashboard import periods
 from somtum.features.history import indexing, plugin
 from somtum.features.usage import sessions, why
 from somtum.kit import files
@@ -18,6 +19,12 @@ _SWEEP_SECONDS = 60
 
 def config_stamp() -> object:
     return files.stamp(home.path("config.yaml"))
+
+
+def prepare_overviews() -> None:
+    """The causes of a session that a period cuts are slow to work out, and are then kept."""
+    for days in periods.NAMES:
+        why.report(None, periods.start(days))
 
 
 class Background(threading.Thread):
@@ -73,4 +80,6 @@ class Background(threading.Thread):
             sessions.keep_outlines([session])
             why.prepare(session)
             yield None
+        if outdated[indexing.MANY :]:
+            prepare_overviews()
         self._swept = now

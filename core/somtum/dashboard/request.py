@@ -1,7 +1,9 @@
 """A page request: the chosen project, links, and rendering."""
 
+import re
+import shlex
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import datetime
 from functools import cached_property
 from typing import Any, get_args
 from urllib.parse import parse_qsl, urlencode
@@ -13,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
 from somtum import projects, registry
+from somtum.dashboard import periods
 from somtum.dashboard.background import Background, config_stamp
 from somtum.features.usage import amounts, totals
 from somtum.kit import fence
@@ -25,7 +28,6 @@ from somtum.store import database, memories
 
 ALL = "all"
 PAGE = 50
-PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "all": "All time"}
 _LISTS = {
     "/": "Overview",
     "/memories": "Memories",
@@ -80,7 +82,7 @@ _templates.globals |= {
     "plural": plural,
     "page_size": PAGE,
     "pages": _LISTS,
-    "periods": PERIODS,
+    "periods": periods.NAMES,
     "kinds": get_args(Kind),
     "price_note": prices.NOTE,
     "unpriced_note": totals.unpriced_note,
@@ -103,7 +105,8 @@ class PageRequest:
     def __init__(self, raw: Request, form: list[tuple[str, str]]) -> None:
         self.query, self.form, self.path = raw.query_params, ImmutableMultiDict(form), raw.url.path
         self.token: str = raw.app.state.token
-        self.project: Project = raw.app.state.project
+        self.started_in: Project = raw.app.state.project
+        self.project = self.started_in
         self.projects = {self.project.id: self.project}
         self._background: Background = raw.app.state.background
         self.version, self.catching_up = "", False
@@ -144,18 +147,23 @@ class PageRequest:
         return self.query[name] if self.query.get(name) in among else default
 
     def days(self, default: str) -> str:
-        return self.choice("days", PERIODS, default)
+        return self.choice("days", periods.NAMES, default)
 
     def since(self, default: str) -> float:
-        """A period is whole local days."""
-        days = self.days(default)
-        return 0 if days == "all" else datetime.combine(date.today() - timedelta(int(days) - 1), time()).timestamp()
+        return periods.start(self.days(default))
 
     def file(self, path: str) -> str:
         """A path from a form, as it is stored."""
         if name := file_paths.relative(path, self.project.root):
             return name
         raise SomtumError(f"{path} is not inside this project. Name one of its files.")
+
+    def command(self, advised: str) -> str:
+        """Commands are pasted where the dashboard was started, so those for another project name its folder."""
+        if self.project.id == self.started_in.id or not self.project.root.is_dir():
+            return advised
+        there = shlex.join(["somtum", "-C", str(self.project.root)])
+        return re.sub(r"(?:^|(?<= && ))somtum(?= )", lambda _: there, advised)
 
     def link(self, path: str, /, **query: object) -> str:
         """It keeps the project and the period. A page about one thing also gets the way back to its list."""

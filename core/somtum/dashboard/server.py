@@ -1,6 +1,7 @@
 """Run the dashboard on loopback, for the one browser that was given its address."""
 
 import contextlib
+import gc
 import secrets
 import socket
 import threading
@@ -18,9 +19,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from somtum.dashboard import edit_pages, history_pages, memory_pages, recall_pages, request, review_pages, token_pages
-from somtum.dashboard.background import Background
+from somtum.dashboard.background import Background, prepare_overviews
 from somtum.dashboard.request import endpoint
-from somtum.features.usage import why
 from somtum.memory import searching
 from somtum.model import SomtumError
 from somtum.projects import Project
@@ -106,10 +106,11 @@ def serve(project: Project, port: int = 0, open_browser: bool = True) -> None:
     guard = AccessCheck(_application(project, token, background), port, token)
     with listener, contextlib.suppress(KeyboardInterrupt):
         counting.scan()
-        why.report()  # Both keep what they work out, which the first overview would otherwise wait for.
-        catalog.everywhere()
+        prepare_overviews()
+        catalog.everywhere()  # It keeps what it reads, which the first page would otherwise wait for.
         request.load_templates()
         searching.search(project, "load the model", local=True)  # Or else the first keystroke would wait for it.
+        gc.freeze()  # Each full collection would otherwise go through all that is loaded by now.
         background.start()
         print(f"The dashboard is at http://127.0.0.1:{port}/?token={token}\nPress Ctrl-C to stop it.", flush=True)
         if open_browser:

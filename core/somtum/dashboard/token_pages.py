@@ -50,8 +50,9 @@ def sessions(request: PageRequest) -> Response:
 
 
 def session(request: PageRequest) -> Response:
-    detail = report.detail(request.project, request.query.get("id", ""), request.query.get("agent"))
-    if not request.everywhere:
-        request.project = detail.project
+    here = request.project if request.project.root.is_dir() else request.started_in
+    agent = request.choice("agent", registry.harnesses()) or None
+    detail = report.detail(here, request.query.get("id", ""), agent)
+    request.project = detail.project
     chart = charts.context_size(detail.report) if detail.report and detail.report.steps else None
     return request.page("session.html", detail=detail, report=detail.report, receipt=detail.receipt, chart=chart)

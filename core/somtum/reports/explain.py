@@ -13,7 +13,7 @@ from somtum.kit import shell
 from somtum.memory import linked
 from somtum.memory.visibility import View
 from somtum.model import Addition, Event, Memory, PreRead, PromptSubmit, SessionStart, ToolResult
-from somtum.runtime import dispatch, injection
+from somtum.runtime import dispatch, injection, installation
 from somtum.runtime.injection import Block
 from somtum.settings import Settings
 from somtum.store import ledger, memories
@@ -63,10 +63,16 @@ class Explanation(Struct, frozen=True):
     notes: list[str]
 
 
+def _in_use(project: Project) -> list[Harness]:
+    """The agents that may have this project's memories and are set up. Failing that, the first that may."""
+    allows = project.settings.privacy.allows
+    if set_up := [each for each in installation.installed() if allows(each.name)]:
+        return set_up
+    return sorted(registry.harnesses().values(), key=lambda each: not allows(each.name))[:1]
+
+
 def default_harness(project: Project) -> Harness:
-    """The first agent that may have this project's memories, and is set up."""
-    ranked = registry.harnesses().values()
-    return max(ranked, key=lambda each: (project.settings.privacy.allows(each.name), bool(each.installed())))
+    return _in_use(project)[0]
 
 
 def explain(
@@ -106,13 +112,17 @@ def explain(
 
 
 def pins_that_do_not_fit(project: Project, among: Iterable[Memory]) -> dict[str, str]:
-    """Why each is left out at a session's start, by id."""
+    """Why each is left out at a session's start, by id. It names the agents if only some leave it out."""
     pinned = {memory.id for memory in among if memory.pinned and not memory.deleted_at}
-    if not pinned or not registry.harnesses():
-        return {}
-    verdicts = explain(project).memories
+    harnesses = _in_use(project) if pinned else []
+    left_out: dict[str, dict[str, str]] = {}
+    for harness in harnesses:
+        for each in explain(project, harness=harness).memories:
+            if each.memory.id in pinned and each.moment and not each.added:
+                left_out.setdefault(each.memory.id, {})[harness.title] = each.reason
     return {
-        each.memory.id: each.reason for each in verdicts if each.memory.id in pinned and each.moment and not each.added
+        id: (f"in {' and '.join(reasons)}, " if len(reasons) < len(harnesses) else "") + next(iter(reasons.values()))
+        for id, reasons in left_out.items()
     }
 
 

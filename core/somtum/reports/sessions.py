@@ -59,12 +59,12 @@ def listing(
     # A session that backfill filed under this project may have run in another.
     times = {key: each.at for key, each in captured.items()} | usage.last_active(project.id if project else None)
     active = [key for key, at in times.items() if at >= since]
-    keys = [key for key in active if not state or (key in captured and captured[key].state == state)]
+    keys = [key for key in active if not state or (key in captured and captured[key].label == state)]
     keys.sort(key=times.__getitem__, reverse=True)
     used = summary.of_sessions((id for _, id in (keys if order == "cost" else keys[page])), since)
     if order == "cost":
         keys.sort(key=lambda key: (-used[key].priced_cost_usd, -used[key].total) if key in used else (0, 0))
-    states = Counter(captured[key].state for key in active if key in captured)
+    states = Counter(captured[key].label for key in active if key in captured)
     return Listing(_listed({key: times[key] for key in keys[page]}, used, captured), len(keys), states)
 
 
@@ -89,7 +89,10 @@ def detail(project: Project, id: str, agent: str | None = None) -> Detail:
     counted = bool(id) and any(agent in (None, each.agent) for each in usage.starting_with(id))
     found = outlined.find(id, agent) if counted else None
     if found and found.project not in (None, project.id) and not stored_sessions.get(project.id, found.agent, found.id):
-        project = projects.by_id(found.project or "") or project
+        own = projects.by_id(found.project or "")
+        # Nothing can be backfilled into a project whose folder is gone.
+        if own and (own.root.is_dir() or stored_sessions.get(own.id, found.agent, found.id)):
+            project = own
     report = outlined.of_session(found) if found else None
     try:
         receipt = receipts.receipt(project, found.id if found else id)

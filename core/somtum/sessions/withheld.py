@@ -67,8 +67,12 @@ class Filter:
         self.in_exchange: stored.Reason | None = None
         """Why the latest prompt is withheld. The work on it is withheld too, whenever that was done."""
 
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._off or self._uncaptured or self._reset or self._by_key)
+
     def withholds(self, turn: Turn) -> bool:
-        if not (self._off or self._uncaptured or self._reset or self._by_key):
+        if not self.has_rules:
             return False
         key = turn_key(turn)
         reason = self._reason(turn, key)

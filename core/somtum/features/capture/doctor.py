@@ -12,7 +12,7 @@ from somtum.llm import budget, payers, small_contexts
 from somtum.model import Finding
 from somtum.sessions import turns
 from somtum.settings import Allowed, Settings
-from somtum.store import calls, stored_sessions
+from somtum.store import calls, stored_sessions, usage
 
 _WARNING_DAYS = 7
 _CAPTURE = "somtum capture"
@@ -69,12 +69,18 @@ def _release(held: schedule.Stuck) -> str:
 
 
 def _expiring(project: Project) -> Iterator[Finding]:
-    untouched = [session for session in receipts.sessions(project) if session.state == "not_backfilled"]
-    for harness in registry.harnesses().values():
-        if harness.retention_days is None:
-            continue
-        limit = time.time() - max(harness.retention_days - _WARNING_DAYS, harness.retention_days / 2) * 86_400
-        if count := sum(session.agent == harness.name and session.at < limit for session in untouched):
+    harnesses, now = registry.harnesses(), time.time()
+    limits = {
+        name: now - max(days - _WARNING_DAYS, days / 2) * 86_400
+        for name, harness in harnesses.items()
+        if (days := harness.retention_days) is not None
+    }
+    # A transcript is no older than its last request.
+    recent = {key for key, at in usage.last_active(project.id).items() if at >= limits.get(key[0], 0)}
+    untouched = [session for session in receipts.sessions(project, skip=recent) if session.state == "not_backfilled"]
+    for name, limit in limits.items():
+        if count := sum(session.agent == name and session.at < limit for session in untouched):
+            harness = harnesses[name]
             yield Finding(
                 "advice",
                 "sessions",

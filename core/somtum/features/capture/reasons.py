@@ -19,11 +19,18 @@ REJECTED: dict[Cause, str] = {
     "refused": "The model refused to read the session, or a part of it. Only what you stated there was kept.",
 }
 _BY_HAND = 'somtum remember "TEXT"'
+_OFF = "Capture is off in this project."
+SMALL_WITH_MEMORIES = (
+    "Its latest turns were too short for a model call. What you stated, or earlier turns, gave these memories."
+)
 
 
 class Reason(NamedTuple):
     text: str
     next_step: str = ""
+
+
+WITHHELD = Reason("It ran while Somtum was off, or its text was erased, so it is never read.", _BY_HAND)
 
 
 def _backfill(*arguments: str) -> str:
@@ -35,27 +42,30 @@ def _switch_on(settings: Settings) -> list[str]:
     return [f"somtum config set {key} true" for key, on in flags.items() if not on]
 
 
+def _when_on(settings: Settings, *commands: str) -> str:
+    return " && ".join([*_switch_on(settings), *commands])
+
+
 def backfill_all(settings: Settings) -> str:
     """The commands that extract a project's past sessions."""
-    return " && ".join([*_switch_on(settings), _backfill()])
+    return _when_on(settings, _backfill())
 
 
 def unread(path: str, settings: Settings) -> Reason:
-    if steps := _switch_on(settings):
-        return Reason("Capture is off in this project.", " && ".join([*steps, _backfill(path)]))
-    return Reason("It was not captured when it ended.", _backfill(path))
+    text = _OFF if _switch_on(settings) else "It was not captured when it ended."
+    return Reason(text, _when_on(settings, _backfill(path)))
 
 
 def folder_gone(path: str, directory: str, settings: Settings) -> Reason:
     text = f"Its folder, {directory}, is gone, so its project is not known. Backfill can file it under this one."
-    return Reason(text, " && ".join([*_switch_on(settings), _backfill(path, "--here")]))
+    return Reason(text, _when_on(settings, _backfill(path, "--here")))
 
 
 def unlisted(path: str | None, settings: Settings) -> Reason:
     if path is None:
         return Reason("It was not captured, and its own transcript is gone.", _BY_HAND)
     text = "It ran in no project that Somtum knows. Backfill can file it under this one."
-    return Reason(text, " && ".join([*_switch_on(settings), _backfill(path, "--here")]))
+    return Reason(text, _when_on(settings, _backfill(path, "--here")))
 
 
 def nothing_captured(
@@ -75,7 +85,20 @@ def nothing_captured(
         return Reason(f"{text} Its transcript is gone.", _BY_HAND)
     needs_a_model = payers.backend_for(settings, agent) == payers.LOCAL
     steps = ["somtum config set extraction.backend agent"] if needs_a_model else []
-    return Reason(text, " && ".join([*_switch_on(settings), *steps, _backfill(path, "--again", "--here")]))
+    return Reason(text, _when_on(settings, *steps, _backfill(path, "--again", "--here")))
+
+
+def before_reset(path: str, settings: Settings) -> Reason:
+    text = "It ran before this project was reset, so it is read only if you ask."
+    return Reason(text, _when_on(settings, _backfill(path, "--again")))
+
+
+def unfinished(why: str, settings: Settings, *, failed: bool) -> Reason:
+    """`why` is empty if it only waits for the worker."""
+    capture = _when_on(settings, "somtum capture --retry" if failed else "somtum capture")
+    if _switch_on(settings):
+        return Reason(_OFF, capture)
+    return Reason(why or "It is queued for capture.", capture if failed or not why else "")
 
 
 def too_small(why: str) -> Reason:

@@ -2,17 +2,18 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Container
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from somtum import registry
+from somtum import projects, registry
 from somtum.features.capture import reasons, schedule
 from somtum.hookspecs import Project
-from somtum.model import Memory, SessionEnd, SomtumError
-from somtum.sessions import catalog, queue
+from somtum.model import Memory, SessionEnd, SomtumError, Turn
+from somtum.sessions import catalog, queue, reader, withheld
 from somtum.store import calls, ledger, memories, rejections, stored_sessions
 from somtum.store.stored_sessions import Session
 
@@ -38,6 +39,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     """When it was last active."""
     backend: str | None = None
     """Through whom it was last extracted."""
+
+    @property
+    def label(self) -> State:
+        """The state as people are shown it: a short session that gave memories counts as captured."""
+        return "captured" if self.state == "too_small" and self.memories else self.state
 
 
 class Added(Struct, frozen=True, kw_only=True):
@@ -79,22 +85,27 @@ class Receipt(Struct, frozen=True, kw_only=True):
 
 
 def summary(session: Session, count: int) -> Summary:
-    reason = session.reason or ("It is queued for capture." if session.state == "waiting" else "")
+    reason = reasons.Reason(reasons.SMALL_WITH_MEMORIES if session.state == "too_small" and count else session.reason)
+    if session.state in ("waiting", "failed"):
+        reason = reasons.unfinished(reason.text, projects.settings(session.project), failed=session.state == "failed")
     return Summary(
         id=session.id,
         agent=session.agent,
         path=session.path,
         state=session.state,
-        reason=reason,
-        next_step="somtum capture --retry" if session.state == "failed" else "",
+        reason=reason.text,
+        next_step=reason.next_step,
         memories=count,
         at=session.at,
         backend=session.backend,
     )
 
 
-def sessions(project: Project, starting: str = "") -> list[Summary]:
-    """The latest first: those that capture has read, those that hooks have seen, and those that agents still keep."""
+def sessions(project: Project, starting: str = "", skip: Container[tuple[str, str]] = ()) -> list[Summary]:
+    """The latest first: those that capture has read, those that hooks have seen, and those that agents still keep.
+
+    Of the last, those whose agent and id are in `skip` are left out, which saves a look at their files.
+    """
     counts, settings = memories.counts_by_session(), project.settings
     found = {
         (each.agent, each.id): summary(each, counts.get(each.id, 0)) for each in stored_sessions.listed(project.id)
@@ -116,19 +127,19 @@ def sessions(project: Project, starting: str = "") -> list[Summary]:
 
     read = set(found)
     for each in catalog.of_project(project):
-        if (each.agent, each.session) not in found and each.session.startswith(starting):
+        if (key := (each.agent, each.session)) not in found and key not in skip and each.session.startswith(starting):
             note(each.agent, each.session, str(each.path), "not_backfilled", reasons.unread(str(each.path), settings))
     belongs = catalog.membership(project)
     capturing = schedule.capturing(settings)
-    seen: list[tuple[list[SessionEnd], State, str]] = [
-        (queue.still_open() if capturing else [], "waiting", "It has not ended."),
-        ([event for _, event in queue.queued()], "waiting", "It is queued for capture."),
-        (queue.disabled(), "disabled", _DISABLED),
+    seen: list[tuple[list[SessionEnd], State, reasons.Reason]] = [
+        (queue.still_open() if capturing else [], "waiting", reasons.Reason("It has not ended.")),
+        ([event for _, event in queue.queued()], "waiting", reasons.unfinished("", settings, failed=False)),
+        (queue.disabled(), "disabled", reasons.Reason(_DISABLED)),
     ]
     for events, state, reason in seen:
         for event in events:
             if (state == "disabled" or (event.agent, event.session) not in read) and belongs(event.directory):
-                note(event.agent, event.session, event.transcript, state, reasons.Reason(reason))
+                note(event.agent, event.session, event.transcript, state, reason)
     return sorted((each for each in found.values() if each.id.startswith(starting)), key=lambda each: -each.at)
 
 
@@ -168,14 +179,32 @@ def _explained(session: Summary, reason: reasons.Reason) -> Summary:
 
 
 def _with_no_memories(project: Project, session: Summary, rejected: list[rejections.Rejection]) -> Summary:
+    path = session.path if catalog.modified(session.agent, session.path) else None
+    unread = session.state in ("not_backfilled", "too_small") and session.backend is None
+    if unread and path and (reason := _withheld(project, session.agent, path)):
+        return _explained(session, reason)
     if session.state not in ("captured", "too_small") or session.backend is None:
         return session
     if session.state == "too_small" and not rejected:
         return _explained(session, reasons.too_small(session.reason))
-    path = session.path if catalog.modified(session.agent, session.path) else None
     return _explained(
         session, reasons.nothing_captured(session.agent, session.backend, path, rejected, project.settings)
     )
+
+
+def _withheld(project: Project, agent: str, path: str) -> reasons.Reason | None:
+    """Why a plain backfill would read none of its prompts, if that is so."""
+
+    def has_prompt(project_id: str | None, *, before_reset: bool = False) -> bool:
+        records = reader.Reading(agent, Path(path), project=project_id, before_reset=before_reset)
+        return any(isinstance(each, Turn) and each.kind == "prompt" for each in records)
+
+    rules = withheld.Filter(project.id, before_reset=False, unasked=False)
+    if not rules.has_rules or has_prompt(project.id) or not has_prompt(None):
+        return None
+    if has_prompt(project.id, before_reset=True):
+        return reasons.before_reset(path, project.settings)
+    return reasons.WITHHELD
 
 
 def _without_a_folder(project: Project, prefix: str) -> list[Summary]:
