@@ -117,7 +117,7 @@ def _ranked(ranker: "Ranker", query: str, k: int, min_cosine: float) -> list[tup
                 if shortlist.cosines is None:
                     listed = not (encoded and ranker.index.embedded[row])
                 else:
-                    listed = shortlist.cosines[n] >= min_cosine or shortlist.word_scores.matched[row] > 0
+                    listed = shortlist.cosines[n] >= min_cosine or shortlist.word_scores.bm25[row] > 0
                 if listed and (row not in best or shortlist.scores[n] > best[row][1]):
                     best[row] = shortlist.memories[n], float(shortlist.scores[n])
     return sorted(best.values(), key=lambda each: -each[1])

@@ -2,6 +2,7 @@
 
 import os
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -80,12 +81,17 @@ class Encoder:
         return vector.tobytes(), np.packbits(encoded.tokens[:_SIGNED_TOKENS] > 0, axis=1).tobytes()
 
 
-def likeness(tokens: Floats, signs: bytes) -> Floats:
-    """About the cosine of each token of a text, by row, with each token of a stored memory."""
+def likeness(tokens: Floats, signs: list[bytes]) -> tuple[Floats, list[int]]:
+    """About the cosine of each token of a text, by row, with each token of these stored memories.
+
+    Also the column at which each memory starts.
+    """
     width = tokens.shape[1]
-    bits = np.unpackbits(np.frombuffer(signs, np.uint8).reshape(-1, -(-width // 8)), axis=1, count=width)
-    agreement: Floats = tokens @ (2 * bits.T.astype(np.float32) - 1)
-    return agreement * np.float32((np.pi / 2 / width) ** 0.5)
+    row_bytes = -(-width // 8)
+    bits = np.unpackbits(np.frombuffer(b"".join(signs), np.uint8).reshape(-1, row_bytes), axis=1, count=width)
+    agreement: Floats = (bits.astype(np.float32) @ (2 * tokens.T) - tokens.sum(axis=1)).T
+    starts = accumulate((len(each) // row_bytes for each in signs[:-1]), initial=0)
+    return agreement * np.float32((np.pi / 2 / width) ** 0.5), list(starts)
 
 
 def _unit(vectors: Floats) -> Floats:

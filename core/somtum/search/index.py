@@ -17,7 +17,6 @@ Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 _K1, _B = 1.2, 0.75
-_ROW_BITS = 0xFFFFFF
 UNSEEN_MEMORIES = 20
 """Added to the store's size: in a store of one, a word is not common for being in every memory."""
 _MAX_BLOCKS = 16
@@ -29,10 +28,6 @@ _UNKNOWN_PAIR_WEIGHT = 0.3
 class WordScores(Struct, frozen=True):
     bm25: Floats
     """For each memory. A term that only it holds adds about 1."""
-    matched: Rows
-    """For each memory, how many of the terms it holds."""
-    substance: Floats
-    """The same, with a vague word counting for less than half."""
     weights: Floats
     """For each term, up to 1 for one that no memory holds."""
     holders: Rows
@@ -85,34 +80,40 @@ class Index:
             later._vectors[1:] = [_Block(*map(np.concatenate, zip(*later._vectors[1:], strict=True)))]
         return later
 
-    def _spans(self, terms: Sequence[words.Term]) -> tuple[Rows, Rows]:
-        keys = np.array([words.key(term.text) << 32 for term in terms], np.uint64)
-        return self._postings.searchsorted(keys), self._postings.searchsorted(keys | 0xFFFFFFFF)
+    def _spans(self, keys: NDArray[np.uint64]) -> tuple[Rows, Rows]:
+        return self._postings.searchsorted(keys << 32), self._postings.searchsorted(keys << 32 | 0xFFFFFFFF)
 
     def holders(self, keys: NDArray[np.uint64]) -> Rows:
         """For each of these `words.key`, about how many memories hold it."""
-        return self._postings.searchsorted(keys << 32 | 0xFFFFFFFF) - self._postings.searchsorted(keys << 32)
+        starts, ends = self._spans(keys)
+        return ends - starts
+
+    def holds(self, rows: Rows, terms: Sequence[words.Term]) -> Mask:
+        """Whether each of these memories, by row, holds each term."""
+        wanted = rows.astype(np.uint64)[:, None] << 8 | _keys(terms) << 32
+        return self._postings.searchsorted(wanted) < self._postings.searchsorted(wanted + (1 << 8))
 
     def rarity(self, terms: Sequence[words.Term]) -> float:
         """Roughly how much these terms could tell memories apart. It is quicker than scoring them."""
-        starts, ends = self._spans(terms)
-        return float(np.sum(_weights(terms, ends - starts, len(self.numbers)), where=ends > starts))
+        holders = self.holders(_keys(terms))
+        return float(_weights(terms, holders, len(self.numbers)) @ (holders > 0))
 
     def word_scores(self, terms: Sequence[words.Term], among: Mask) -> WordScores:
         """As if the store held only the memories in `among`."""
-        starts, ends = self._spans(terms)
-        found = np.concatenate([self._postings[:0], *(self._postings[a:b] for a, b in zip(starts, ends, strict=True))])
-        rows = (found >> 8 & _ROW_BITS).astype(np.intp)
-        kept = among[rows]
-        rows, counts = rows[kept], (found[kept] & search_index.MAX_COUNT).astype(np.float32)
-        which = np.repeat(np.arange(len(terms)), ends - starts)[kept]
-        size, holders = int(np.count_nonzero(among)), np.bincount(which, minlength=len(terms))
+        starts, ends = self._spans(_keys(terms))
+        spans = (self._postings[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True))
+        found = np.concatenate([self._postings[:0], *spans], dtype=np.uint32, casting="unsafe")  # Without the keys.
+        rows, counts = (found >> 8).astype(np.intp), found.astype(np.uint8).astype(np.float32)
+        size, lengths = int(np.count_nonzero(among)), ends - starts
+        holders = lengths
+        if size < len(among):
+            left_out = np.cumsum(lengths).searchsorted(np.flatnonzero(~among[rows]), "right")
+            holders = lengths - np.bincount(left_out, minlength=len(terms))
         weights = _weights(terms, holders, size)
-        usual_length = max(float(self.lengths.sum(where=among)), 1) / max(size, 1)
-        saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * self.lengths[rows] / usual_length))
-        bm25 = np.bincount(rows, weights[which] * saturated, len(among)).astype(np.float32)
-        substance = np.bincount(rows, worth(terms)[which], len(among)).astype(np.float32)
-        return WordScores(bm25, np.bincount(rows, minlength=len(among)), substance, weights, holders)
+        usual_length = max(float(self.lengths @ among), 1) / max(size, 1)
+        damping = _K1 * (1 - _B) + _K1 * _B / usual_length * self.lengths
+        parts = np.repeat(weights * (_K1 + 1), lengths) * counts / (counts + damping[rows])
+        return WordScores(np.bincount(rows, parts, len(among)).astype(np.float32) * among, weights, holders)
 
     def cosines(self, vector: Floats) -> Floats:
         """0 for a memory that has no vector."""
@@ -125,6 +126,10 @@ class Index:
         block = next(block for block in self._vectors if block.rows[-1] >= row)
         place = block.rows.searchsorted(row)
         return np.asarray(block.vectors[place] * block.scales[place])
+
+
+def _keys(terms: Sequence[words.Term]) -> NDArray[np.uint64]:
+    return np.array([words.key(term.text) for term in terms], np.uint64)
 
 
 def worth(terms: Sequence[words.Term]) -> Floats:

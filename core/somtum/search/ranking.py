@@ -41,10 +41,22 @@ class Shortlist(Struct, frozen=True):
     rows: Rows
     memories: list[Memory]
     scores: Floats
+    held: Mask
+    """Whether each memory holds each term."""
     cosines: Floats | None = None
     titles_met: Floats | None = None
     """How well each word of the memory's title is met by some word of the text."""
     encoded: "Encoded | None" = None
+
+    @property
+    def matched(self) -> list[int]:
+        """How many of the terms each memory holds."""
+        return self.held.sum(axis=1).tolist()  # type: ignore[no-any-return]
+
+    @property
+    def substance(self) -> Floats:
+        """The same, with a vague word counting for less than half."""
+        return self.held @ index.worth(self.terms)
 
 
 class Ranker:
@@ -61,6 +73,8 @@ class Ranker:
         """The memories that count. Those that turn out not to hold here leave it, and so sway no score."""
         self.hidden: list[Memory] = []
         self._read: dict[int, Memory] = {}
+        self._encoded: dict[str, Encoded | None] = {}
+        self._cosines: dict[bytes, Floats] = {}
 
     @cached_property
     def encoder(self) -> "Encoder | None":
@@ -76,7 +90,15 @@ class Ranker:
             return None
 
     def encode(self, text: str) -> "Encoded | None":
-        return self.encoder.encode(text) if self.encoder and self.encoder.reads(text) else None
+        """A first prompt is asked for twice, by its matches and by the brief, so this and `cosines` keep results."""
+        if text not in self._encoded:
+            self._encoded[text] = self.encoder.encode(text) if self.encoder and self.encoder.reads(text) else None
+        return self._encoded[text]
+
+    def cosines(self, encoded: "Encoded") -> Floats:
+        if (key := encoded.vector.tobytes()) not in self._cosines:
+            self._cosines[key] = self.index.cosines(encoded.vector)
+        return self._cosines[key]
 
     def corrected(self, text: str) -> str:
         """Without typos."""
@@ -87,13 +109,13 @@ class Ranker:
         while True:
             found = self.index.word_scores(terms, self.among)
             scores = found.bm25 / (found.weights.sum() + 1)
-            if (rows := self.best(scores, found.matched > 0, k)) is not None:
-                return Shortlist("bm25", text, terms, found, self.size, rows, self.memories(rows), scores[rows])
+            if (rows := self.best(scores, scores > 0, k)) is not None:
+                return self._shortlist("bm25", text, terms, found, rows, scores[rows])
 
     def by_meaning(self, text: str, encoded: "Encoded", k: int) -> Shortlist:
         """Of the memories that have a vector."""
         terms = words.query(text)
-        cosines, share = self.index.cosines(encoded.vector), _WORDS_SHARE * (self.method.basis == "hybrid")
+        cosines, share = self.cosines(encoded), _WORDS_SHARE * (self.method.basis == "hybrid")
         while True:
             found = self.index.word_scores(terms, self.among)
             fused = (1 - share) * cosines + share * found.bm25 / (found.weights.sum() or 1)
@@ -104,8 +126,14 @@ class Ranker:
         scores = (fused[rows] + text_met) / 2
         order = np.argsort(-scores, kind="stable")
         rows = rows[order]
-        listed = Shortlist(self.method.basis, text, terms, found, self.size, rows, self.memories(rows), scores[order])
+        listed = self._shortlist(self.method.basis, text, terms, found, rows, scores[order])
         return replace(listed, cosines=cosines[rows], titles_met=titles_met[order], encoded=encoded)
+
+    def _shortlist(
+        self, basis: Basis, text: str, terms: list[words.Term], found: WordScores, rows: Rows, scores: Floats
+    ) -> Shortlist:
+        held = self.index.holds(rows, terms)
+        return Shortlist(basis, text, terms, found, self.size, rows, self.memories(rows), scores, held)
 
     @property
     def size(self) -> int:
@@ -146,12 +174,13 @@ class Ranker:
         assert self.encoder
         numbers = self.index.numbers[rows].tolist()
         signs = search_index.token_signs(self.encoder.model.id, numbers)
-        weights, met = token_weights(encoded.pieces, term_weights), np.zeros((2, len(rows)), np.float32)
-        for n, (number, memory) in enumerate(zip(numbers, self.memories(rows), strict=True)):
-            if signs.get(number):
-                alike = likeness(encoded.tokens, signs[number])
-                of_title = alike[:, : self.encoder.length(memory.title)]
-                met[:, n] = weights @ alike.max(axis=1), of_title.max(axis=0).mean()
+        met = np.zeros((2, len(rows)), np.float32)
+        if signed := [n for n, number in enumerate(numbers) if signs.get(number)]:
+            alike, starts = likeness(encoded.tokens, [signs[numbers[n]] for n in signed])
+            met[0, signed] = token_weights(encoded.pieces, term_weights) @ np.maximum.reduceat(alike, starts, axis=1)
+            for n, best in zip(signed, np.split(alike.max(axis=0), starts[1:]), strict=True):
+                of_title = best[: self.encoder.length(self._read[rows[n]].title)].tolist()
+                met[1, n] = sum(of_title) / len(of_title)
         return met
 
 

@@ -13,8 +13,11 @@ from somtum.store import clones, transcripts
 
 def modified(agent: str, path: str | Path | None) -> float:
     """When a transcript last changed. 0 if it, or its agent's plugin, is gone."""
-    harness = registry.harnesses().get(agent)
-    return version.modified_at if harness and path and (version := harness.version(Path(path))) else 0
+    try:
+        harness = registry.harness(agent)
+    except SomtumError:
+        return 0
+    return version.modified_at if path and (version := harness.version(Path(path))) else 0
 
 
 def transcript_of(event: SessionEnd) -> Path | None:

@@ -15,8 +15,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from somtum.model import Memory
-from somtum.search.index import UNSEEN_MEMORIES, Floats
+from somtum.search.index import UNSEEN_MEMORIES, Floats, Index, Rows
 from somtum.search.ranking import Ranker, Shortlist
 from somtum.search.strategies import Basis
 from somtum.text import words
@@ -36,7 +35,6 @@ _SETTLED_SIZE = 100
 _LARGEST_FITTED = 1000
 """The bars rise with a store's size up to here. Raised further, they lose more hits than noise."""
 _NAME = re.compile(r"[A-Z_]|\w[./]\w")
-_BODY_CHARS = 600
 
 Values = NDArray[np.floating] | float
 """One for each memory of a shortlist, or one for all."""
@@ -83,14 +81,14 @@ def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
         "evidence": np.log1p(shortlist.word_scores.bm25[rows]),
         "lead": field[0] - field[1],
         # How much of the memory the prompt holds.
-        "covered": np.minimum(shortlist.word_scores.substance[rows] / (index.lengths[rows] / 2 + 1), 1),
+        "covered": np.minimum(shortlist.substance / (index.lengths[rows] / 2 + 1), 1),
     }
     if shortlist.encoded and shortlist.titles_met is not None:
         vectors = np.array([index.vector(row) for row in rows.tolist()])
         each["title_met"], each["crowding"] = shortlist.titles_met, _crowding(vectors)
         each["best_word"] = (vectors @ shortlist.encoded.tokens.T).max(axis=1)
     topic = {name: float(value[best] if isinstance(value, np.ndarray) else value) for name, value in each.items()}
-    topic |= {"unknown": _unknown(shortlist), "names": _shared_names(shortlist.text, shortlist.memories[best])}
+    topic |= {"unknown": _unknown(shortlist), "names": _shared_names(shortlist.text, index, rows[best : best + 1])}
     return Features(topic, each)
 
 
@@ -109,9 +107,8 @@ def _unknown(shortlist: Shortlist) -> float:
     return sum(unknown) / max(len(unknown), 1) * shortlist.size / (shortlist.size + _SETTLED_SIZE)
 
 
-def _shared_names(text: str, memory: Memory) -> float:
+def _shared_names(text: str, index: Index, memory: Rows) -> float:
     """The share of the prompt's proper names, identifiers and paths that the memory holds."""
     chunks = " ".join(chunk for chunk in text.split()[1:] if _NAME.search(chunk))
     names = {term for term in words.terms(chunks) if term.role in ("word", "vague")}
-    held = words.terms(" ".join([memory.title, memory.body[:_BODY_CHARS], *memory.files])) if names else []
-    return len(names.intersection(held)) / (len(names) + 0.5)
+    return int(index.holds(memory, list(names)).sum()) / (len(names) + 0.5)

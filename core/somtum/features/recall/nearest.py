@@ -21,7 +21,7 @@ def to_task(ranker: Ranker, task: str) -> list[Memory]:
         return []
     scores = _standardised(index.word_scores(words.query(task[:_MAX_CHARS]), ranker.among).bm25)
     if encoded := ranker.encode(task[:_ENCODED_CHARS]):
-        scores += _standardised(index.cosines(encoded.vector))
+        scores += _standardised(ranker.cosines(encoded))
     rows = np.flatnonzero(ranker.among)
     if len(rows) > _MAX_MEMORIES:
         rows = rows[np.argpartition(-scores[rows], _MAX_MEMORIES)[:_MAX_MEMORIES]]

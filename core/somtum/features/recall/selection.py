@@ -81,9 +81,9 @@ def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:
     """For each memory of a shortlist, whether it shares enough words to be judged at all."""
     if shortlist.basis != "bm25":
         return [True] * len(shortlist.rows)
-    terms, found = len(shortlist.terms), shortlist.word_scores
+    terms = len(shortlist.terms)
     needed = min(ranker.project.settings.injection.min_matched_terms, terms) if terms >= _FEW_TERMS else 1
-    return [bool(found.matched[row] >= needed and found.substance[row] >= 1) for row in shortlist.rows]
+    return ((shortlist.held.sum(axis=1) >= needed) & (shortlist.substance >= 1)).tolist()  # type: ignore[no-any-return]
 
 
 def _for_passage(ranker: Ranker, view: View, text: str, encoded: "Encoded | None", bar: float) -> Iterator[Judged]:
@@ -99,10 +99,10 @@ def _gated(ranker: Ranker, view: View, shortlist: Shortlist, bar: float) -> Iter
         return
     enough = eligible(ranker, shortlist)
     topic, margins = gate.margins(ranker, shortlist, enough.index(any(enough)))
-    for n, (row, memory) in enumerate(zip(shortlist.rows.tolist(), shortlist.memories, strict=True)):
+    each = (shortlist.rows.tolist(), shortlist.memories, shortlist.scores.tolist(), shortlist.matched, margins.tolist())
+    for n, (row, memory, score, matched, margin) in enumerate(zip(*each, strict=True)):
         outcome: Outcome = (
-            "few_words" if not enough[n] else "off_topic" if topic < bar else "weak" if margins[n] < 0 else "chosen"
+            "few_words" if not enough[n] else "off_topic" if topic < bar else "weak" if margin < 0 else "chosen"
         )
         visibility = view.visibility(memory) if outcome == "chosen" else Visibility()
-        score, matched = float(shortlist.scores[n]), int(shortlist.word_scores.matched[row])
-        yield Judged(memory, outcome, score, float(margins[n]), matched, row, visibility)
+        yield Judged(memory, outcome, score, margin, matched, row, visibility)
