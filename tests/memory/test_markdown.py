@@ -128,3 +128,8 @@ def test_promoted_lines_are_not_imported_twice(machine):
     with (machine.project / "CLAUDE.md").open("a") as file:
         file.write("\n- Logs are in UTC\n")
     assert machine.json("import", "CLAUDE.md")["added"] == 1
+
+
+def test_a_list_between_two_horizontal_rules_is_no_front_matter(project):
+    load(project, "---\n# Deploys\n- Deploy on Tuesdays\n\n---\n- Lint first\n", "notes.md")
+    assert set(stored(project)) == {"Deploy on Tuesdays", "Lint first"}

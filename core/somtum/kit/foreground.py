@@ -11,6 +11,8 @@ from typing import NoReturn
 
 import psutil
 
+from somtum.kit import npm_shim
+
 _FROM_KEYBOARD = ("SIGINT", "SIGQUIT")
 _PASSED_ON = (*_FROM_KEYBOARD, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _FIRST_LOOK, _LONGEST_WAIT = 0.02, 1.0
@@ -30,7 +32,7 @@ def run(command: Sequence[str], directory: Path, environ: Mapping[str, str]) -> 
     numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
     before = {each: signal.signal(each, pass_on) for each in numbers if signal.getsignal(each) != signal.SIG_IGN}
     try:
-        child = subprocess.Popen(command, cwd=directory, env=environ, close_fds=False)
+        child = subprocess.Popen(npm_shim.bypassed(command), cwd=directory, env=environ, close_fds=False)
         for number in received:
             child.send_signal(number)
         seen = _watch(child)

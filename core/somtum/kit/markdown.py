@@ -7,9 +7,10 @@ from textwrap import dedent
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from somtum.kit import front_matter
 from somtum.model import Note
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_YAML_KEY = re.compile(r"(?:\s*#.*\n)*+\s*[\w\"'-]+:(?:\s|\Z)")
 _COMMENTS = re.compile(r"<!--.*?-->", re.DOTALL)
 _ONLY_IMPORTS = re.compile(r"(?:@\S+\s*)+")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|never|don['’]?ts?|avoid|forbidden|banned|deprecated|anti-?patterns?|bad)\b")
@@ -18,15 +19,11 @@ _PASTED = re.compile(r"(?m)^[ \xa0]*(?:[-+*•]|#+|\d+[.)])[ \xa0]")
 _MARKER = re.compile(r"\s*(?:[-+*]|\d+[.)])[ \t]*")
 
 
-def front_matter(text: str) -> tuple[str, str]:
-    """The YAML at the start, if there is any, and the rest."""
-    found = _FRONT_MATTER.match(text)
-    return (found[1] or "", text[found.end() :]) if found else ("", text)
-
-
 def notes(text: str) -> list[Note]:
     """One for each list item and each paragraph. Code and tables go with the text that introduces them."""
-    text = _PASTED.sub(lambda start: start[0].replace("\xa0", " ").replace("•", "-"), front_matter(text)[1])
+    front, rest = front_matter.split(text)
+    text = rest if _YAML_KEY.match(front) else text  # Otherwise the dashes are horizontal rules.
+    text = _PASTED.sub(lambda start: start[0].replace("\xa0", " ").replace("•", "-"), text)
     return list(_Reader(text).notes(SyntaxTreeNode(MarkdownIt().enable("table").parse(text)).children))
 
 

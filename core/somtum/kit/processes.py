@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from somtum.kit import npm_shim
+
 
 def run(
     command: Sequence[str] | str,
@@ -49,6 +51,7 @@ def run_until(
     deadline, read = time.monotonic() + timeout, {out: 0, errors: 0}
     with given.open("rb") as source, out.open("wb") as stdout, errors.open("wb") as stderr:
         streams: dict[str, Any] = {"stdin": source, "stdout": stdout, "stderr": stderr}
+        command = npm_shim.bypassed(command)
         with subprocess.Popen(command, env=environ, cwd=directory, start_new_session=True, **streams) as child:
             try:
                 while child.poll() is None and not any(map(stop, _new_lines(read))):
@@ -74,7 +77,7 @@ def _new_lines(read: dict[Path, int]) -> Iterator[bytes]:
 
 def _run(command: Sequence[str] | str, stdin: Any, timeout: float, **options: Any) -> subprocess.CompletedProcess[Any]:
     with subprocess.Popen(
-        command,
+        command if isinstance(command, str) else npm_shim.bypassed(command),
         shell=isinstance(command, str),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

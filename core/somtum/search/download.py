@@ -1,4 +1,4 @@
-"""`python -m somtum.recall.download NAME FOLDER`: progress on stderr, and on stdout the cause of a failure."""
+"""`python -m somtum.search.download NAME FOLDER`: progress on stderr, and on stdout the cause of a failure."""
 
 import shutil
 import sys

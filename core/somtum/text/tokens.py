@@ -73,11 +73,13 @@ def _encoding() -> "Encoding":
 def fetch_vocabulary(timeout: float = 20) -> bool:
     """Download the vocabulary if it is missing. tiktoken has no time limit of its own, so a child does it."""
     if not exact():
-        script = "import tiktoken; tiktoken.get_encoding('cl100k_base')"
-        environ = {**os.environ, "TIKTOKEN_CACHE_DIR": str(folder())}
         home.folder()
         try:
-            processes.run([sys.executable, "-P", "-c", script], timeout=timeout, environ=environ)
+            processes.run([sys.executable, "-P", "-m", __name__], timeout=timeout)
         except subprocess.TimeoutExpired:
             return False
     return exact()
+
+
+if __name__ == "__main__":
+    _encoding()

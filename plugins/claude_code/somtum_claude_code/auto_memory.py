@@ -9,7 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from somtum import Note, SomtumError
-from somtum.kit import files, jsonfile, markdown, yamlfile
+from somtum.kit import files, front_matter, jsonfile, markdown, yamlfile
+from somtum.kit.fields import mapping, string
 from somtum_claude_code import paths, transcript
 
 _LINK = re.compile(r"\[[^\]]*\]\(([^)]+\.md)\)")
@@ -18,14 +19,19 @@ _LONGEST_NAME = 200
 
 
 def locate() -> Path | None:
-    return paths.folder() if _folders(paths.folder()) else None
+    return paths.folder() if _folders(paths.folder()) or _moved() else None
 
 
 def read(path: Path) -> Iterator[Note]:
     """The path is Claude Code's folder, its `projects`, one project's, a memory folder, or one file."""
-    for folder in _folders(path) or [path if path.is_dir() else path.parent]:
-        in_project = folder.name == "memory" and folder.parent.parent.name == "projects"
-        name, origins = (folder.parent.name, _origins(folder.parent)) if in_project else ("", ())
+    moved = _moved() if path == paths.folder() else {}
+    for folder in dict.fromkeys([*_folders(path), *moved]) or [path if path.is_dir() else path.parent]:
+        if folder in moved:
+            name, origins = str(folder), moved[folder]
+        elif folder.name == "memory" and folder.parent.parent.name == "projects":
+            name, origins = folder.parent.name, _origins(folder.parent)
+        else:
+            name, origins = "", ()
         for file in [path] if path.is_file() else sorted(filter(Path.is_file, folder.rglob("*.md"))):
             at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
             yield from (replace(note, project=name, folders=origins, at=at) for note in _notes(file, folder))
@@ -39,9 +45,30 @@ def _folders(path: Path) -> list[Path]:
     return found
 
 
+def _moved() -> dict[Path, tuple[Path, ...]]:
+    """The folders that `autoMemoryDirectory` names, with their projects. The user's own serves all, so it has none."""
+    trusted = (Path(root) for root, kept in _projects().items() if mapping(kept).get("hasTrustDialogAccepted"))
+    found: dict[Path, tuple[Path, ...]] = {}
+    for root in (None, *trusted):
+        for file in paths.project_settings(root) if root else [paths.settings()]:
+            with contextlib.suppress(SomtumError, OSError, RuntimeError):
+                folder = Path(string(jsonfile.load(file).get("autoMemoryDirectory"))).expanduser()
+                if folder.is_absolute() and folder.is_dir():
+                    found[folder] = found.get(folder, ()) + ((root,) if root and file != paths.settings() else ())
+    return found
+
+
+def _projects() -> dict[str, object]:
+    """The folders in which Claude Code was started."""
+    try:
+        return jsonfile.table(paths.state(), jsonfile.load(paths.state()), "projects")
+    except SomtumError:
+        return {}
+
+
 def _notes(file: Path, folder: Path) -> Iterator[Note]:
     """A file with a description is one memory. Others are lists, and MEMORY.md is also an index of the rest."""
-    front, body = markdown.front_matter(text := files.read_text(file))
+    front, body = front_matter.split(text := files.read_text(file))
     if title := _field(front, "description") or _field(front, "name"):
         kind = "learning" if _field(front, "type") in ("feedback", "project") else "other"
         key = f"{folder.parent.name}/{file.relative_to(folder).as_posix()}"
@@ -70,9 +97,7 @@ def _name(folder: Path) -> str:
 def _origins(project: Path) -> tuple[Path, ...]:
     """A project is named by its repository's path, with a dash for all but letters and digits."""
     described = filter(None, map(transcript.describe, project.glob("*.jsonl")))
-    started = {Path(each.directory) for each in described if each.directory}
-    with contextlib.suppress(SomtumError):
-        started |= set(map(Path, jsonfile.table(paths.state(), jsonfile.load(paths.state()), "projects")))
+    started = {Path(each.directory) for each in described if each.directory} | set(map(Path, _projects()))
     known = {folder for each in started for folder in (each, *each.parents)}
     same = tuple(folder for folder in known if _name(folder)[:_LONGEST_NAME] == project.name[:_LONGEST_NAME])
     drive = f"{project.name[0]}:/" if re.match(r"[A-Za-z]--", project.name) else "/"

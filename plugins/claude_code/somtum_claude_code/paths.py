@@ -14,6 +14,11 @@ def settings(environ: Mapping[str, str] = os.environ) -> Path:
     return folder(environ) / "settings.json"
 
 
+def project_settings(directory: Path) -> list[Path]:
+    """The one that outranks the other first."""
+    return [directory / ".claude" / name for name in ("settings.local.json", "settings.json")]
+
+
 def state(environ: Mapping[str, str] = os.environ) -> Path:
     """Holds the user's MCP servers, among much else."""
     return Path(environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"

@@ -1,7 +1,6 @@
 """The provider and account that Claude Code uses, from its variables, its settings and its transcripts."""
 
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -58,7 +57,6 @@ _KNOWN = {
     *(name for table in (_DIRECT, *_TABLES.values()) for name in table.names),
 }
 _MODEL = re.compile(rb'"message": ?\{[^{]*?"model": ?"([^"]*)"')
-_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 
 
 class _State(Struct, rename="camel"):
@@ -71,9 +69,8 @@ _STATE = msgspec.json.Decoder(_State)
 
 def _settings(environ: Mapping[str, str], directory: str | None) -> list[dict[str, Any]]:
     """A later file outranks an earlier one."""
-    own = [Path(directory, ".claude", name) for name in ("settings.json", "settings.local.json") if directory]
-    managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
-    return [jsonfile.load(path) for path in (paths.settings(environ), *own, managed)]
+    own = paths.project_settings(Path(directory)) if directory else []
+    return [jsonfile.load(path) for path in reversed([*paths.managed_settings(), *own, paths.settings(environ)])]
 
 
 def variables(environ: Mapping[str, str], directory: str | None) -> dict[str, str]:

@@ -35,6 +35,9 @@ class Installer(HookInstaller):
         return ["Sessions that start from now on use Somtum."]
 
     def problems(self, setup: Setup) -> Iterator[Finding]:
-        for path in (folder() / "settings.json", folder() / "config.json"):
+        """In a project that it trusts, it also obeys that project's settings, even those for Claude Code."""
+        names = ("settings.json", "settings.local.json")
+        projects = (Path.cwd() / place / name for place in (".github/copilot", ".claude") for name in names)
+        for path in (folder() / "settings.json", folder() / "config.json", *projects):
             if jsonfile.load(path, comments=True).get("disableAllHooks") is True:
                 yield self.finding("fault", "All its hooks are switched off.", f'Remove "disableAllHooks" from {path}')

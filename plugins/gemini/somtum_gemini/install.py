@@ -1,6 +1,7 @@
 """Somtum as an extension of Gemini, which leaves the user's settings file alone, and what `doctor` checks there."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from somtum.kit import jsonfile
 from somtum.kit.fields import mapping
 from somtum.kit.installer import OWN_FILE, SERVER, Hook, HookInstaller
 from somtum.kit.jsonfile import Json
-from somtum_gemini import tools
+from somtum_gemini import route, tools
 from somtum_gemini.harness import folder
 
 POLICY = f"""# {OWN_FILE}
@@ -59,13 +60,16 @@ class Installer(HookInstaller):
         return ["Sessions that start from now on use Somtum."]
 
     def problems(self, setup: Setup) -> Iterator[Finding]:
-        hooks = mapping(jsonfile.load(path := folder() / "settings.json", comments=True), "hooksConfig")
-        if hooks.get("enabled") is False:
-            yield self.finding(
-                "fault", "All its hooks are switched off.", f'Remove "enabled" from "hooksConfig" in {path}'
-            )
-        if "somtum" in (hooks.get("disabled") or ()):
-            yield self.finding("fault", "Somtum's hooks are switched off.", "In Gemini, type: /hooks enable somtum")
+        files = route.settings_files(os.environ, str(Path.cwd()))
+        layers = {path: mapping(jsonfile.load(path, comments=True), "hooksConfig") for path in reversed(files)}
+        deciding = next((path for path, hooks in layers.items() if "enabled" in hooks), None)
+        if deciding and layers[deciding]["enabled"] is False:
+            fix = f'Remove "enabled" from "hooksConfig" in {deciding}'
+            yield self.finding("fault", "All its hooks are switched off.", fix)
+        for path, hooks in layers.items():
+            if "somtum" in (hooks.get("disabled") or ()):
+                fix = f'Remove "somtum" from "disabled" under "hooksConfig" in {path}'
+                yield self.finding("fault", "Somtum's hooks are switched off.", fix)
         enablement = jsonfile.load(folder() / "extensions" / "extension-enablement.json")
         for pattern in map(str, mapping(enablement, "somtum").get("overrides") or ()):
             if pattern.startswith("!"):

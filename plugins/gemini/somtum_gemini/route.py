@@ -35,13 +35,16 @@ _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/Prog
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\s]*))""", re.MULTILINE)
 
 
-def settings(environ: Mapping[str, str], directory: str | None) -> list[dict[str, Any]]:
+def settings_files(environ: Mapping[str, str], directory: str | None) -> list[Path]:
     """A later file outranks an earlier one."""
     system = Path(_SYSTEM.get(sys.platform, "/etc/gemini-cli"), "settings.json")
     system = Path(environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or system)
     own = [Path(directory, ".gemini", "settings.json")] if directory else []
-    paths = (system.with_name("system-defaults.json"), folder(environ) / "settings.json", *own, system)
-    return [jsonfile.load(path, comments=True) for path in paths]
+    return [system.with_name("system-defaults.json"), folder(environ) / "settings.json", *own, system]
+
+
+def settings(environ: Mapping[str, str], directory: str | None) -> list[dict[str, Any]]:
+    return [jsonfile.load(path, comments=True) for path in settings_files(environ, directory)]
 
 
 def variables(environ: Mapping[str, str], directory: str | None) -> dict[str, str]:

@@ -148,3 +148,18 @@ def test_init_previews_and_imports_only_on_a_typed_yes(machine):
         terminal.type("y\n")
         terminal.wait_for("Imported1note")
     assert titles(machine) == ["Logs are in UTC"] and "Logs are" not in machine.somtum("init", "-y").stdout
+
+
+def test_auto_memory_that_settings_have_moved_is_found(machine):
+    trusted, cloned = machine.repository("trusted"), machine.repository("cloned")
+    for root in (trusted, cloned, machine.home):
+        (folder := machine.home / f"notes of {root.name}").mkdir()
+        (folder / "MEMORY.md").write_text(f"- A note of {root.name}\n")
+        (root / ".claude").mkdir()
+        (root / ".claude/settings.json").write_text(json.dumps({"autoMemoryDirectory": f"~/{folder.name}"}))
+    started = {str(root): {"hasTrustDialogAccepted": root != cloned} for root in (trusted, cloned, machine.home)}
+    (machine.home / ".claude.json").write_text(json.dumps({"projects": started}))
+    [shared] = machine.json("import", "--from", "claude-code")["left_out"]
+    assert (titles(machine, trusted), titles(machine, cloned), titles(machine)) == (["A note of trusted"], [], [])
+    machine.somtum("import", "--from", "claude-code", "--here", shared["project"])
+    assert titles(machine) == ["A note of home"]

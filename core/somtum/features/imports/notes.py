@@ -44,7 +44,7 @@ def grouped(notes: Iterable[Note], current: Project, here: Collection[str] = ())
         found = [current.root] if note.project in here or not note.project else folders.of(note)
         owners = {(owner := at(folder)).id: owner for folder in found}
         project = next(iter(owners.values())) if len(owners) == 1 else None
-        problem = "" if project else "several folders have that name" if owners else "its folder was not found"
+        problem = "" if project else "several folders have that name" if owners else "their project was not found"
         if project and project.id != current.id and not project.settings.enabled:
             project, problem = None, "Somtum is switched off there"
         key = (note.project, project.id if project else problem)

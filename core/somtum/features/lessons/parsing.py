@@ -8,13 +8,11 @@ from itertools import groupby
 from typing import Any
 
 from somtum.features.lessons.matching import Lesson, Trigger
-from somtum.kit import yamlfile
+from somtum.kit import front_matter, yamlfile
 from somtum.model import SomtumError
 
 MAX_FRONT_MATTER_CHARS = 10_000
 
-_OPENING = re.compile(r"\s*+(?<![ \t])---[ \t]*+\n")
-_CLOSING = re.compile(r"^---[ \t]*+$", re.MULTILINE)
 _TITLE = re.compile(r"^#[ \t]++(.+)", re.MULTILINE)
 _LISTS = ("keywords", "patterns", "tools")
 MAX_CHARS = 1000
@@ -38,17 +36,15 @@ def parse(text: str) -> Lesson:
 
 
 def _split(text: str) -> tuple[dict[Any, Any], str]:
-    if not (opening := _OPENING.match(text)):
-        return {}, text
-    if not (closing := _CLOSING.search(text, opening.end())):
+    source, body = front_matter.split(text)
+    if not source and front_matter.OPENING.match(text):
         raise SomtumError("Its front matter never ends. Close it with a line of three dashes.")
-    if closing.start() > MAX_FRONT_MATTER_CHARS:
+    if len(source) > MAX_FRONT_MATTER_CHARS:
         raise SomtumError(f"Its front matter is over {MAX_FRONT_MATTER_CHARS:,} characters. Split the lesson.")
-    source = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]  # Keeps the line numbers true.
     front = yamlfile.parse(source, "Its front matter") or {}
     if not isinstance(front, dict):
         raise SomtumError("Its front matter must hold `key: value` lines. Fix it.")
-    return front, text[closing.end() :]
+    return front, body
 
 
 def _lesson(front: dict[Any, Any], body: str) -> Lesson:
