@@ -8,6 +8,7 @@ FOLDER holds Claude Code transcripts under claude_code/*/ and Codex's under code
 import json
 import re
 import sys
+import time
 from pathlib import Path
 
 from measuring import median_run, run_once, throwaway_machine
@@ -48,11 +49,15 @@ def main(folder, sizes):
         print(f"tokens on {size}, in a new home:", median_run(machine, SOMTUM, "tokens", largest))
         fill(machine, folder, 1)
         once = machine.json("usage")["totals"]["total"]
+        machine.wait_until_idle()
         print(f"tokens on {size}, after a scan:", median_run(machine, SOMTUM, "tokens", largest))
     for megabytes in sizes:
         with throwaway_machine() as machine:
             copies = fill(machine, folder, megabytes)
             print(f"{megabytes:,} MB, first usage:", run_once(machine, SOMTUM, "usage"))
+            start = time.perf_counter()
+            machine.wait_until_idle()
+            print(f"{megabytes:,} MB, then in the background: {time.perf_counter() - start:.1f} s")
             print(f"{megabytes:,} MB, repeat:", median_run(machine, SOMTUM, "usage"))
             totals = json.loads(machine.somtum("usage", "--json").stdout)["totals"]
             assert totals["total"] == once * copies, "the copies were not all counted"

@@ -19,7 +19,6 @@ from somtum.store.history import Session
 
 _all_projects = click.option("--all-projects", is_flag=True, help="Not only this project.")
 _agents = options.completing(registry.harnesses)
-_PROGRESS_LINES = 10
 
 
 @click.group()
@@ -30,13 +29,8 @@ def history_command() -> None:
 def _update(project: Project | None) -> None:
     jobs = indexing.due(project)
     done = indexing.run_all(jobs, project)
-    if len(jobs) > indexing.MANY and sys.stderr.isatty():
-        from rich import console, progress
-
-        done = iter(progress.track(done, "Indexing", len(jobs), console=console.Console(stderr=True), transient=True))
-    for count, _ in enumerate(done, 1):
-        if len(jobs) > indexing.MANY and not sys.stderr.isatty() and not -count % -(-len(jobs) // _PROGRESS_LINES):
-            output.progress(f"Indexed {count:,} of {len(jobs):,} sessions.")
+    for _ in output.tracked(done, len(jobs), "Indexing sessions") if len(jobs) > indexing.MANY else done:
+        pass
 
 
 def _about(session: Session, at: float) -> dict[str, object]:

@@ -5,13 +5,16 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import click
 import msgspec
 
 from somtum.kit import fence
 
+T = TypeVar("T")
+_PROGRESS_LINES = 10
 _RAW_CONTROL = re.compile("[\x7f-\x9f]")
 
 
@@ -29,6 +32,20 @@ def line(text: str = "", *, colour: str | None = None, bold: bool = False, dim: 
 def progress(text: str) -> None:
     """To stderr, so that stdout stays a result."""
     click.echo(fence.printable(text), err=True)
+
+
+def tracked(steps: Iterable[T], total: int, doing: str) -> Iterator[T]:
+    """Show how far a long job is: as a bar in a terminal, and otherwise as a few lines."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import track
+
+        yield from track(steps, doing, total, console=Console(stderr=True), transient=True)
+        return
+    for count, step in enumerate(steps, 1):
+        yield step
+        if count * _PROGRESS_LINES // total > (count - 1) * _PROGRESS_LINES // total:
+            progress(f"{doing}: {count:,} of {total:,}")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -59,7 +59,7 @@ def _report(target: str | None) -> Report:
                 raise
     scan()
     session = sessions.find(target) if target else sessions.latest(options.project().id)
-    sessions.keep_outlines([session] if session.outdated else [])
+    sessions.keep_outlines([session])
     return sessions.of_session(session)
 
 

@@ -2,29 +2,29 @@
 
 import csv
 import io
-import math
 import shutil
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 
 import click
 from click.core import ParameterSource
 
 from somtum.cli import options, output
-from somtum.cli import why as causes
-from somtum.features.usage import sessions, summary, totals
-from somtum.features.usage import why as reasons
+from somtum.features.usage import catch_up, summary, totals
 from somtum.features.usage.amounts import short
 from somtum.features.usage.summary import Grouping, History, Row, SessionRow
 from somtum.features.usage.totals import Totals, cut
 from somtum.kit import fence
 from somtum.kit.wording import plural
 from somtum.llm import prices
+from somtum.sessions.counting import File
 
 _GROUPINGS = ("day", "week", "month", "session", "project", "model", "agent")
 _SHOWN = 40
+_MANY_FILES = 200
 _NAME_CHARS = 26
 _CSV = ("key", "requests", "input", "output", "cache_read", "cache_write", "total", "cost_usd", "priced_cost_usd")
 
@@ -57,7 +57,12 @@ def usage_command(
         raise click.UsageError("--why has no rows, so it takes neither --by nor --csv.")
     scan()
     chosen = options.project().id if here else None, since or 0, until
-    report = _why(*chosen) if why else summary.report(by, *chosen)
+    if why:
+        from somtum.cli import why as causes  # The other reports need not wait for its imports.
+
+        report: History | causes.Why = causes.report(*chosen)
+    else:
+        report = summary.report(by, *chosen)
     if as_json:
         output.json(report)
     elif as_csv and isinstance(report, History):
@@ -71,15 +76,12 @@ def usage_command(
         output.line("No agent's transcripts were found. Work with an agent, then run this again.")
 
 
-def _why(project: str | None, since: float, until: float | None) -> reasons.Why:
-    if len(behind := sessions.behind(project, since, until)) > _SHOWN:
-        output.progress(f"Reading {len(behind):,} sessions. This is needed only once.")
-    sessions.keep_outlines(behind, math.inf)
-    return reasons.report(project, since, until)
-
-
 def scan() -> None:
-    if unread := sessions.refresh():
+    def progress(changed: list[File]) -> Iterable[File]:
+        is_long = len(changed) > _MANY_FILES and sys.stderr.isatty()
+        return output.tracked(changed, len(changed), "Counting requests") if is_long else changed
+
+    if unread := catch_up.scan(progress):
         more = f" and {len(unread) - 1:,} more" if unread[1:] else ""
         output.progress(f"Could not read {unread[0]}{more}, so totals may be short. See hook.log.")
 
@@ -163,7 +165,7 @@ def stats_command(since: float | None, all_projects: bool, as_json: bool) -> Non
     from somtum.reports import stats, stats_text  # `usage` and `tokens` need not wait for it.
 
     project = options.project()
-    sessions.refresh()
+    catch_up.scan()
     report = stats.report(None if all_projects else project.id, since or 0)
     if as_json:
         return output.json(report)

@@ -1,11 +1,19 @@
 """`usage --why` as text."""
 
 from somtum.cli import output
+from somtum.features.usage import catch_up, why
 from somtum.features.usage.amounts import dollars
 from somtum.features.usage.totals import cost_text
-from somtum.features.usage.why import Why
+from somtum.features.usage.why import Why as Why
 
 _BAR = 24
+
+
+def report(project: str | None, since: float, until: float | None) -> Why:
+    done = catch_up.run(behind := catch_up.behind(project, since, until))
+    for _ in output.tracked(done, len(behind), "Reading new sessions") if len(behind) > catch_up.FEW else done:
+        pass
+    return why.report(project, since, until)
 
 
 def show(report: Why) -> None:

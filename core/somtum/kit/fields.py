@@ -3,6 +3,7 @@
 from typing import Any
 
 _MAX_COUNT = 10**12
+_NUMBERS = (int, float)
 
 
 def string(field: Any) -> str:
@@ -17,7 +18,7 @@ def mapping(field: Any, *keys: str) -> dict[str, Any]:
 
 
 def count(field: Any) -> int:
-    return int(field) if isinstance(field, (int, float)) and 0 < field < _MAX_COUNT else 0
+    return int(field) if isinstance(field, _NUMBERS) and 0 < field < _MAX_COUNT else 0
 
 
 def blocks(content: Any) -> list[dict[str, Any]]:

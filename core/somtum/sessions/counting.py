@@ -5,7 +5,7 @@ with or after its requests.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -49,7 +49,11 @@ class Part(Struct, frozen=True):
     limits: list[Limit] = []
 
 
-def scan() -> list[str]:
+Progress = Callable[[list[File]], Iterable[File]]
+"""Goes through one agent's changed files, and may show how far it is."""
+
+
+def scan(progress: Progress = iter) -> list[str]:
     """Bring the store up to date. Returns what could not be read, which is tried again next time."""
     database.connect()
     settings, project_of = config.load(), cache(_project_of)
@@ -58,7 +62,7 @@ def scan() -> list[str]:
     for harness in registry.harnesses().values():
         batch: list[Part] = []
         size = 0
-        for part in _parts(harness, unread):
+        for part in _parts(harness, progress, unread):
             batch.append(part)
             size += len(part.requests) + 5
             if size >= _BATCH:
@@ -84,7 +88,7 @@ def _changed(harness: Harness) -> list[File]:
     return sorted(changed, key=lambda file: (file.written_at, file.path))
 
 
-def _parts(harness: Harness, unread: list[str]) -> Iterator[Part]:
+def _parts(harness: Harness, progress: Progress, unread: list[str]) -> Iterator[Part]:
     def give_up(name: str, error: Exception) -> None:
         home.log_failure(f"reading {name}", error)
         unread.append(name)
@@ -95,7 +99,7 @@ def _parts(harness: Harness, unread: list[str]) -> Iterator[Part]:
         raise
     except Exception as error:  # noqa: BLE001 - a harness is a plugin
         return give_up(f"the transcripts of {harness.title}", error)
-    for file in changed:
+    for file in progress(changed):
         try:
             yield from _read(harness, file)
         except FileNotFoundError:

@@ -41,20 +41,10 @@ class UsageFile(Table):
         primary_key = CompositeKey("agent", "path")
 
 
-class UsageOutline(Table):
-    session = IntegerField(primary_key=True)
-    data = BlobField()
-
-
 class UsageModel(Table):
     name = TextField(primary_key=True)
     tariff = BlobField()
     partial = BooleanField()
-
-
-class UsageBreakdown(Table):
-    session = IntegerField(primary_key=True)
-    data = BlobField()
 
 
 class Session(Struct, frozen=True):
@@ -113,8 +103,8 @@ def forget_files(agent: str, paths: Iterable[bytes]) -> None:
 
 
 def files(session: int, *, subagents: bool) -> list[Path]:
-    query = UsageFile.filter(session=session, subagent=subagents).order_by(UsageFile.path)
-    return [Path(os.fsdecode(row.path)) for row in query]
+    found = rows("SELECT path FROM usage_file WHERE session = ? AND subagent = ? ORDER BY path", session, subagents)
+    return [Path(os.fsdecode(path)) for (path,) in found]
 
 
 def save_session(agent: str, id: str, directory: str | None, project: str | None, subagent: bool) -> int:
@@ -173,22 +163,34 @@ def changes_not_outlined() -> float:
     return float(rows("SELECT total(outdated) FROM usage_session")[0][0])
 
 
-def with_added_text() -> list[int]:
+def with_added_text(among: list[int] | None = None) -> list[int]:
     """The sessions to which the ledger says that Somtum added text."""
     added = "SELECT 1 FROM entry WHERE session = used.id AND agent = used.agent AND kind = 'added'"
-    return [number for (number,) in rows(f"SELECT number FROM usage_session AS used WHERE EXISTS ({added})")]
+    chosen = "? IS NULL" if among is None else "number IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT number FROM usage_session AS used WHERE {chosen} AND EXISTS ({added})"
+    return [number for (number,) in rows(sql, None if among is None else json.dumps(among))]
 
 
 def outline(session: int) -> bytes | None:
-    return next((row.data for row in UsageOutline.filter(session=session)), None)
+    return next((data for (data,) in rows("SELECT data FROM usage_outline WHERE session = ?", session)), None)
 
 
-def save_outline(session: Session, data: bytes | None) -> None:
+def mark_outlined(session: Session) -> bool:
+    """False if the session has changed since it was looked up."""
+    sql = "UPDATE usage_session SET outdated = 0 WHERE number = ? AND outdated = ? RETURNING 1"
+    return bool(rows(sql, session.number, session.outdated))
+
+
+def void_readings(project: str) -> None:
+    """Count as changed each session that some process may be outlining now."""
+    _Row.update(outdated=_Row.outdated + 1).where(_Row.project == project, _Row.outdated > 0).execute()
+
+
+def save_outline(session: int, data: bytes | None) -> None:
     """With None, the one that it has is as good as it will get."""
     if data is not None:
-        UsageOutline.replace(session=session.number, data=data).execute()
-    UsageBreakdown.delete().where(UsageBreakdown.session == session.number).execute()
-    _Row.update(outdated=0).where(_Row.number == session.number, _Row.outdated == session.outdated).execute()
+        execute("REPLACE INTO usage_outline VALUES (?, ?)", session, data)
+    execute("DELETE FROM usage_breakdown WHERE session = ?", session)
 
 
 def breakdowns(sessions: Iterable[int]) -> dict[int, bytes]:

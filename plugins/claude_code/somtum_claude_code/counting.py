@@ -10,9 +10,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from somtum import Request, Usage
+from somtum import Request
 from somtum.kit import jsonl
-from somtum.kit.fields import mapping, messages_usage, string
+from somtum.kit.fields import count, mapping, messages_usage, string
 from somtum_claude_code.lines import Line, Message
 
 _UNIQUE_ID = re.compile(r"msg_\w{20}")
@@ -47,7 +47,7 @@ def key_of(line: Line, message: Message, answers: dict[str, Answer]) -> tuple[st
     id, request_id, uuid = string(message.id), string(line.request_id), string(line.uuid)
     if not id:
         return request_id or uuid or jsonl.identity(line), ""
-    parent, context = string(line.parent_uuid), Usage(**messages_usage(message.usage)).context
+    parent, context = string(line.parent_uuid), _context(message.usage)
     before = answers.pop(id, None)
     if before and before.goes_on(request_id, parent, context):
         key, calls_tools, context = before.key, before.calls_tools, max(context, before.context)
@@ -62,16 +62,21 @@ def key_of(line: Line, message: Message, answers: dict[str, Answer]) -> tuple[st
     return key, "" if key == id else id
 
 
+def _context(usage: dict[str, Any]) -> int:
+    cached = count(usage.get("cache_read_input_tokens")) + count(usage.get("cache_creation_input_tokens"))
+    return count(usage.get("input_tokens")) + cached
+
+
 def requests(line: Line, keys: tuple[str, str], model: str, usage: dict[str, Any], owner: str) -> list[Request]:
     """The answer's request, last. Before it, the advisors' and compactions' that its own counts leave out."""
     counts: dict[str, Any] = messages_usage(usage)
-    tier = next((each for each in (usage.get("speed"), usage.get("service_tier")) if each in _TIERS), "")
+    tier = "fast" if usage.get("speed") == "fast" else usage.get("service_tier")
     own = Request(
         key=keys[0],
         replaces=keys[1],
         at=line.at,
         model=model or "unknown",
-        tier=tier,
+        tier=tier if tier in _TIERS else "",
         inherited=bool(line.forked_from) or line.request_session_id not in (None, line.session_id),
         compaction=owner.startswith("acompact"),
         subagent=line.inline_subagent(owner),
@@ -88,4 +93,4 @@ def requests(line: Line, keys: tuple[str, str], model: str, usage: dict[str, Any
         name = string(each.get("model")) or own.model
         extra = replace(own, key=f"{own.key}:{len(found)}", replaces="", model=name, **messages_usage(each))
         found.append(replace(extra, compaction=True) if kind == "compaction" else replace(extra, aside=True, tier=""))
-    return [*found, replace(own, context_size=Usage(**messages_usage(passes[-1])).context) if passes[1:] else own]
+    return [*found, replace(own, context_size=_context(passes[-1])) if passes[1:] else own]

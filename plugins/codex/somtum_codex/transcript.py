@@ -6,8 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from somtum import Bookmark, Compaction, Gap, Limit, Loaded, Record, Request, Turn
+from somtum import Bookmark, Compaction, Gap, Loaded, Record, Request, Turn
 from somtum.kit import jsonl
+from somtum.kit.fields import mapping, string
 from somtum.kit.transcripts import Tail, estimated_tokens
 from somtum.kit.transcripts import lines as all_lines
 from somtum_codex import calls, lines, rollouts
@@ -38,7 +39,7 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
         conversation, order = Conversation(lineage, has_events), _ResultsAfterRequest()
         held: Request | None = None  # Only the line after a request shows whether it was a compaction's.
         line: Line | None = None
-        windows: dict[tuple[str, int], Limit] = {}
+        latest: dict[str, tuple[object, float]] = {}  # Every request repeats the limits, so only the last are read.
         if turns and thread.history_base and not tail.state:
             yield Gap()
         for raw in raws:
@@ -51,8 +52,10 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 continue
             lineage.take(line, payload)
             request = meter.take(lineage, line, payload)
-            if payload.rate_limits and not lineage.is_copy(at := jsonl.seconds(line.timestamp)):
-                windows |= {(each.pool, each.window_minutes): each for each in limits(payload.rate_limits, at)}
+            reported = mapping(payload.rate_limits)
+            has_windows = reported.get("primary") or reported.get("secondary")
+            if has_windows and not lineage.is_copy(at := jsonl.seconds(line.timestamp)):
+                latest[string(reported.get("limit_id"))] = reported, at
             if held and (request or payload.type != "token_count"):
                 yield replace(held, compaction=True) if line.type == "compacted" else held
                 yield from order.release()
@@ -69,7 +72,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 said = [replace(each, kind="boilerplate") for each in said] if lineage.imported else said
                 yield from _instructions(said)
                 yield from order.take(line, payload, said)
-        rest: list[Record | None] = [held, *order.release(), meter.running_total(), *windows.values()]
+        windows = (window for each in latest.values() for window in limits(*each))
+        rest: list[Record | None] = [held, *order.release(), meter.running_total(), *windows]
         yield from filter(None, rest)
         # Turns are numbered within Codex's own turn, so their reading can go on only from the end of one.
         ended = lineage.turn and line and line.payload and line.payload.type == "task_complete" and conversation.idle

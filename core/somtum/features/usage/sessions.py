@@ -14,9 +14,8 @@ from somtum.features.usage import analysis, outlines, outlining, totals
 from somtum.features.usage.analysis import Report, Subject
 from somtum.features.usage.outlines import Kind, Outline
 from somtum.features.usage.totals import Totals
-from somtum.kit import files
 from somtum.model import SomtumError, Transcript
-from somtum.sessions import catalog, counting, queue, reader, requests
+from somtum.sessions import catalog, queue, reader, requests
 from somtum.settings import Settings
 from somtum.store import database, ledger
 from somtum.store import usage as stored
@@ -25,8 +24,7 @@ from somtum.text.phrases import Phrases
 
 _WORK_SECONDS = 10
 """A long history is outlined over several runs of the worker, so that captures do not wait behind it."""
-_COMMAND_SECONDS, _COMMAND_BYTES = 1, 10_000_000
-"""What a report may spend on outlines that it does not need."""
+_TRIES = 3
 _EVERY_DETAIL: tuple[Kind, ...] = ("prompt", "result", "call")
 
 
@@ -86,54 +84,42 @@ def latest(project: str) -> Session:
     raise SomtumError("No agent has worked in this project yet. For other projects, try: somtum usage --by session")
 
 
-def refresh() -> list[str]:
-    """Scan, and outline what is new as far as that is quick, since without `init` no worker will.
-
-    Returns what could not be read.
-    """
-    database.connect()
-    before, unread = stored.changes_not_outlined(), counting.scan()
-    if stored.changes_not_outlined() != before:
-        keep_outlines(filter(_is_small, stored.outdated()), _COMMAND_SECONDS)
-    return unread
-
-
-def behind(project: str | None, since: float, until: float | None) -> list[Session]:
-    """The sessions of a period whose outlines are not up to date."""
-    waiting = {session.number: session for session in stored.outdated()}
-    sums = stored.sums(("session",), project, since, until, among=list(waiting))
-    return [waiting[each.key[0]] for each in sums]
-
-
 def keep_outlines(sessions: Iterable[Session], seconds: float = _WORK_SECONDS) -> None:
     """Store what the reports will need once the transcripts are gone."""
     deadline = time.monotonic() + seconds
     for session in sessions:
         if time.monotonic() > deadline:
             break
+        _keep_outline(session.number)
+
+
+def _keep_outline(number: int) -> None:
+    """Another process may have done so. No lock is held while reading, so a session that changed is read again."""
+    for _ in range(_TRIES):
+        if not (session := next((each for each in stored.sessions([number]) if each.outdated), None)):
+            return
         try:
             outline = _to_keep(session)
         except Exception as error:  # noqa: BLE001 - a harness is a plugin
             home.log_failure(f"outlining session {session.id}", error)
             outline = None
-        _save(session, outline)
-
-
-def _is_small(session: Session) -> bool:
-    stamps = filter(None, map(files.stamp, stored.files(session.number, subagents=False)))
-    return sum(stamp[1] for stamp in stamps) < _COMMAND_BYTES
+        with database.writing():
+            if stored.mark_outlined(session):
+                _save(session, outline)
+                return
 
 
 def erase_labels(project: str, holding: Phrases | None = None) -> None:
     """Of every session, or of those in which a label holds one of the phrases."""
+    with database.writing():
+        stored.void_readings(project)
     for session in stored.in_project(project):
-        outline = _kept(session)
-        labelled: list[outlines.Item | outlines.Cause] = (
-            [*outline.items, *filter(None, [outline.cause, outline.jump])] if outline else []
-        )
-        if holding and not any(holding.in_text(each.source.detail) for each in labelled):
+        if not (outline := _kept(session)):
             continue
-        _save(session, outline and outlines.without_details(outline, _EVERY_DETAIL))
+        labelled: list[outlines.Item | outlines.Cause] = [*outline.items, *filter(None, [outline.cause, outline.jump])]
+        if not holding or any(holding.in_text(each.source.detail) for each in labelled):
+            with database.writing():
+                _save(session, outlines.without_details(outline, _EVERY_DETAIL))
 
 
 def _to_keep(session: Session) -> Outline | None:
@@ -154,8 +140,7 @@ def _was_erased(kept: Outline | None) -> bool:
 
 
 def _save(session: Session, outline: Outline | None) -> None:
-    with database.writing():
-        stored.save_outline(session, msgspec.msgpack.encode(outline) if outline else None)
+    stored.save_outline(session.number, msgspec.msgpack.encode(outline) if outline else None)
 
 
 def _kept(session: Session) -> Outline | None:

@@ -1,4 +1,4 @@
-"""What a period's bill went on, and what to change. It reads only the store: see `sessions.refresh`."""
+"""What a period's bill went on, and what to change. It reads only the store: see `catch_up`."""
 
 import math
 from collections import defaultdict
@@ -111,7 +111,7 @@ def _breakdowns(sums: list[Sum], since: float, until: float | None) -> Iterator[
     numbers = [each.key[0] for each in sums]
     whole = {each.key[0]: each for each in (stored.sums(("session",), among=numbers) if since or until else sums)}
     known, kept = {each.number: each for each in stored.sessions(numbers)}, stored.breakdowns(numbers)
-    in_ledger, made = set(stored.with_added_text()), dict[Session, bytes]()
+    in_ledger, made = set(stored.with_added_text(numbers)), dict[Session, bytes]()
     for each in sums:
         session = known[each.key[0]]
         if each.requests != whole[session.number].requests:
