@@ -48,14 +48,14 @@ def records(stream: IO[bytes], decoder: "msgspec.json.Decoder[T]") -> Iterator[T
     return (record for line in lines(stream) if (record := decode(line, decoder)) is not None)
 
 
-def last_objects(path: str, marker: bytes, tail_bytes: int) -> Iterator[dict[str, Any]]:
-    """The lines near a file's end that hold the marker, last first. None if it is no file that can be read."""
+def last_objects(path: str, marker: bytes, tail_bytes: int, end: int | None = None) -> Iterator[dict[str, Any]]:
+    """The lines near a file's end, or this `end`, that hold the marker, last first. None if it cannot be read."""
     try:
         if not stat.S_ISREG((status := Path(path).stat()).st_mode):
             return
         with Path(path).open("rb") as file:
-            file.seek(max(status.st_size - tail_bytes, 0))
-            tail = file.read(tail_bytes)
+            end = status.st_size if end is None else end
+            tail = file.read(end - file.seek(max(end - tail_bytes, 0)))
     except (OSError, ValueError):
         return
     yield from filter(None, (decode(line, OBJECT) for line in reversed(tail.split(b"\n")) if marker in line))
@@ -66,9 +66,9 @@ def identity(*parts: object) -> str:
     return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=12).hexdigest()
 
 
-def seconds(timestamp: str | None) -> float:
+def seconds(timestamp: object) -> float:
     """An ISO time as seconds since the epoch; local if it names no zone. 0 if there is none to read."""
     try:
-        return datetime.fromisoformat(timestamp or "").timestamp()
+        return datetime.fromisoformat(timestamp).timestamp() if isinstance(timestamp, str) else 0.0
     except (ValueError, OverflowError, OSError):
         return 0.0

@@ -1,6 +1,7 @@
 """Claude Code's hook payloads as events."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from somtum import Event
@@ -42,6 +43,13 @@ class Hooks(JsonHooks):
         # `cwd` follows Bash's `cd`, and also EnterWorktree, which the variable does not.
         started_in, now_in = os.environ.get("CLAUDE_PROJECT_DIR"), self.field(payload, "directory")
         return super().common(payload) | ({"directory": started_in, "now_in": now_in} if started_in else {})
+
+    def start(self, payload: Payload, common: Common) -> Event | None:
+        if payload.get("source") == "fork" and common["transcript"]:
+            from somtum_claude_code import forks
+
+            common["fork"] = forks.parent(payload, Path(common["transcript"]))
+        return super().start(payload, common)
 
     def prose(self, record: Payload) -> str:
         return text(mapping(record, "message").get("content")) if record.get("type") == "assistant" else ""

@@ -4,6 +4,7 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
+from somtum import Event
 from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
@@ -33,6 +34,13 @@ class Hooks(JsonHooks):
             "opened_as": os.environ.get(OPENED_AS, "") if name in ("SessionStart", "SessionEnd", "PreCompact") else "",
             "disabled": _disabled_in_terminal(name, directory),
         }
+
+    def start(self, payload: Payload, common: Common) -> Event | None:
+        if payload.get("source") == "fork" and common["transcript"]:
+            from somtum_codex import forks
+
+            common["fork"] = forks.parent(Path(common["transcript"]))
+        return super().start(payload, common)
 
     def tool(self, payload: Payload) -> ToolCall:
         from somtum_codex import tools

@@ -1,5 +1,6 @@
 """Copilot's hook payloads as events. Text from a start hook is lost on resume, so the first prompt carries it."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,12 @@ from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string
 from somtum.kit.hooks import COMPACTION_BYTES, Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
+from somtum.model import Fork
 from somtum_copilot import tools
 from somtum_copilot.harness import folder
 
+_FORK_BYTES = 100_000
+_SESSION_ID = re.compile(r"\(([0-9a-f-]{36})\)")
 _NAMED_BY = {
     "hook_event_name": "other",  # VS Code reads the same folder of hooks.
     "stopReason": "other",
@@ -53,7 +57,10 @@ class Hooks(JsonHooks):
             return common | {"transcript": transcript}
         compactions = jsonl.last_objects(transcript, b'"session.compaction_complete"', COMPACTION_BYTES)
         applied = (each for each in compactions if mapping(each, "data").get("success") and not each.get("agentId"))
-        return common | {"transcript": transcript, "compaction": string(next(applied, {}).get("id"))}
+        compaction = next(applied, {})
+        if payload["hook_event_name"] == "userPromptSubmitted":
+            common["fork"] = _fork(transcript, common["session"], jsonl.seconds(compaction.get("timestamp")))
+        return common | {"transcript": transcript, "compaction": string(compaction.get("id"))}
 
     def start(self, payload: Payload, common: Common) -> Event | None:
         return SessionStart(**common, silent=True)
@@ -76,3 +83,12 @@ class Hooks(JsonHooks):
         """The user is shown only lines of progress, which come before the reply."""
         shown = [{"type": "progress", "message": line} for line in reply.notice.splitlines()]
         return [*shown, {"additionalContext": reply.context} if reply.context else {}]
+
+
+def _fork(transcript: str, session: str, compacted_at: float) -> Fork | None:
+    """A note that names both sessions follows the copied events."""
+    for event in jsonl.last_objects(transcript, b'"infoType":"fork"', _FORK_BYTES):
+        named = _SESSION_ID.findall(string(mapping(event, "data").get("message")))
+        if named[1:] and named[-1] == session:
+            return Fork(session=named[0], since=compacted_at, until=jsonl.seconds(event.get("timestamp")))
+    return None

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from somtum import Event, Route
 from somtum.kit import jsonfile, jsonl, routes, transcripts
-from somtum.kit.fields import mapping, string
+from somtum.kit.fields import mapping
 from somtum.kit.routes import Variables
 from somtum_copilot.harness import PROVIDER_SECRETS, folder
 
@@ -29,19 +31,30 @@ _CUSTOM = Variables(
 _BYOK = re.compile(rb'"isByok": ?(true|false)')
 
 
-def _started_with() -> Mapping[str, str]:
-    """The environment of the Copilot above this process, whose hooks do not inherit even the provider's address."""
+def _hidden_from_hooks() -> dict[str, str] | None:
+    """Copilot neither passes on nor records its provider's address, so that is taken from the running program.
+
+    Of its environment, only the variables in the tables above are used, and of a secret only whether it is set.
+    """
     import psutil
 
-    for process in psutil.Process().parents():
-        with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(psutil.Error):
+        for process in psutil.Process().parents():
             if Path(process.exe()).name.startswith("copilot"):
-                return process.environ()
-    return {}
+                table = _GITHUB + _CUSTOM
+                found = routes.selected(process.environ(), table.names)
+                return {name: "set" if name in table.secrets else value for name, value in found.items()}
+    return None
 
 
 def route(environ: Mapping[str, str], event: Event | None) -> Route:
-    found = routes.without_default({**(_started_with() if event else {}), **environ}, "COPILOT_HOME", "~/.copilot")
+    if (hidden := _hidden_from_hooks() if event else {}) is None:
+        return Route(unknown="Somtum could not see which provider Copilot was started with")
+    found = _route(routes.without_default({**hidden, **environ}, "COPILOT_HOME", "~/.copilot"))
+    return replace(found, keys={name: hashed if name in environ else "" for name, hashed in found.keys.items()})
+
+
+def _route(found: Mapping[str, str]) -> Route:
     if found.get(ENDPOINT):
         return routes.build("custom", "key" if routes.selected(found, _CUSTOM.secrets) else "none", _CUSTOM, found)
     if routes.selected(found, _GITHUB.secrets):
@@ -53,7 +66,7 @@ def route(environ: Mapping[str, str], event: Event | None) -> Route:
 def recorded_routes(path: Path, environ: Mapping[str, str]) -> Iterator[tuple[float, Route]]:
     for raw in transcripts.lines(path):
         if b'"session.usage_record"' in raw[:40] and (byok := _BYOK.search(raw)):
-            at = jsonl.seconds(string(mapping(jsonl.decode(raw, jsonl.OBJECT)).get("timestamp")))
+            at = jsonl.seconds(mapping(jsonl.decode(raw, jsonl.OBJECT)).get("timestamp"))
             if byok[1] == b"true":
                 yield at, Route(endpoint="a provider of your own", unknown="its transcript does not say which")
             else:

@@ -85,9 +85,19 @@ def parts(path: Path, id: str) -> list[tuple[str, str, bytes]]:
     return rows(path, "SELECT message_id, id, CAST(data AS BLOB) FROM part WHERE session_id = ? ORDER BY id", id)
 
 
-def last_compaction(path: Path, id: str) -> str:
+def copied_from(path: Path, id: str) -> list[tuple[str, int]]:
+    """For a fork: the session that wrote its last copied message, and that message's time. Only the time ties them."""
+    copied = "SELECT max(m.time_created) FROM message m, session s WHERE s.id = ?1 AND m.session_id = ?1"
+    if not (at := rows(path, f"{copied} AND m.time_created < s.time_created", id)[0][0]):
+        return []
+    has_it = "EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created = ?1)"
+    return rows(path, f"SELECT id, ?1 FROM session s WHERE parent_id IS NULL AND time_created <= ?1 AND {has_it}", at)
+
+
+def last_compaction(path: Path, id: str) -> int:
+    """Its time, or 0."""
     summary = """substr(data, 1, 300) LIKE '%"summary":true%' AND data LIKE '%"finish":%'"""
-    return rows(path, f"SELECT max(id) FROM message WHERE session_id = ? AND {summary}", id)[0][0] or ""
+    return rows(path, f"SELECT max(time_created) FROM message WHERE session_id = ? AND {summary}", id)[0][0] or 0
 
 
 def last_prose(path: Path, id: str) -> str:

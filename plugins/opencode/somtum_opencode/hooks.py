@@ -8,6 +8,7 @@ from somtum import Event, SessionStart
 from somtum.kit.fields import blocks, mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
+from somtum.model import Fork
 from somtum_opencode import database, tools
 
 
@@ -37,7 +38,10 @@ class Hooks(JsonHooks):
         adds_text = payload["hook"] in ("prompt", "after")
         with contextlib.suppress(OSError):  # Memories are still worth adding. `doctor` reports the database.
             root = database.root(file, own)
-            compaction = database.last_compaction(file, own) if adds_text else ""
+            compacted_at = database.last_compaction(file, own) if adds_text else 0
+            compaction = str(compacted_at or "")
+            if payload["hook"] == "prompt" and len(parents := database.copied_from(file, own)) == 1:
+                common["fork"] = Fork(session=parents[0][0], since=compacted_at / 1000, until=parents[0][1] / 1000)
             if payload.get("again") and not database.has_messages(file, own):  # `/undo` took the brief back too.
                 compaction = common["call"]
         common |= {"session": root, "subagent": "" if own == root else own, "transcript": str(file / root)}

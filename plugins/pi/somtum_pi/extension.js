@@ -7,11 +7,16 @@ export default shielded(async (pi) => {
 
   function payload(event, { cwd, model, modelRegistry, sessionManager: session }) {
     const isBoundary = (entry) => entry.type === "compaction" || (entry.customType === "somtum" && entry.data?.rewound);
+    const [branch, header] = [session.getBranch(), session.getHeader()];
+    const boundary = branch.findLast(isBoundary);
     const ctx = {
       cwd,
       sessionId: session.getSessionId(),
       sessionFile: session.getSessionFile(),
-      compaction: session.getBranch().findLast(isBoundary)?.id,
+      compaction: boundary?.id,
+      compactedAt: boundary?.timestamp,
+      parentFile: header?.parentSession,
+      copiedUntil: header?.parentSession && branch.findLast((entry) => entry.timestamp < header.timestamp)?.timestamp,
       model: model && `${model.provider}/${model.id}`,
       providerFromExtension: Boolean(modelRegistry.getRegisteredProviderConfig?.(model?.provider)?.baseUrl),
     };
@@ -30,10 +35,18 @@ export default shielded(async (pi) => {
     somtum.close();
   });
 
-  // A transcript does not tell typed text from a script's or a template's, and only typed text can be the user's rule.
-  on("input", ({ text, source }, ctx) => {
-    if (ctx.mode !== "tui" || source !== "interactive") return;
-    pi.appendEntry("somtum", { typed: createHash("sha256").update(text).digest("hex").slice(0, 12) });
+  async function forPrompt(prompt, ctx) {
+    const { context } = shown(await somtum.ask(payload({ type: "before_agent_start", prompt }, ctx)), ctx);
+    return context && { customType: "somtum", content: context, display: false };
+  }
+
+  on("input", async ({ text, source, streamingBehavior: queued }, ctx) => {
+    // A transcript does not tell typed text from a script's or a template's, and only typed text can be a rule.
+    if (ctx.mode === "tui" && source === "interactive") {
+      pi.appendEntry("somtum", { typed: createHash("sha256").update(text).digest("hex").slice(0, 12) });
+    }
+    const message = queued && source !== "extension" && (await forPrompt(text, ctx)); // It starts no run of its own.
+    if (message) pi.sendMessage(message, { triggerTurn: false });
   });
 
   // `/tree` went back to before all that Somtum added.
@@ -42,9 +55,9 @@ export default shielded(async (pi) => {
     if (!ctx.sessionManager.getBranch().some(isOurs)) pi.appendEntry("somtum", { rewound: true });
   });
 
-  on("before_agent_start", async ({ type, prompt }, ctx) => {
-    const { context } = shown(await somtum.ask(payload({ type, prompt }, ctx)), ctx);
-    if (context) return { message: { customType: "somtum", content: context, display: false } };
+  on("before_agent_start", async ({ prompt }, ctx) => {
+    const message = await forPrompt(prompt, ctx);
+    if (message) return { message };
   });
 
   on("tool_call", async ({ type, toolName, toolCallId, parentToolCallId, input }, ctx) => {

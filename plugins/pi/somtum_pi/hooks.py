@@ -1,11 +1,14 @@
 """The events that `extension.js` passes on. A start cannot add text, so the first prompt of each context carries it."""
 
+from pathlib import Path
 from typing import Any
 
 from somtum import Event, SessionStart, UserCommand
+from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
+from somtum.model import Fork
 from somtum_pi import tools
 
 FROM_EXTENSION = "extension:"
@@ -50,7 +53,7 @@ class Hooks(JsonHooks):
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         """A run that another extension starts has no prompt."""
-        return super().prompt(payload, common) if payload.get("prompt") else None
+        return super().prompt(payload, common | {"fork": _fork(payload)}) if payload.get("prompt") else None
 
     def command(self, payload: Payload, common: Common) -> Event | None:
         return UserCommand(**common, arguments=self.field(payload, "prompt"))
@@ -69,3 +72,14 @@ class Hooks(JsonHooks):
         failed = payload.get("isError") is True
         replaceable = bool(call.command) and not failed and not payload.get("saved")  # pi saves the largest itself.
         return {"output": text(payload.get("content")), "failed": failed, "replaceable": replaceable}
+
+
+def _fork(payload: Payload) -> Fork | None:
+    if not (until := jsonl.seconds(payload.get("copiedUntil"))):
+        return None
+    from somtum_pi import transcript
+
+    parent = transcript.describe(Path(string(payload.get("parentFile"))))
+    return (
+        Fork(session=parent.session, since=jsonl.seconds(payload.get("compactedAt")), until=until) if parent else None
+    )

@@ -34,7 +34,16 @@ def test_a_projects_claude_code_hooks_add_and_file_nothing(machine, server, agen
     assert [seen.text.count(PIN) for seen in server.requests if not is_extraction(seen)] == [1, 1, 1]
     assert not list(session_routes.all_of("claude-code")) and " error " not in machine.log()
     [(route, _)] = session_routes.all_of("copilot")  # Though Copilot hides these variables from its hooks.
-    assert route.endpoint == f"{server.url}/v1" and copilot.KEY.encode() not in machine.stored_bytes()
+    assert route.endpoint == f"{server.url}/v1" and route.keys == {"COPILOT_PROVIDER_API_KEY": ""}
+    assert copilot.KEY.encode() not in machine.stored_bytes()
+
+
+def test_a_session_waits_if_its_provider_cannot_be_seen(machine, agent):
+    hidden = {name: None for name in machine.environ if name.startswith("COPILOT_PROVIDER")}
+    machine.somtum("init", "-y", env=hidden)
+    machine.send({"sessionId": "s", "cwd": str(machine.project), "source": "new"}, "copilot", env=hidden)
+    [unseen] = (each for each in machine.json("routes", "list") if "could not see" in each["description"])
+    assert unseen["backend"] is None
 
 
 def test_a_call_reports_its_cost_or_its_refusal(machine, server, agent):

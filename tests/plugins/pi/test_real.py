@@ -1,6 +1,8 @@
 import contextlib
+import threading
 
 from rig import pi
+from rig.machine import wait_for
 from rig.terminal import Terminal
 from somtum import BackendError, Call, Turn, registry
 from somtum.settings import Settings
@@ -33,6 +35,32 @@ def test_a_session_in_a_terminal_and_the_savers_in_the_next(machine, server):
     gated, whole, shortened = (seen.text for seen in server.requests[-3:])
     assert "step_9" in gated and "the body" not in gated and "the body" in whole
     assert "\n10001\n" in shortened and "\n11000\n" not in shortened and ".somtum/outputs" in shortened
+
+
+def test_a_queued_prompt_gets_its_matches_and_a_tree_jump_to_the_start_brings_the_brief_back(machine, server):
+    pi.Pi(machine, server)
+    machine.configure("extraction: {enabled: false}")
+    machine.somtum("init", "-y")
+    machine.somtum("remember", RULE, "--kind", "rule")
+    queued, answers = threading.Event(), ["First.", "Second.", "Third."]
+    server.script = lambda seen: queued.wait(90) and answers.pop(0)
+    with Terminal(machine, machine.bin / "pi") as terminal:
+        terminal.wait_for("gpt-5.4")
+        terminal.send("Why is the logo blurry?", until="Somtumadded")
+        wait_for(lambda: server.requests)
+        machine.somtum("remember", "Thumbnails are stored as avif")
+        terminal.send("How are thumbnails stored?", until="Steering")
+        queued.set()
+        terminal.wait_for("Second")
+        terminal.send("/tree", until="SessionTree")
+        terminal.type("logo")
+        terminal.send(" blurry", until="(?i)summar")
+        terminal.type("\r")
+        terminal.wait_for("Navigated")
+        terminal.send(" Say", until="Third")
+    counts = [(seen.text.count(RULE), seen.text.count("as avif")) for seen in server.requests]
+    assert counts[:2] == [(1, 0), (1, 1)] and [rules for rules, _ in counts[2:]] == [1]
+    assert "First." not in server.requests[2].text
 
 
 def test_a_session_whose_address_an_extension_set_is_not_extracted_elsewhere(machine, server):
