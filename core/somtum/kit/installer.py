@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -43,6 +43,7 @@ class HookInstaller:
     common_fields: tuple[str, ...]
     shielded = False
     """The agent stops its work for a hook that fails, or waits for one that it has timed out. It must see neither."""
+    allows_comments = False
     server_table = "mcpServers"
     other_tables: tuple[str, ...] = ()
     """Those that `adjusted` may create."""
@@ -69,7 +70,7 @@ class HookInstaller:
         return process | {"timeout": hook.timeout}
 
     def headers(self) -> dict[Path, Json]:
-        """The keys, such as a version, that a file of Somtum's own needs while it holds anything else."""
+        """The files of Somtum's own among `paths`, with the keys, such as a version, that each needs unless empty."""
         return {}
 
     def server(self, setup: Setup, present: Json) -> Json:
@@ -95,7 +96,7 @@ class HookInstaller:
 
     def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
         """What else to tell the user after a change."""
-        return []
+        return ["Sessions that start from now on use Somtum."]
 
     def problems(self, setup: Setup) -> Iterator[Finding]:
         """The checks that are particular to this agent."""
@@ -128,9 +129,12 @@ class HookInstaller:
     def uninstall(self, setup: Setup) -> list[str]:
         changed = self._save(setup, wanted=False)
         self._receipt(setup).unlink(missing_ok=True)
-        for path in self.own_files().keys() & changed:
+        own = {*self.own_files(), *self.headers()}
+        shared = {Path(os.path.commonpath([*own, *self.paths()])), *(path.parent for path in {*self.paths()} - own)}
+        for path in sorted(own.intersection(changed), reverse=True):
             with contextlib.suppress(OSError):  # It holds the user's files too.
-                path.parent.rmdir()
+                for folder in takewhile(lambda folder: folder not in shared, path.parents):
+                    folder.rmdir()
         if jsonfile.handlers(self.paths()[0], self._command.is_in):
             where = f"A hook in {self.paths()[0]} runs Somtum together with a command of your own"
             raise SomtumError(f"{where}, so it was left alone. Take Somtum out of it by hand.")
@@ -146,7 +150,7 @@ class HookInstaller:
             if why := programs.server_failure([str(server.get("command")), *server["args"]], environ):
                 faults.append(f"Its MCP server fails: {why}")
         planned = self._planned(setup, self._version())
-        if any(document != _load(path) for path, document in planned.items()):
+        if any(document != self._load(path) for path, document in planned.items()):
             faults.append("Its hooks or MCP entry do not match this Somtum and its settings.")
         found = [*(self.finding("fault", fault, self.init) for fault in faults), *self.problems(setup), *self._unread()]
         return found or [self.finding("ok", self.healthy)]
@@ -205,6 +209,9 @@ class HookInstaller:
     def _command(self) -> HookCommand:
         return HookCommand(self.harness.name, self.shielded, self.windows_shell)
 
+    def _load(self, path: Path) -> Json:
+        return tomlfile.load(path) if path.suffix == ".toml" else jsonfile.load(path, comments=self.allows_comments)
+
     def _version(self) -> tuple[int, ...]:
         """Asking takes seconds, and only warm hooks depend on the answer."""
         return programs.version(self.harness.program) if self.resident_since else ()
@@ -214,13 +221,13 @@ class HookInstaller:
         return isinstance(arguments, list) and arguments[-len(self._server_arguments) :] == self._server_arguments
 
     def _installed_server(self) -> Json:
-        return mapping(_load(self.paths()[1]), self.server_table, SERVER)
+        return mapping(self._load(self.paths()[1]), self.server_table, SERVER)
 
     def _planned(self, setup: Setup, version: tuple[int, ...] | None) -> dict[Path, Json]:
         """Each file as it should be for this version of the agent. With None, as it should be without Somtum."""
         wanted = version is not None
         hooks_file, server_file = self.paths()
-        documents = {path: _load(path) for path in (server_file, hooks_file)}
+        documents = {path: self._load(path) for path in (server_file, hooks_file)}
         servers = jsonfile.table(server_file, documents[server_file], self.server_table)
         entry = present = servers.get(SERVER)
         if present is None or self._is_our_server(present):
@@ -273,10 +280,10 @@ class HookInstaller:
         receipt, ours = jsonfile.load(self._receipt(setup)), {"hooks", self.server_table, *self.other_tables}
         contents: dict[Path, bytes | None] = {}
         for path, document in self._planned(setup, version).items():
-            if document == (before := _load(path)):
+            if document == (before := self._load(path)):
                 continue
             created = {*receipt.get(str(path), ()), *(_tables(document) & ours - _tables(before))}
-            created |= set() if path.exists() else {_WHOLE_FILE}
+            created |= set() if path.exists() and path not in self.headers() else {_WHOLE_FILE}
             receipt[str(path)] = sorted(created)
             if path.suffix == ".toml":
                 entry = mapping(document, self.server_table, SERVER)
@@ -286,10 +293,6 @@ class HookInstaller:
             empty = _WHOLE_FILE in created and content.strip() in (b"", b"{}") and not path.is_symlink()
             contents[path] = None if empty else content
         return contents | self._own_contents(wanted=version is not None), receipt
-
-
-def _load(path: Path) -> Json:
-    return tomlfile.load(path) if path.suffix == ".toml" else jsonfile.load(path)
 
 
 def _tables(document: Json) -> set[str]:

@@ -1,29 +1,24 @@
 """Edit an agent's JSON settings, and the `hooks` table in them."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum.kit import files
+from somtum.kit import files, jsonedit
 from somtum.model import SomtumError
 
 Json = dict[str, Any]
 IsOurs = Callable[[Json], bool]
-_STRING_OR_COMMENT = r"""("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?\*/"""
-_STRING_OR_LAST_COMMA = r"""("(?:[^"\\\n]|\\.)*")|,(?=\s*[\]}])"""
 
 
 def load(path: Path, *, comments: bool = False) -> Json:
     """The file's object, or an empty one. A file that does not parse is named, and must be left alone.
 
-    Allow `comments`, and with them trailing commas, only in a file that is not written back, since they would be lost.
+    Allow `comments`, and with them trailing commas, if the agent does.
     """
     text = files.read_text(path) if path.exists() else ""
-    if comments:
-        text = re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "\n" * found[0].count("\n"), text)
-        text = re.sub(_STRING_OR_LAST_COMMA, lambda found: found[1] or "", text)
+    text = jsonedit.plain(text) if comments else text
     try:
         document = json.loads(text if text.strip() else "{}")
     except json.JSONDecodeError as error:
@@ -36,12 +31,9 @@ def load(path: Path, *, comments: bool = False) -> Json:
 
 
 def dumps(path: Path, document: Json) -> bytes:
-    """The file's new content, with the indentation and line ends that it has."""
-    old = path.read_bytes().decode("utf-8-sig") if path.exists() else "\n"
-    second_line = old.partition("\n")[2]
-    indent = second_line[: len(second_line) - len(second_line.lstrip(" \t"))] or "  "
-    text = json.dumps(document, indent=indent, ensure_ascii=False) + ("\n" if old.endswith("\n") else "")
-    text = text.replace("\n", "\r\n") if "\r\n" in old else text
+    """The file's new content. Only what differs is changed."""
+    old = path.read_bytes().decode() if path.exists() else ""
+    text = jsonedit.changed(old if "{" in jsonedit.plain(old) else f"{old}{{}}\n", document)
     return text.encode(errors="backslashreplace")
 
 

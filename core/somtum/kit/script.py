@@ -32,10 +32,6 @@ class ScriptInstaller:
         """Where the agent loads the file from."""
         raise NotImplementedError
 
-    def notes(self) -> list[str]:
-        """What else to tell the user after a change."""
-        return []
-
     def problems(self) -> Iterator[Finding]:
         """The checks that are particular to this agent."""
         return iter(())
@@ -54,7 +50,7 @@ class ScriptInstaller:
         if present and not self.installed():
             raise SomtumError(f"Somtum did not write {self.path()}, so it was left alone. Rename it and try again.")
         files.write_atomically(self.path(), wanted)
-        return [f"Wrote {self.path()}. It loads when {self.harness.title} next starts.", *self.notes()]
+        return [f"Wrote {self.path()}. It loads when {self.harness.title} next starts."]
 
     def uninstall(self, setup: Setup) -> list[str]:
         if not self.installed():

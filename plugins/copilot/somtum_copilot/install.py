@@ -12,7 +12,7 @@ from somtum_copilot.harness import folder
 
 
 class Installer(HookInstaller):
-    shielded = True
+    shielded = allows_comments = True
 
     def paths(self) -> tuple[Path, Path]:
         return folder() / "hooks" / "somtum.json", folder() / "mcp-config.json"
@@ -30,9 +30,6 @@ class Installer(HookInstaller):
 
     def server(self, setup: Setup, present: Json) -> Json:
         return {"type": "local", "tools": present.get("tools", ["*"]), **super().server(setup, present)}
-
-    def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
-        return ["Sessions that start from now on use Somtum."]
 
     def problems(self, setup: Setup) -> Iterator[Finding]:
         """In a project that it trusts, it also obeys that project's settings, even those for Claude Code."""

@@ -1,6 +1,5 @@
 """Somtum as an extension of Gemini, which leaves the user's settings file alone, and what `doctor` checks there."""
 
-import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +32,7 @@ class Installer(HookInstaller):
         return extension / "hooks" / "hooks.json", extension / "gemini-extension.json"
 
     def headers(self) -> dict[Path, Json]:
-        return {self.paths()[1]: {"name": "somtum", "version": "1.0.0"}}
+        return {self.paths()[0]: {}, self.paths()[1]: {"name": "somtum", "version": "1.0.0"}}
 
     def own_files(self) -> dict[Path, str]:
         return {folder() / "policies" / "somtum.toml": POLICY}
@@ -48,16 +47,6 @@ class Installer(HookInstaller):
 
     def handler(self, hook: Hook, process: Json) -> Json:
         return {"name": "somtum", **super().handler(hook, process), "timeout": hook.timeout * 1000}
-
-    def uninstall(self, setup: Setup) -> list[str]:
-        said = super().uninstall(setup)
-        for path in self.paths():
-            with contextlib.suppress(OSError):  # Gemini warns of an extension's empty folder.
-                path.parent.rmdir()
-        return said
-
-    def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
-        return ["Sessions that start from now on use Somtum."]
 
     def problems(self, setup: Setup) -> Iterator[Finding]:
         files = route.settings_files(os.environ, str(Path.cwd()))
