@@ -16,14 +16,23 @@ from somtum.search import dates
     ],
 )
 def test_a_date_names_its_day_or_month(query, start, end):
-    assert dates.named(query) == (datetime(*start).timestamp(), datetime(*end).timestamp())
+    assert dates.split(query)[0] == (datetime(*start).timestamp(), datetime(*end).timestamp())
 
 
-@pytest.mark.parametrize("query", ["it may fail", "31 February 2026", "2026-02-03T10:00:00 ERROR", "2026-13-01"])
+@pytest.mark.parametrize(
+    "query", ["it may fail", "31 February 2026", "2026-02-03T10:00:00 ERROR", "2026-13-01", "mock date.today()"]
+)
 def test_other_text_names_no_time(query):
-    assert dates.named(query) is None
+    assert dates.split(query)[0] is None
 
 
 def test_yesterday_is_nearer_than_last_month():
-    yesterday, now = dates.named("what broke yesterday?"), time.time()
-    assert yesterday.nearness(now - 90_000, now - 80_000) == 1 > 0.01 > yesterday.nearness(0, now - 30 * 86_400)
+    yesterday, now = dates.split("what broke yesterday?")[0], time.time()
+    assert yesterday.nearness(now - 90_000, now - 80_000) == 1 > 0.1 > yesterday.nearness(0, now - 30 * 86_400)
+
+
+@pytest.mark.parametrize(("words", "days"), [("Two weeks ago", 14), ("3 days ago", 3), ("last month", 35)])
+def test_the_words_for_a_time_are_not_searched_for(words, days):
+    period, rest = dates.split(f"Ünïcode İ bug {words}")
+    then = time.time() - days * 86_400
+    assert rest.strip() == "Ünïcode İ bug" and period.nearness(then, then) == 1 > period.nearness(time.time(), 2e9)

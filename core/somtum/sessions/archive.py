@@ -46,11 +46,6 @@ class Content(Struct, frozen=True):
     todos: list[Todo] = []
     """Those that are open."""
 
-    @property
-    def text(self) -> str:
-        """What is indexed."""
-        return "\n".join(line.text for line in self.lines)
-
     def pieces(self) -> list[Line | Todo]:
         return [*self.lines, *self.todos]
 
@@ -185,7 +180,8 @@ def _packed(whole: Content) -> dict[str, bytes]:
 
     keys = array("Q", sorted({cursor_key(each.turn) for each in whole.pieces()}))
     packed = zstandard.compress(msgspec.msgpack.encode(whole))
-    return {**sessions.entry(whole.text)._asdict(), "keys": keys.tobytes(), "content": packed}
+    entry = sessions.entry([line.text for line in whole.lines])
+    return {**entry._asdict(), "keys": keys.tobytes(), "content": packed}
 
 
 def rewrite(session: Session, without: Collection[str] = ()) -> None:

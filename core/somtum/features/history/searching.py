@@ -2,10 +2,8 @@
 
 import shlex
 import threading
-from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
-from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +23,7 @@ from somtum.store.history import Session
 if TYPE_CHECKING:
     from somtum.search.encoder import Encoder
 
+_TURNS_IN_A_SNIPPET = 10
 _loading = threading.Lock()
 
 
@@ -32,10 +31,11 @@ class Found(Struct, frozen=True):
     session: Session
     turn: int
     """The number of the turn that holds the best passage, from 1."""
+    offset: int
+    """Where the passage starts in that turn."""
     at: float
     """When that was said."""
     snippet: snippets.Snippet
-    score: float
 
     def marked(self, mark: Callable[[str], str] = "**{}**".format) -> str:
         return "".join(mark(text) if matches else text for text, matches in self.snippet)
@@ -71,19 +71,21 @@ def search(
             for number, terms in history.parts("terms", scope)
             if number in among
         ]
-        content = cache(lambda number: archive.content(among[number]))
-        places, text = lambda number: history.part(number, "places"), lambda number: content(number).text
-        hits = sessions.rank(query, documents, places, text, lambda: _encoder(project.settings), k)
-        return [
-            _found(among[hit.number], lines, hit, query, length) for hit in hits if (lines := content(hit.number)).lines
-        ]
-
-
-def _found(session: Session, content: archive.Content, hit: sessions.Hit, query: str, length: int) -> Found:
-    starts = [0, *accumulate(len(line.text) + 1 for line in content.lines[:-1])]
-    turn = bisect_right(starts, hit.offset)
-    snippet = snippets.at(content.text, hit.offset, length, query)
-    return Found(session, turn, content.lines[turn - 1].at, snippet, hit.score)
+        lines = cache(lambda number: archive.content(among[number]).lines)
+        hits = sessions.rank(
+            query,
+            documents,
+            places=lambda number: history.part(number, "places"),
+            turns=lambda number: [line.text for line in lines(number)],
+            encoder=lambda: _encoder(project.settings),
+            k=k,
+        )
+    found = []
+    for number, turn, offset in hits:
+        text = "\n".join(line.text for line in lines(number)[turn : turn + _TURNS_IN_A_SNIPPET])
+        snippet = snippets.at(text, offset, length, query)
+        found.append(Found(among[number], turn + 1, offset, lines(number)[turn].at, snippet))
+    return found
 
 
 def warm_up(project: Project) -> None:
