@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from somtum.kit.wording import plural
@@ -20,7 +22,8 @@ _RECENT_STEPS = 10
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\((?:/|[A-Za-z]:)[^)\n]{1,400}\)")
 _HEADING = re.compile(r"#{2,4} |\*\*(?:Step|File)|\d+\. \*\*")
 _OFFER = re.compile(r"(?i)[?？]|\b(?:if you|want me|i can|next)\b")
-_NO_FAILURE = ("The user doesn't want to", "<tool_use_error>Sibling", "aborted by user")
+_BARE_COMMAND = re.compile(r"/[\w:-]+")
+_NO_FAILURE = ("The user doesn't want to", "<tool_use_error>", "aborted by user")
 
 
 class _Part(NamedTuple):
@@ -39,9 +42,8 @@ def build(session: Session, content: Content, goal: Line | None = None, remarks:
     parts = [part for part in _parts(content, goal) if part.text(100)]
     texts: dict[str, str] = {}
     left, shares = TOKENS - tokens.estimate(head), sum(part.share for part in parts)
-    for part in sorted(
-        parts, key=lambda part: len(part.text(8 * TOKENS)) / part.share
-    ):  # The rest get what these leave.
+    # The shortest go first, and the rest get what those leave.
+    for part in sorted(parts, key=lambda part: len(part.text(8 * TOKENS)) / part.share):
         texts[part.heading] = _fitted(part, left * part.share // shares)
         left, shares = left - tokens.estimate(texts[part.heading]) - 1, shares - part.share
     return "\n".join([head, *(texts[part.heading] for part in parts)])
@@ -59,9 +61,13 @@ def _fitted(part: _Part, most: int) -> str:
 
 def _parts(content: Content, goal: Line | None) -> list[_Part]:
     lines = content.lines
-    requests = [number for number, line in enumerate(lines) if titles.is_request(line)]
+    requests = _request_numbers(lines)
     first = -1 if goal else titles.first_request(lines) or 0
-    goal, later = goal or lines[first], [number for number in requests if number > first][-_REQUESTS:]
+    goal, later = goal or lines[first], [number for number in requests if number > first]
+    # Short replies, such as "yes" or the answers to a form, must not push out the request that they belong to.
+    task = next((number for number in reversed(later) if len(lines[number].text) > _SHORT_REQUEST), first)
+    earlier = lines[task].text if task in later[: -_REQUESTS // 2] else ""
+    later = [number for number in later[-_REQUESTS:] if not earlier or number > task]
     last = requests[-1] if requests else 0
     answers = [number for number, line in enumerate(lines) if line.role == "agent"]
     answered = answers[-1] if answers else -1
@@ -69,14 +75,12 @@ def _parts(content: Content, goal: Line | None) -> list[_Part]:
     todos = [f"- {todo.text}" for todo in content.todos]
     listed_at = max((todo.at for todo in content.todos), default=0)
     since = sum(lines[number].at > listed_at for number in requests)
+    moved_on = earlier or len(later) == _REQUESTS
     source = "the user's first request" if goal.role == "user" else "a plan or a prompt that the session was given"
     return [
-        _Part(f"Goal ({source})", 20 if len(later) == _REQUESTS else 32, lambda most: _outline(goal.text, most)),
-        _Part(
-            "Latest requests, oldest first",
-            26,
-            lambda most: _requests(lines, later, most),
-        ),
+        _Part(f"Goal ({source})", 20 if moved_on else 32, lambda most: _outline(goal.text, most)),
+        _Part("The last longer request", 16, lambda most: _outline(earlier, most)),
+        _Part("Latest requests, oldest first", 26, lambda most: _requests(lines, later, most)),
         _Part(
             "The agent's last answer" + (" (the last request is not answered yet)" if answered < last else ""),
             30,
@@ -91,6 +95,12 @@ def _parts(content: Content, goal: Line | None) -> list[_Part]:
         _Part("Files changed", 10, lambda most: _listed(_files(lines), most, ", ")),
         _failure(lines),
     ]
+
+
+def _request_numbers(lines: Sequence[Line]) -> list[int]:
+    """Of a request that was sent twice in a row, the second. A bare command such as /model is none."""
+    found = [n for n, line in enumerate(lines) if titles.is_request(line) and not _BARE_COMMAND.fullmatch(line.text)]
+    return [list(same)[-1] for _, same in groupby(found, key=lambda number: lines[number].text)]
 
 
 def _step(line: Line) -> str:
@@ -167,8 +177,10 @@ def _answer(lines: Sequence[Line], answers: list[int], requests: list[int], most
 
 
 def _files(lines: Sequence[Line]) -> list[str]:
+    """The latest first, and those of the work tree before any others."""
     names = (name for line in reversed(lines) if line.role == "edited" for name in line.text.split(", "))
-    return [name for name in dict.fromkeys(names) if not name.endswith("…")]
+    whole = (name for name in dict.fromkeys(names) if not name.endswith("…"))
+    return sorted(whole, key=lambda name: Path(name).is_absolute())
 
 
 def _listed(items: list[str], most: int, separator: str, *, newest_first: bool = False) -> str:
@@ -181,7 +193,7 @@ def _listed(items: list[str], most: int, separator: str, *, newest_first: bool =
 
 
 def _last_failure(lines: Sequence[Line]) -> tuple[int, str, str] | None:
-    """Its place, command and output. That the user refused a call is no failure."""
+    """Its place, command and output. A call that the user refused, or that was malformed, is no failure."""
     commands = {line.turn: line.text for line in lines if line.role == "ran"}
     outputs: dict[str, str] = {}  # The digest gives an output only once, so a repeated failure has none.
     found = None
