@@ -77,6 +77,8 @@ class Harness(Protocol):
     """The command that starts the agent, as `somtum handoff --to` does."""
     resume_arguments: tuple[str, ...] = ()
     """What goes between `program` and a session's id to resume that session."""
+    shell_variable: str = ""
+    """A variable that the agent sets in the commands that it runs. History then gives them only what it may have."""
 
     def event(self, payload: Mapping[str, Any]) -> Event | None:
         """Translate a hook's payload. None for one that is known and of no use; raise for any other."""

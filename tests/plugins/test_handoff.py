@@ -71,3 +71,10 @@ def test_each_agent_finds_an_old_fix_after_its_transcript_was_deleted(machine, s
     server.queue = [gptme.block("somtum history", query), gptme.COMPLETE]
     agents["gptme"].agent.ask("How did we fix it?")
     assert "port 6380" in server.requests[-1].text
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "copilot", "gemini", "opencode", "pi"])
+def test_each_agent_marks_the_commands_that_it_runs(machine, new_driver, name):
+    driver, seen = new_driver(name), machine.project / "variables"
+    driver.ask("List the variables", running=f"sh -c 'env > {seen}'")
+    assert f"\n{driver.harness.shell_variable}=" in f"\n{seen.read_text()}"

@@ -3,13 +3,14 @@
 import os
 import sys
 from datetime import UTC, datetime
+from functools import cache
 
 import click
 from msgspec.structs import asdict
 
 from somtum import registry
 from somtum.cli import options, output
-from somtum.features.history import handoff, indexing, lookup, plugin
+from somtum.features.history import handoff, indexing, lookup, plugin, sharing
 from somtum.hookspecs import Harness, Project
 from somtum.kit import fence, programs
 from somtum.kit.wording import plural
@@ -31,6 +32,26 @@ def _update(project: Project | None) -> None:
     done = indexing.run_all(jobs, project)
     for _ in output.tracked(done, len(jobs), "Indexing sessions") if len(jobs) > indexing.MANY else done:
         pass
+
+
+def _readable() -> sharing.Allowed:
+    """Which sessions may be printed. The first that may not is mentioned on stderr."""
+    allowed = sharing.in_shell(options.directory())
+
+    @cache
+    def mention() -> None:
+        titles = " and ".join(each.title for each in sharing.shell_agents())
+        output.progress(
+            f"This command runs in {titles}, so it leaves out the sessions that privacy.agents or their route keeps "
+            "from that agent. The user can read them in a terminal of their own."
+        )
+
+    def readable(session: Session) -> bool:
+        if not (found := allowed(session)):
+            mention()
+        return found
+
+    return readable
 
 
 def _about(session: Session, at: float) -> dict[str, object]:
@@ -68,7 +89,11 @@ def search(
     if history.oldest_by_project():  # A first index needs the memory for its second process.
         searching.warm_up(project)
     _update(None if all_projects else project)
-    only = (lambda session: session.agent in names) if names else None
+    readable = _readable()
+
+    def only(session: Session) -> bool:
+        return (not names or session.agent in names) and readable(session)
+
     results = searching.search(project, text, k=k, all_projects=all_projects, since=since, only=only)
     if as_json:
         return output.json(
@@ -104,6 +129,8 @@ def show(session: str, around: int | None, as_json: bool) -> None:
 
         searching.require_on(project)
     found = lookup.by_id(session, ((each.id, each) for each in stored))
+    if not _readable()(found):
+        raise SomtumError("That session is withheld from this agent.")
     turns = lookup.turns(found, around)
     if as_json:
         rows = [asdict(each) | {"at": datetime.fromtimestamp(each.at, UTC)} for each in turns]
@@ -166,7 +193,8 @@ def handoff_command(session: str | None, agent: str | None, as_json: bool, argum
     project, harness = options.project(), registry.harness(agent) if agent else None
     if not project.settings.enabled:
         raise SomtumError("Somtum is switched off in this project. To turn it on: somtum config set enabled true")
-    found = handoff.named(project, session) if session else handoff.latest(project)
+    readable = _readable()
+    found = handoff.named(project, session, readable) if session else handoff.latest(project, None, readable)
     if not found:
         raise SomtumError(f"No session in {project.root} has anything to hand off. To name one: somtum handoff SESSION")
     if harness:

@@ -64,6 +64,7 @@ class History(_Tool):
     query: str = ""
     session: str = ""
     turn: Annotated[int, Meta(ge=0)] = 0
+    offset: Annotated[int, Meta(ge=0)] = 0
 
 
 class Stats(_Tool):

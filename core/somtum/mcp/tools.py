@@ -81,7 +81,8 @@ def _answer(request: schemas.Arguments, project: Project, caller: Event) -> tupl
         case schemas.History():
             from somtum.features.history import tool
 
-            text, keys = tool.answer(project, caller, request.query.strip(), request.session.strip(), request.turn)
+            query, session = request.query.strip(), request.session.strip()
+            text, keys = tool.answer(project, caller, query, session, request.turn, request.offset)
             return text, [Addition(section=injection.TOOL, key=key, text="") for key in keys]
         case schemas.Stats():
             from somtum.reports import stats, stats_text

@@ -14,6 +14,7 @@ class ClaudeCode(PackageHarness):
     title = "Claude Code"
     program = "claude"
     resume_arguments = ("--resume",)
+    shell_variable = "CLAUDE_CODE_SESSION_ID"  # An editor may set CLAUDECODE in the user's own terminal too.
     backend = "claude-cli"
     instructions_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     max_reply_bytes = 10_000

@@ -14,6 +14,7 @@ class Codex(PackageHarness):
     name = program = "codex"
     title = "Codex"
     resume_arguments = ("resume",)
+    shell_variable = "CODEX_THREAD_ID"
     backend = "codex-cli"
     instructions_files = ("AGENTS.md", "AGENTS.override.md")
     max_reply_bytes = 10_000

@@ -21,6 +21,7 @@ class Copilot(PackageHarness):
     title = "Copilot CLI"
     program = "copilot"
     resume_arguments = ("--resume",)
+    shell_variable = "COPILOT_CLI"
     backend = "copilot-cli"
     instructions_files = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
     max_reply_bytes = 9_500  # It cuts what follows a tool's result at about 10,000.

@@ -16,6 +16,7 @@ class Gemini(PackageHarness):
     title = "Gemini CLI"
     program = "gemini"
     resume_arguments = ("--resume",)
+    shell_variable = "GEMINI_CLI"
     backend = "gemini-cli"
     instructions_files = ("GEMINI.md",)
     retention_days = 30

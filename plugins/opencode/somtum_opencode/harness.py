@@ -18,6 +18,7 @@ class OpenCode(PackageHarness):
     name = program = "opencode"
     title = "OpenCode"
     resume_arguments = ("--session",)
+    shell_variable = "OPENCODE"
     backend = "opencode-cli"
     instructions_files = ("AGENTS.md",)
 

@@ -14,6 +14,7 @@ def folder(environ: Mapping[str, str] = os.environ) -> Path:
 class Pi(PackageHarness):
     name = title = program = "pi"
     resume_arguments = ("--session",)
+    shell_variable = "PI_SESSION_ID"
     backend = "pi-cli"
     instructions_files = ("AGENTS.md",)
 

@@ -143,3 +143,19 @@ def test_a_session_on_a_private_route_stays_on_it(machine, on, tool, route):
     on()
     os.environ.update(route)
     assert WORD in tool(query="restarted") and WORD in hooks.prompt("continue", session="s2")
+
+
+def test_a_command_in_an_agents_shell_withholds_what_the_tool_does(machine, on):
+    route, shell = {"CLAUDE_CODE_USE_BEDROCK": "1"}, {"CLAUDE_CODE_SESSION_ID": "asker"}
+    older = Session(machine, at=time.time() - 600).user("The walrus was restarted")
+    session = Session(machine).user(SAID).agent("Noted.")
+    session.hook("SessionStart", env=route)
+    search = ("history", "search", "restarted")
+    for command in (search, ("history", "show", session.id), ("handoff",), ("handoff", session.id)):
+        done = machine.somtum(*command, env=shell, check=False)
+        assert WORD not in done.stdout and "runs in Claude Code" in done.stderr
+        assert WORD in machine.somtum(*command).stdout
+    assert [each["session"] for each in machine.json(*search, env=shell)] == [older.id]
+    assert len(machine.json(*search, env=shell | route)) == 2
+    on("privacy: {agents: [codex]}")
+    assert machine.json(*search, env=shell | route) == []

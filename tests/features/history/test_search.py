@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import time
@@ -62,6 +63,7 @@ def test_a_named_time_chooses_between_equals(machine, on, found):
     assert found("flaky queue tests") == [new.id, old.id]
     assert found("flaky queue tests last month") == [old.id, new.id]
     assert found("flaky queue tests", since=time.time() - 86_400) == [new.id]
+    assert found("what did we do last month?") == [old.id]
 
 
 def test_the_model_prefers_the_passage_that_means_the_same(machine, on, found):
@@ -148,3 +150,18 @@ def test_indexing_that_is_killed_goes_on_where_it_stopped(machine, project, on, 
     machine.wait_until_idle()
     assert len(indexing.due(project)) + len(history.listed(project.id)) == len(made)
     assert sorted(found("planned", k=200)) == sorted(each.id for each in made)
+
+
+@pytest.mark.parametrize("filler", ["Then step {} is done in the usual way. ", "然后按照通常的方式完成第{}步。"])
+def test_the_tool_reads_all_of_a_long_turn_and_finds_its_middle(machine, on, tool, filler):
+    steps = [filler.format(number) for number in range(500)]
+    plan = "".join([*steps[:250], "Vacuum the zeppelin table. ", *steps[250:]]).strip()
+    session = Session(machine).user(plan)
+    offset = re.search(r"turn 1 offset (\d+)", tool(query="zeppelin"))[1]
+    assert "zeppelin" in tool(session=session.id, turn=1, offset=offset)
+    read = ""
+    while len(read) < len(plan):
+        page = tool(session=session.id, turn=1, offset=len(read))
+        read += re.search(r"user: …?(.*?)…?$", page, re.MULTILINE)[1]
+        assert tokens.count(page) <= 1500 and (f"offset {len(read)}\n" in page) == (read != plan)
+    assert read == plan

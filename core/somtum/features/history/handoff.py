@@ -1,7 +1,7 @@
-"""Choose the session to hand off, and leave word for the agent that is to get its note."""
+"""Choose the session to hand off, and keep its note until the next agent takes it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from somtum.config import home
 from somtum.features.history import indexing, lookup, note
 from somtum.features.history.continuing import asks_to_continue
 from somtum.features.history.plugin import NOTE, PENDING_SECONDS, is_on, pending_file
+from somtum.features.history.sharing import Allowed
 from somtum.git import checkout
 from somtum.hookspecs import Project
 from somtum.kit import fence, files
@@ -24,9 +25,7 @@ from somtum.store import history, ledger
 from somtum.store.history import Session
 from somtum.text import words
 
-Allowed = Callable[[Session], bool]
 _MAX_CHAIN = 5
-_FEW_TURNS = 20
 
 
 class Handoff(Struct, frozen=True):
@@ -76,9 +75,8 @@ def latest(project: Project, asker: Event | None = None, allowed: Allowed = _any
         each = job.transcript
         if best and job.modified_at <= best[0].at:  # Opening a session may touch its transcript and add no turn.
             break
-        if (asker and (asker.agent, asker.session) == (each.agent, each.session)) or not in_tree(
-            each.directory, project
-        ):
+        is_own = asker and (asker.agent, asker.session) == (each.agent, each.session)
+        if is_own or not in_tree(each.directory, project):
             continue
         if (read := _read(job)) and _holds_work(read[1]) and (not best or read[0].at > best[0].at):
             best = read
@@ -91,7 +89,7 @@ def in_tree(directory: str | None, project: Project) -> bool:
 
 
 def _holds_work(content: Content) -> bool:
-    """Not so a session with only a greeting, or a "continue" that a usage limit refused."""
+    """False for a session with only a greeting, or a "continue" that a usage limit refused."""
     asked = (line.text[:500] for line in content.lines if titles.is_request(line))
     return any(line.role in ("ran", "edited") for line in content.lines) or any(
         words.says_something(text) and not asks_to_continue(text) for text in asked
@@ -110,7 +108,7 @@ def _built(project: Project, session: Session, content: Content, jobs: list[inde
     remarks = []
     if (now := checkout.branch_at(str(project.root))) and now != session.branch:
         remarks.append(f"The work tree is now on {now[:100]}.")
-    if is_on(project.settings) and session.length > _FEW_TURNS:
+    if is_on(project.settings) and sum(len(line.text) for line in content.lines) > 3 * note.TOKENS:
         remarks.append(f"Somtum's history tool reads its turns, 1 to {session.length}, in full.")
     return Handoff(session, note.build(session, content, _inherited_goal(session, jobs, allowed), remarks))
 

@@ -17,18 +17,19 @@ TOKENS = 1400
 _RESULTS = 5
 _SNIPPET = 220
 _NEIGHBOUR = 500
+_LEAD_IN = 200
 _INDEXING_SECONDS = 5
 _LOOK_SECONDS = 60
+_NO_SESSION = "There is no earlier session in this work tree that you can be given."
 _looked: dict[str, float] = {}
 """When this process last listed each project's transcripts. In between, the hooks tell of new sessions."""
 
 
-def answer(project: Project, caller: Event, query: str, session: str, turn: int) -> tuple[str, list[str]]:
+def answer(project: Project, caller: Event, query: str, session: str, turn: int, offset: int) -> tuple[str, list[str]]:
     """The text, and the keys of what it gives in full."""
     caller = _identified(caller, project)
-    if not (query or session) and (
-        asked := handoff.take_pending(caller, project)
-    ):  # The agent's hooks are not running.
+    # The note of `handoff --to` still waits if the agent's hooks are not running.
+    if not (query or session) and (asked := handoff.take_pending(caller, project)):
         return asked.note, [asked.addition().key]
     if not is_on(project.settings):
         raise SomtumError("History is off. The user can turn it on: somtum config set history.enabled true")
@@ -41,28 +42,30 @@ def answer(project: Project, caller: Event, query: str, session: str, turn: int)
     if turn and not chosen:
         raise SomtumError("Give the session too, from a search's result.")
     if turn and chosen:
-        return _passage(chosen, turn), []
+        return _passage(chosen, turn, offset), []
 
     def wanted(each: Session) -> bool:
         """The caller's own session holds the question, and would always come first."""
-        return (
-            each.id == chosen.id
-            if chosen
-            else allowed(each) and (each.agent, each.id) != (caller.agent, caller.session)
-        )
+        if chosen:
+            return each.id == chosen.id
+        return allowed(each) and (each.agent, each.id) != (caller.agent, caller.session)
 
     results = searching.search(project, query, k=_RESULTS, only=wanted, length=_SNIPPET)
     rows = [
-        f"- {lookup.heading(each.session, each.at)}  turn {each.turn}  {excerpts.start(each.session.title, 60)}\n"
+        f"- {lookup.heading(each.session, each.at)}  {_place(each)}  {excerpts.start(each.session.title, 60)}\n"
         f"  {each.marked(str)}"
         for each in results
     ]
     while tokens.estimate("\n".join(rows)) > TOKENS - 50:
         rows.pop()
-    return "\n".join([*rows, "To read one, give its session and turn." if rows else "No session matches."]) + remark, []
+    return "\n".join(
+        [*rows, "To read one, give its session, turn and any offset." if rows else "No session matches."]
+    ) + remark, []
 
 
-_NO_SESSION = "There is no earlier session in this work tree that you can be given."
+def _place(found: searching.Found) -> str:
+    """A long turn does not fit in one answer, so a passage far into it has an offset."""
+    return f"turn {found.turn}" + (f" offset {found.offset - _LEAD_IN}" if found.offset > 4 * _LEAD_IN else "")
 
 
 def _identified(caller: Event, project: Project) -> Event:
@@ -89,21 +92,27 @@ def _update(project: Project) -> str:
     return ""
 
 
-def _passage(session: Session, turn: int) -> str:
-    """The turn itself, and then as many of its neighbours as fit, the later ones first."""
-    near = lookup.turns(session, turn, reach=12)
+def _passage(session: Session, turn: int, offset: int) -> str:
+    """The turn from `offset` on. If all of that fits, then as many of its neighbours as fit, the later ones first."""
+    near = {each.turn: each for each in lookup.turns(session, turn, reach=12)}
     head = f"{lookup.heading(session)}  {session.length:,} turns"
-    rows: dict[int, str] = {}
-    left = TOKENS - tokens.estimate(head)
-    for each in sorted(near, key=lambda each: each.turn - turn if each.turn >= turn else 2 * (turn - each.turn) - 0.5):
-        most = len(each.text) + 9 if each.turn == turn else _NEIGHBOUR
-        while (size := tokens.estimate(row := _row(each, most)) + 1) > left and each.turn == turn:
-            most = most * 9 // 10
-        if size > left:
+    left, asked = TOKENS - tokens.estimate(head), near.pop(turn)
+    if offset >= len(asked.text):
+        raise SomtumError(f"That turn has {len(asked.text):,} characters. Give a smaller offset.")
+    text = "…" * bool(offset) + asked.text[offset:]
+    if tokens.estimate(_row(asked, text)) > left:
+        while tokens.estimate(_row(asked, text)) > left - 20:
+            text = text[: len(text) * 9 // 10]
+        return f"{head}\n{_row(asked, text)}…\nIt goes on at turn {turn} offset {offset + len(text) - bool(offset)}"
+    rows = {turn: _row(asked, text)}
+    left -= tokens.estimate(rows[turn])
+    for number in sorted(near, key=lambda number: number - turn if number > turn else 2 * (turn - number) - 0.5):
+        row = _row(near[number], excerpts.ends(near[number].text, _NEIGHBOUR))
+        if (left := left - tokens.estimate(row) - 1) < 0:
             break
-        rows[each.turn], left = row, left - size
+        rows[number] = row
     return "\n".join([head, *(rows[number] for number in sorted(rows))])
 
 
-def _row(shown: lookup.Shown, most: int) -> str:
-    return f"[{shown.turn}] {shown.role}: " + "\n  ".join(excerpts.ends(shown.text, most).splitlines())
+def _row(shown: lookup.Shown, text: str) -> str:
+    return f"[{shown.turn}] {shown.role}: " + "\n  ".join(text.splitlines())

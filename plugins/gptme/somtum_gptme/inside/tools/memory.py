@@ -18,7 +18,7 @@ Memory shared with earlier sessions and other agents. Give an action, then its t
 `recall` with a query lists titles and ids; `get` with ids shows those in full; \
 `remember` stores a lasting fact that the code cannot tell (first line: title; the rest: details); \
 `history` with a query searches past sessions, with `SESSION turn N` reads one, and alone says where work left off."""
-_TURN = re.compile(r"(\S+)\s+turn\s+(\d{1,9})")
+_TURN = re.compile(r"(\S+)\s+turn\s+(\d{1,9})(?:\s+offset\s+(\d{1,9}))?")
 
 
 def _execute(code: str | None, args: list[str] | None, kwargs: dict[str, str] | None) -> Iterator[Any]:
@@ -30,7 +30,7 @@ def _execute(code: str | None, args: list[str] | None, kwargs: dict[str, str] | 
         "recall": {"query": text.strip()},
         "get": {"ids": text.replace(",", " ").split()},
         "remember": {"title": title, "body": body.strip()},
-        "history": {"session": turn[1], "turn": turn[2]} if turn else {"query": text.strip()},
+        "history": {"session": turn[1], "turn": turn[2], "offset": turn[3]} if turn else {"query": text.strip()},
     }
     if action not in arguments or not (title or action == "history"):
         yield Message("system", "Error: give an action (recall, get, remember or history), and then its text.")
