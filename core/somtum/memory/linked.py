@@ -19,9 +19,12 @@ class LinkedView(View):
         super().__init__(source)
         self._reader = reader
 
-    def visibility(self, memory: Memory) -> Visibility:
+    def _hidden(self, memory: Memory) -> Visibility | None:
         if memory.project is None or memory.private:  # The reader has the global ones already.
             return Visibility("not_shared", "not shared with linked projects")
+        return super()._hidden(memory)
+
+    def visibility(self, memory: Memory) -> Visibility:
         own, name = super().visibility(memory), self.project.name
         return replace(own, flags=(f"from the project {name}", *own.flags), linked_from=name)
 

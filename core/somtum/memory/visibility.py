@@ -59,7 +59,8 @@ class View:
         names = self._harness.instructions_files if self._harness else ()
         return instruction_files.promoted_lines(self.project.root, names)
 
-    def visibility(self, memory: Memory) -> Visibility:
+    def _hidden(self, memory: Memory) -> Visibility | None:
+        """Why not even a search lists it. Its files, which may take git to check, play no part."""
         if memory.deleted_at:
             why = "its turn was taken back" if memory.rewound else "forgotten"
             return Visibility("forgotten", "purged" if memory.purged else why)
@@ -74,6 +75,12 @@ class View:
             return Visibility("held", f"{WHY_HELD[memory.held]}, so it waits in somtum review")
         if original := self._duplicate_of(memory):
             return Visibility("duplicate", f"the same as {self.short_id(original.id)}")
+        return None
+
+    def visibility(self, memory: Memory) -> Visibility:
+        if hidden := self._hidden(memory):
+            return hidden
+        merge = self._merge_status(memory)
         files = self._file_changes(memory) if memory.files else file_refs.FileChanges()
         if files.gone and len(files.gone) == len(memory.files):
             return Visibility("files_gone", f"its files are gone: {', '.join(files.gone)}")
@@ -103,8 +110,7 @@ class View:
         return instruction_files.sentences(self.project.root, self._harness.instructions_files if self._harness else ())
 
     def is_findable(self, memory: Memory) -> bool:
-        """Skips its files, which may take git to check and cannot make it unfindable."""
-        return self.visibility(replace(memory, files=())).findable
+        return self._hidden(memory) is None
 
     def is_searchable(self, memory: Memory) -> bool:
         """Whoever asks is also shown other branches' memories, with that reason, unless they are replaced there."""

@@ -82,27 +82,34 @@ def handle(agent: str, payload: Mapping[str, Any], deadline: float) -> Output | 
 def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
     # The end hook must not pay for these imports.
     from somtum import projects
-    from somtum.runtime import injection
-    from somtum.sessions import withheld
-    from somtum.store import database, ledger, notices, seen_events
+    from somtum.store import database
 
     # A large database may take longer to upgrade than a hook has. The worker then does it.
     database.connect(wait=LOCK_WAIT, before_upgrade=queue.wake_worker)
     project = projects.at(event.directory)
+    with projects.settings_read_once():
+        return _reply_in(project, harness, event, deadline)
+
+
+def _reply_in(project: Project, harness: Harness, event: Event, deadline: float) -> Reply:
+    from somtum.runtime import injection
+    from somtum.sessions import withheld
+    from somtum.store import ledger, notices, seen_events
+
+    settings = project.settings
     ledger.rename_session(event)
     if event.fork and not event.subagent and ledger.copy_to_fork(project.id, event, event.fork):
         seen_events.first(event, _CONTEXT, event.compaction or "")
         seen_events.first(event, _FIRST_PROMPT)
-    if isinstance(event, SessionStart | PromptSubmit) or not project.settings.enabled:
+    if isinstance(event, SessionStart | PromptSubmit) or not settings.enabled:
         withheld.note_switch(project.id)
-    start = _missed_start(event) if project.settings.enabled else None
-    with projects.settings_read_once():
-        blocks, lines = respond(harness, start, project, deadline) if start else ([], [])
-        if start and time.monotonic() < deadline:
-            seen_events.first(event, _CONTEXT, event.compaction or "")
-        more = respond(harness, event, project, deadline, taken=sum(len(block.text.encode()) for block in blocks))
+    start = _missed_start(event) if settings.enabled else None
+    blocks, lines = respond(harness, start, project, deadline) if start else ([], [])
+    if start and time.monotonic() < deadline:
+        seen_events.first(event, _CONTEXT, event.compaction or "")
+    more = respond(harness, event, project, deadline, taken=sum(len(block.text.encode()) for block in blocks))
     blocks, lines = blocks + more[0], lines + more[1]
-    if not (settings := project.settings).enabled:
+    if not settings.enabled:
         return Reply()
     if (start or isinstance(event, SessionStart)) and not event.subagent and _work_is_due():
         queue.wake_worker()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -31,14 +32,19 @@ class Found(Struct, frozen=True):
 
 def of(project: Project, more: tuple[str, ...] = ()) -> tuple[Folder, ...]:
     """In order of precedence. The user's own come first."""
-    root = str(project.root)
     chosen = project.settings.lessons.dirs
     if chosen is None:
         agents = [name for harness in registry.harnesses(on_demand=False).values() for name in harness.lesson_dirs]
         own = [name for name in agents if name.startswith("~") or os.path.isabs(name)]  # noqa: PTH117
         chosen = (str(home.path("lessons")), *own, "~/.agents/lessons", ".somtum/lessons", "lessons", *agents)
+    return _resolved(str(project.root), chosen, more, os.path.expanduser("~"))  # noqa: PTH111
+
+
+@lru_cache(maxsize=16)
+def _resolved(root: str, chosen: tuple[str, ...], more: tuple[str, ...], user_home: str) -> tuple[Folder, ...]:
+    """Cached, since this would be most of the cost of having no lessons."""
     folders: dict[str, Folder] = {}
-    for name in (*chosen, *more):  # Strings, since making a dozen Paths would double the cost of having no lessons.
+    for name in (*chosen, *more):
         given = os.path.expanduser(name)  # noqa: PTH111
         path = os.path.normpath(os.path.join(root, given))  # noqa: PTH118
         absolute = os.path.isabs(given)  # noqa: PTH117
