@@ -74,14 +74,18 @@ def at(directory: str | Path) -> Place:
     if found is None:
         root = Path(directory).resolve()
         return Place(root, None, storable(root), f"clone:{storable(root)}", None)
+    return _in_clone(found, files.stamp(f"{found.common_dir}/config"), made(found))
+
+
+@lru_cache(maxsize=256)
+def _in_clone(found: Checkout, config: files.Stamp, made: files.Stamp) -> Place:
     path = storable(found.common_dir.parent if found.common_dir.name == ".git" else found.common_dir)
-    remote = _remote(found, files.stamp(found.common_dir / "config"))
-    return Place(found.root, found, path, f"clone:{made(found) or path}", remote)
+    return Place(found.root, found, path, f"clone:{made or path}", _remote(found) if config else None)
 
 
 def made(found: Checkout) -> files.Stamp:
     """Git writes this file once, when it makes the clone."""
-    return files.stamp(found.common_dir / "description")
+    return files.stamp(f"{found.common_dir}/description")
 
 
 def of(clone: Clone) -> Place | None:
@@ -113,10 +117,9 @@ def _birth_on_linux(path: str) -> str:
     return answer.raw[80:92].hex() if statx and statx(from_here, os.fsencode(path), 0, birth, answer) == 0 else ""
 
 
-@lru_cache(maxsize=256)
-def _remote(found: Checkout, stamp: files.Stamp) -> str | None:
+def _remote(found: Checkout) -> str | None:
     settings = found.common_dir / "config"
-    if not stamp or not re.search(rb"(?ims)^\s*\[remote\b.*\burl\s*=", settings.read_bytes()):
+    if not re.search(rb"(?ims)^\s*\[remote\b.*\burl\s*=", settings.read_bytes()):
         return None
     listing = found.git("config", "--file", str(settings), "--get-regexp", r"^remote\..*\.url$") or ""
     urls = dict(line.partition(" ")[::2] for line in reversed(listing.splitlines()))

@@ -44,6 +44,7 @@ class Encoder:
         if ready.exists():
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = _session(ready if ready.exists() else model.weights, options)
+        self.length = lru_cache(maxsize=4096)(self._length)
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def reads(self, text: str) -> bool:
@@ -60,7 +61,7 @@ class Encoder:
         pieces = [self._tokenizer.id_to_token(number) or "" for number in numbers[inner]]
         return Encoded(_unit(tokens.mean(axis=0)), _unit(tokens[inner]), pieces)
 
-    def length(self, text: str) -> int:
+    def _length(self, text: str) -> int:
         """In tokens, without the marks for the start and the end."""
         return max(len(self._numbers(text)) - 2, 1)
 

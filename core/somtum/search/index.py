@@ -122,10 +122,14 @@ class Index:
             cosines[block.rows] = np.einsum("ij,j", block.vectors, vector) * block.scales
         return cosines
 
-    def vector(self, row: int) -> Floats:
-        block = next(block for block in self._vectors if block.rows[-1] >= row)
-        place = block.rows.searchsorted(row)
-        return np.asarray(block.vectors[place] * block.scales[place])
+    def vectors(self, rows: Rows) -> Floats:
+        """Of memories that have one."""
+        found = np.empty((len(rows), self._vectors[0].vectors.shape[1]), np.float32)
+        for block in self._vectors:  # Each block's rows come after those of the one before.
+            here = (block.rows[0] <= rows) & (rows <= block.rows[-1])
+            places = block.rows.searchsorted(rows[here])
+            found[here] = block.vectors[places] * block.scales[places, None]
+        return found
 
 
 def _keys(terms: Sequence[words.Term]) -> NDArray[np.uint64]:

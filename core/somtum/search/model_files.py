@@ -52,21 +52,21 @@ def wanted(settings: Settings) -> bool:
 
 def find(name: str) -> Model | None:
     place = folder(name)
-    for weights in (place / each for each in WEIGHTS):
-        if (stamp := files.stamp(weights)) and (place / TOKENIZER).is_file():
-            return Model(_id(weights, stamp), weights, place / TOKENIZER)
+    for each in WEIGHTS if files.stamp(f"{place}/{TOKENIZER}") else ():
+        if stamp := files.stamp(f"{place}/{each}"):
+            return _model(place, each, stamp)
     return None
 
 
 @lru_cache(maxsize=8)
-def _id(weights: Path, stamp: tuple[int, int, int]) -> str:
-    """Samples the file, since a hook cannot afford to hash it all."""
+def _model(place: Path, weights: str, stamp: tuple[int, int, int]) -> Model:
+    """Its id samples the file, since a hook cannot afford to hash it all."""
     digest = hashlib.blake2b(str(stamp[1]).encode(), digest_size=8)
-    with weights.open("rb") as stream:
+    with (place / weights).open("rb") as stream:
         for sample in range(_SAMPLES):
             stream.seek(stamp[1] * sample // _SAMPLES)
             digest.update(stream.read(_SAMPLE_BYTES))
-    return digest.hexdigest()
+    return Model(digest.hexdigest(), place / weights, place / TOKENIZER)
 
 
 def fetch(name: str) -> None:

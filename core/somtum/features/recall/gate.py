@@ -84,7 +84,7 @@ def features(ranker: Ranker, shortlist: Shortlist, best: int) -> Features:
         "covered": np.minimum(shortlist.substance / (index.lengths[rows] / 2 + 1), 1),
     }
     if shortlist.encoded and shortlist.titles_met is not None:
-        vectors = np.array([index.vector(row) for row in rows.tolist()])
+        vectors = index.vectors(rows)
         each["title_met"], each["crowding"] = shortlist.titles_met, _crowding(vectors)
         each["best_word"] = (vectors @ shortlist.encoded.tokens.T).max(axis=1)
     topic = {name: float(value[best] if isinstance(value, np.ndarray) else value) for name, value in each.items()}
