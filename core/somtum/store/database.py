@@ -96,7 +96,7 @@ def _create(path: Path) -> tuple[int, int, int]:
 
 
 def pending(connection: sqlite3.Connection) -> list[Path]:
-    started = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migration'").fetchall()
+    started = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migration' LIMIT 1").fetchall()
     applied = {name for (name,) in connection.execute("SELECT name FROM migration")} if started else set()
     if applied - _NAMES:
         raise NewerSchemaError(f"{db.database} is from a newer Somtum, and was left alone. Upgrade Somtum.")
