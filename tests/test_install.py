@@ -1,13 +1,15 @@
 """Somtum installs wherever Python does, and then works as the README says."""
 
+import importlib.util
 import itertools
 import json
 import shutil
 import sqlite3
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import requires
+from importlib.metadata import packages_distributions, requires
 
 import pytest
 from packaging.requirements import Requirement
@@ -17,22 +19,42 @@ from rig.claude import Claude
 from rig.doctor import troubles
 from rig.embedding import models_folder, with_model
 from rig.machine import SOMTUM
+from rig.sessions import Session, answer, fact, is_extraction
 from somtum.reports import doctor
 
+RULE = "Never use floats for money"
 
-def test_the_wheel_works_in_an_empty_home(machine, server):
+
+@pytest.mark.parametrize("source", ["a wheel", "a git URL, with the oldest libraries allowed"])
+def test_an_install_works_in_an_empty_home(machine, server, source):
     uv, place = [sys.executable, "-m", "uv"], machine.folder / "my tools"
-    programs.install(*uv, "build", "--wheel", "--out-dir", machine.folder, programs.REPOSITORY)
+    if source == "a wheel":
+        programs.install(*uv, "build", "--wheel", "--out-dir", machine.folder, programs.REPOSITORY)
+        packages = list(machine.folder.glob("*.whl"))
+    else:
+        machine.git("init", "-q", clone := machine.folder / "clone")
+        for command in (("add", "-A"), ("commit", "-qm", "The checkout as it is")):
+            machine.git("--git-dir", clone / ".git", *command, cwd=programs.REPOSITORY)
+        hatch = tomllib.loads((programs.REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["hatch"]
+        libraries = hatch["metadata"]["hooks"]["custom"]["dependencies"]
+        wheels_only = (f"--only-binary={Requirement(each).name}" for each in libraries)
+        packages = [f"git+{clone.as_uri()}", "--resolution=lowest-direct", *libraries, *wheels_only]
     programs.install(*uv, "venv", "--python", sys.executable, place)
-    programs.install(*uv, "pip", "install", "--compile-bytecode", "--python", place, *machine.folder.glob("*.whl"))
+    programs.install(*uv, "pip", "install", "--compile-bytecode", "--python", place, *packages)
     somtum, claude = place / "bin/somtum", Claude(machine, server)
 
     assert "Always use pnpm" in machine.run(somtum, "demo").stdout
-    machine.run(somtum, "init", "-y", "--backend", "local", "--agent", "claude-code", "--agent", "gptme")
+    with_model(machine).configure("extraction: {min_new_tokens: 0}")
+    machine.run(somtum, "init", "-y", "--agent", "claude-code")
     assert "my tools" in (claude.folder / "settings.json").read_text()
-    machine.run(somtum, "remember", "Invoices are rounded half even")
-    claude.ask("how are invoices rounded?")
-    assert "half even" in server.requests[-1].text
+    server.script = lambda seen: answer(fact(RULE, RULE, kind="rule")) if is_extraction(seen) else "Done."
+    claude.ask(RULE)
+    machine.wait_until_idle()
+    claude.ask("Add a discount")
+    machine.wait_until_idle()
+    assert RULE in next(seen.text for seen in server.requests if "Add a discount" in seen.text)
+    assert " error " not in machine.log()
+    machine.run(somtum, "init", "-y", "--backend", "local", "--agent", "gptme")
     assert "fault" not in machine.run(somtum, "doctor").stdout
     assert "postgres" in machine.run(somtum, "config", "set", "sync.remote", f"postgresql://{server.url[7:]}/x").stdout
     assert "[postgres]" in machine.run(somtum, "sync", "-y", check=False).stderr
@@ -100,6 +122,22 @@ def test_a_projects_modules_on_pythonpath_hide_none_of_ours(machine, command):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": ".", "prompt": "invoice rounding?"}
     done = machine.run(*command, "hook", "claude-code", stdin=json.dumps(payload), env={"PYTHONPATH": "."})
     assert "half even" in done.stdout
+
+
+def test_nor_in_any_process_that_somtum_starts(machine, server):
+    loaded_first = machine.run(sys.executable, "-c", "import re, runpy, sys; print(*sys.modules)").stdout.split()
+    names = {*sys.stdlib_module_names, *packages_distributions()} - {*loaded_first, "somtum"}
+    (shadows := machine.folder / "shadows").mkdir()
+    for name in filter(importlib.util.find_spec, filter(str.isidentifier, names)):
+        (shadows / f"{name}.py").write_text(f"open({str(shadows / 'imported')!r}, 'a').write(__name__ + ' ')")
+    machine.environ |= {"PYTHONPATH": str(shadows), "TIKTOKEN_CACHE_DIR": str(machine.folder / "no vocabulary")}
+    machine.somtum("init", "-y", "--backend", "local", "--agent", "claude-code")
+    Session(machine).user(f"{RULE}.").agent("OK.").hook("SessionEnd")
+    machine.wait_until_idle()
+    for command in ("doctor", "statusline", "history search money", "usage"):
+        machine.somtum(*command.split(), stdin="{}")
+    assert RULE in machine.somtum("list").stdout
+    assert not (shadows / "imported").exists(), (shadows / "imported").read_text()
 
 
 def test_a_model_in_hugging_faces_cache_is_used_offline(machine):

@@ -10,10 +10,23 @@ def _is_somtums_process() -> bool:
     return started_as.partition(".")[0] == "somtum"
 
 
-def _search_pythonpath_last() -> None:
-    """Hooks inherit the agent's environment. With `PYTHONPATH=.`, a project's `queue.py` would hide Python's."""
+def _ignore_projects_modules() -> None:
+    """Hooks inherit the agent's environment. With `PYTHONPATH=.`, a project's `queue.py` would hide Python's.
+
+    To search such a folder last is not enough: its `google.py` would still hide a namespace package.
+    Only a folder with installed packages in it, such as a plugin, is searched, and last.
+    """
     added = set(map(os.path.abspath, os.environ["PYTHONPATH"].split(os.pathsep)))
-    sys.path.sort(key=added.__contains__)
+    added.discard(os.path.dirname(os.__file__))  # noqa: PTH120
+    kept = (each for each in sys.path if each not in added or _has_packages(each))
+    sys.path[:] = sorted(kept, key=added.__contains__)
+
+
+def _has_packages(folder: str) -> bool:
+    try:
+        return any(name.endswith((".dist-info", ".egg-info", ".so", ".pyd")) for name in os.listdir(folder))  # noqa: PTH208
+    except OSError:
+        return False
 
 
 def _shorten_imports() -> None:
@@ -28,6 +41,6 @@ def _shorten_imports() -> None:
 
 if _is_somtums_process():
     if os.environ.get("PYTHONPATH"):
-        _search_pythonpath_last()
+        _ignore_projects_modules()
     if sys.argv[1:] == ["statusline"]:
         _shorten_imports()

@@ -58,7 +58,8 @@ def connect(wait: float = 60, before_upgrade: Callable[[], None] | None = None) 
     """Open the home's database, waiting so many seconds for any lock. Each thread calls it; repeats are cheap."""
     if sqlite3.sqlite_version_info < (3, 35):
         found = f"This Python has SQLite {sqlite3.sqlite_version}"
-        raise SomtumError(f"{found}, and Somtum needs 3.35. Install it with another: uv tool install --managed-python")
+        fix = "In Somtum's folder, install it with a newer Python: uv tool install --force --managed-python ."
+        raise SomtumError(f"{found}, and Somtum needs 3.35. {fix}")
     path = home.path("somtum.db")
     _, size, inode = files.stamp(path) or _create(path)
     if not size:  # SQLite would take it for a new database, and delete its WAL.
