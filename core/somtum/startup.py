@@ -30,7 +30,7 @@ def _has_packages(folder: str) -> bool:
 
 
 def _shorten_imports() -> None:
-    """For a process that lives a few milliseconds, nearly all of them spent on imports."""
+    """For a process that lives a fraction of a second, nearly all of them spent on imports."""
     gc.disable()
     # msgspec imports this wherever it is installed, and does not need it. Other libraries do, so it is put back.
     if sys.modules.setdefault("typing_extensions", None) is None:  # type: ignore[arg-type]
@@ -42,5 +42,5 @@ def _shorten_imports() -> None:
 if _is_somtums_process():
     if os.environ.get("PYTHONPATH"):
         _ignore_projects_modules()
-    if sys.argv[1:] == ["statusline"]:
+    if sys.argv[1:2] in (["statusline"], ["hook"]) and "--stream" not in sys.argv:
         _shorten_imports()
