@@ -122,6 +122,12 @@ def test_an_export_without_labels_is_read_as_private(project):
     assert memory.evidence.quote == "use pnpm" and not trust.is_instruction(memory)
 
 
+def test_an_export_without_labels_takes_no_shared_memory_out_of_sync(project):
+    load(project, '{"id": "abc", "title": "Use pnpm"}', "file")
+    assert load(project, "# Memories of shop\n\n## Use pnpm\n\nother · 2026-05-01 · abc\n").unchanged == 1
+    assert not memories.get(project.id, "abc").private
+
+
 def test_promoted_lines_are_not_imported_twice(machine):
     machine.somtum("remember", "Use pnpm", "--kind", "rule")
     machine.somtum("suggest-claude-md", "-y")

@@ -38,14 +38,19 @@ def _play(staged: stage.Stage, environ: dict[str, str]) -> None:
     def somtum(*arguments: str, stdin: bytes | None = None, shown: bool = True) -> bytes:
         pipe = None if shown else subprocess.PIPE
         sys.stdout.flush()
-        done = subprocess.run([*home.command(), *arguments], input=stdin, stdout=pipe, env=environ, cwd=staged.project)
+        command = [*home.command(), *arguments]
+        done = subprocess.run(
+            command, input=stdin, stdout=pipe, stderr=subprocess.PIPE, env=environ, cwd=staged.project
+        )
         if done.returncode:
-            raise SomtumError(f"The demo's `somtum {arguments[0]}` failed. See above.")
+            raise SomtumError(
+                f"The demo's `somtum {arguments[0]}` failed. {done.stderr.decode(errors='replace').strip()}"
+            )
         return done.stdout
 
     output.paragraph(
-        "These sessions are examples, written for this demo, and their token counts are made up. "
-        "All that follows is worked out from them now, in a throwaway home."
+        "Somtum gives your coding agents one memory, and shows where their tokens go. This demo runs it on made-up "
+        "examples of sessions, in a temporary folder. It reads and changes nothing of yours."
     )
     for number, step in enumerate(staged.script.steps, 1):
         output.line(f"\n{number}. {step.heading}", bold=True)
@@ -53,8 +58,9 @@ def _play(staged: stage.Stage, environ: dict[str, str]) -> None:
             output.line(f"\n$ somtum {shlex.join(command)}", colour="cyan")
             somtum(*command)
         if step.scene:
-            output.line(f"\n{step.scene}", colour="cyan")
-            output.line("Somtum's hook adds this to the agent's context:")
+            for line in ("", *step.scene.splitlines()):
+                output.line(line, colour="cyan")
+            output.line("Somtum adds this to what the agent sees:")
         for event in step.events:
             payload = event | {"session_id": f"step-{number}", "cwd": str(staged.project)}
             reply = somtum("hook", step.agent, stdin=msgspec.json.encode(payload), shown=False)

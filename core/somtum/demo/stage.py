@@ -42,6 +42,7 @@ def build(folder: Path) -> Stage:
     project = folder / "shop"
     values = {f"day_{n}": str(date.today() - timedelta(days=n)) for n in range(8)}
     values["project"] = msgspec.json.encode(project.as_posix()).decode()[1:-1]
+    values["long_log"] = r"POST /webhooks/payments answered 400: the signature does not match the body\n" * 4000
     for source in filter(Path.is_file, EXAMPLES.rglob("*")):
         name = source.relative_to(EXAMPLES)
         target = project.joinpath(*name.parts[1:]) if name.parts[0] == "project" else folder / name

@@ -62,7 +62,7 @@ def rest(text: str) -> str:
 
 
 def _fields(facts: list[str]) -> dict[str, Any]:
-    """A memory is private unless it says otherwise. A bare name is a file or a tag."""
+    """A bare name is a file or a tag."""
     marks = {
         "private": {"private": True},
         "shareable": {"private": False},
@@ -70,7 +70,7 @@ def _fields(facts: list[str]) -> dict[str, Any]:
         "pinned": {"pinned": True},
         "forgotten": {"deleted_at": datetime.now().astimezone().isoformat()},
     }
-    fields: dict[str, Any] = {"private": True}
+    fields: dict[str, Any] = {}
     for fact in facts:
         label, _, value = fact.partition(": ")
         if fact in marks:

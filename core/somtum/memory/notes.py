@@ -30,6 +30,8 @@ def of_markdown(project: Project, exported: list[Row], rest: str) -> list[Row]:
     result = []
     for row in exported:
         new, old = row.memory, stored.get(row.memory.id)
+        if not old and "private" not in row.given:  # An export of 0.1.0 does not say.
+            new = replace(new, private=True)
         is_known = not old or any(
             (new.title, new.body) == (each.title, each.body) for each in (old.wording, *old.history)
         )

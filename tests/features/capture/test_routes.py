@@ -7,10 +7,11 @@ import shutil
 from unittest import mock
 
 import pytest
+from msgspec.structs import replace
 
 from rig.sessions import Session, use_server
 from somtum import config, registry
-from somtum.features.capture import receipts
+from somtum.features.capture import doctor, receipts
 from somtum.llm import budget, payers, session_routes
 from somtum.model import Call
 from somtum.runtime import dispatch
@@ -252,3 +253,11 @@ def test_a_fork_on_the_agreed_route_does_not_send_what_was_said_on_another(machi
     parent = held(machine, GATEWAY)
     start((parent.end() if ended else parent).fork(), {}).user("the yak").pad().end()
     assert [("zebra" in call["text"], "yak" in call["text"]) for call in calls()] == [(False, True)]
+
+
+def test_doctors_fix_is_for_the_route_though_the_session_once_waited_for_the_budget(machine, project, agree):
+    agree()
+    held(machine, GATEWAY).end()
+    stored_sessions.save(replace(stored_sessions.unfinished()[0], needs=2000))
+    [fix] = (each.fix for each in doctor.findings(project) if "has to wait" in each.message)
+    assert fix.startswith("somtum routes allow ")

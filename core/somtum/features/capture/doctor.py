@@ -61,7 +61,7 @@ def _unfinished() -> Iterator[Finding]:
 
 def _release(held: schedule.Stuck) -> str:
     first = held.command
-    if any(session.needs for session in held.sessions):
+    if "budget.daily_tokens" in first:
         digests = sum(batches.size(line) for session in held.sessions for line in turns.waiting(session))
         enough = calls.spent_today() + sum(session.needs for session in held.sessions) + digests * 2 * budget.MARGIN
         first = f"somtum config set budget.daily_tokens {math.ceil(enough / 10_000) * 10_000}"
