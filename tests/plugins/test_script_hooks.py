@@ -155,4 +155,4 @@ def test_a_file_of_the_users_with_our_name_is_left_alone(driver):
     file.write_text("// mine")
     with pytest.raises(SomtumError, match="left alone"):
         driver.harness.install(driver.setup)
-    assert driver.harness.uninstall(driver.setup) == [] and file.read_text() == "// mine"
+    assert file.name not in str(driver.harness.uninstall(driver.setup)) and file.read_text() == "// mine"

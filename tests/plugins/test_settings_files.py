@@ -64,3 +64,16 @@ def test_the_users_own_npm_settings_are_left_alone(driver):
     driver.harness.install(driver.setup)
     driver.harness.uninstall(driver.setup)
     assert own.read_text() == "fetch-retries=5"
+
+
+@pytest.mark.parametrize("driver", ["pi"], indirect=True)
+def test_doctor_sees_an_extension_that_pi_does_not_load_and_a_session_that_it_cannot_read(machine, driver):
+    machine.somtum("init", "-y")
+    machine.somtum("remember", RULE, "--kind", "rule")
+    settings = driver.agent.folder / "settings.json"
+    settings.write_text(settings.read_text().replace("{", '{"extensions": ["-extensions/somtum.js"], ', 1))
+    assert RULE not in driver.ask("Why is the logo blurry?")[0].text
+    [session] = driver.harness.transcripts()
+    session.write_text(session.read_text().replace('"usage"', '"spent"'))
+    off, unread = (finding.message for finding in driver.harness.check(driver.setup))
+    assert "switched off" in off and "no token counts" in unread

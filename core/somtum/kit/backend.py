@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from somtum.hookspecs import Backend
-from somtum.kit import jsonl, processes
+from somtum.kit import jsonl, processes, providers
 from somtum.model import BackendError, Call, Completion, NotNowError, SomtumError, Usage
 from somtum.settings import Payer, Route, Settings
 
@@ -89,6 +89,7 @@ class CommandBackend:
     def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:
         key = next(iter(route.keys), None) if route.account == "key" else None
         return Payer(
+            model=self.model_on(route),
             auth="key" if route.account == "cloud" else route.account,
             endpoint=route.endpoint or None,
             program=self.find_program(environ) or self.program,
@@ -97,6 +98,10 @@ class CommandBackend:
             environment=route.selectors | route.options,
             route=route,
         )
+
+    def model_on(self, route: Route) -> str | None:
+        """The model of calls on this route, if it is not the backend's default."""
+        return providers.model_on(route)
 
     def find_program(self, environ: Mapping[str, str]) -> str | None:
         copies = (Path.home() / each for pattern in self.bundled for each in glob(pattern, root_dir=Path.home()))  # noqa: PTH207

@@ -60,6 +60,8 @@ class JsonHooks:
     }
     """The payload's keys for each value. The first that holds text is taken."""
     compacted_sources: Collection[str] = ("compact",)
+    silent_start = False
+    """The agent would lose text from a start hook. Give `Event.compaction` on prompts and tool results instead."""
     notices: tuple[str, ...] = ()
     """How the agent's own messages start, where they arrive as prompts."""
     reminder_tags: Collection[str] = ()
@@ -91,6 +93,8 @@ class JsonHooks:
         return given | {"agent": self.harness.name, "transcript": self.field(payload, "transcript") or None}
 
     def start(self, payload: Payload, common: Common) -> Event | None:
+        if self.silent_start:
+            return None if common["subagent"] else SessionStart(**common, silent=True)
         return SessionStart(**common, compacted=self.field(payload, "source") in self.compacted_sources)
 
     def subagent_start(self, payload: Payload, common: Common) -> Event | None:

@@ -3,23 +3,24 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from somtum.kit import files, jsonfile, programs, tomlfile
+from somtum.kit.base_installer import OWN_FILE as OWN_FILE
+from somtum.kit.base_installer import BaseInstaller
 from somtum.kit.fields import mapping
 from somtum.kit.harness import PackageHarness
 from somtum.kit.hook_command import HookCommand
 from somtum.kit.jsonfile import Json
-from somtum.model import Finding, Request, Setup, SomtumError, Turn
+from somtum.model import Finding, Setup, SomtumError
 
 SERVER = "somtum"
 TOOL_FIELDS = ("tool_name", "tool_use_id", "tool_input")
-OWN_FILE = "Written by somtum init. Remove this line to keep your changes."
 _WHOLE_FILE = "file"
 _TRIES = 20
 
@@ -35,7 +36,7 @@ class Hook(Struct, frozen=True):
     """Seconds. Somtum gives up after two, but this includes the wait for a server that is starting."""
 
 
-class HookInstaller:
+class HookInstaller(BaseInstaller):
     """Subclass it as `install.Installer`. Both files are read and checked before either is written."""
 
     resident_since: tuple[int, ...] = ()
@@ -53,7 +54,7 @@ class HookInstaller:
     healthy = "Its hooks are in place, and their commands run."
 
     def __init__(self, harness: PackageHarness) -> None:
-        self.harness, self.init = harness, f"somtum init --agent {harness.name}"
+        super().__init__(harness)
         self._server_arguments = ["mcp", "--agent", harness.name]
 
     # --- What a plugin gives
@@ -86,10 +87,6 @@ class HookInstaller:
         """The hooks' file with any other change that Somtum needs. Without `wanted`, with that undone."""
         return settings
 
-    def own_files(self) -> dict[Path, str]:
-        """Whole files to install, such as a slash command. Each must hold `OWN_FILE`: one without it is the user's."""
-        return {}
-
     def lock(self) -> contextlib.AbstractContextManager[object]:
         """The agent's own lock on its settings, if it takes one."""
         return contextlib.nullcontext()
@@ -97,10 +94,6 @@ class HookInstaller:
     def notes(self, setup: Setup, changed: list[Path]) -> list[str]:
         """What else to tell the user after a change."""
         return ["Sessions that start from now on use Somtum."]
-
-    def problems(self, setup: Setup) -> Iterator[Finding]:
-        """The checks that are particular to this agent."""
-        return iter(())
 
     # --- The harness's methods
 
@@ -152,28 +145,9 @@ class HookInstaller:
         planned = self._planned(setup, self._version())
         if any(document != self._load(path) for path, document in planned.items()):
             faults.append("Its hooks or MCP entry do not match this Somtum and its settings.")
-        found = [*(self.finding("fault", fault, self.init) for fault in faults), *self.problems(setup), *self._unread()]
-        return found or [self.finding("ok", self.healthy)]
-
-    def _unread(self) -> Iterator[Finding]:
-        """A format that has changed would otherwise show only as zeros."""
-        newest = max(self.harness.versions(), key=lambda each: each[1].modified_at, default=None)
-        if not newest:
-            return
-        records = list(islice(self.harness.read(newest[0]), 500))
-        answered = any(isinstance(each, Turn) and each.kind in ("prose", "call") for each in records)
-        if not self.harness.describe(newest[0]) or (
-            answered and not any(isinstance(each, Request) for each in records)
-        ):
-            message = (
-                f"Its newest session, {newest[0]}, has an unknown format or no token counts, so it is not counted."
-            )
-            yield self.finding("advice", message, f"Upgrade Somtum and {self.harness.title}.")
+        return self._findings(setup, faults, self.healthy)
 
     # --- For plugins to use
-
-    def finding(self, level: Literal["ok", "advice", "fault"], message: str, fix: str = "") -> Finding:
-        return Finding(level, self.harness.title, message, fix)
 
     def installed_hooks(self) -> list[Json]:
         return jsonfile.handlers(self.paths()[0], self.is_our_hook)
@@ -245,14 +219,6 @@ class HookInstaller:
             rest = {key: part for key, part in documents[path].items() if key not in header}
             documents[path] = header | rest if wanted or any(rest.values()) else rest
         return documents
-
-    def _own_contents(self, *, wanted: bool) -> dict[Path, bytes | None]:
-        contents = {}
-        for path, text in self.own_files().items():
-            present = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
-            if present != (text if wanted else None) and (OWN_FILE in (present or "") or not os.path.lexists(path)):
-                contents[path] = text.encode() if wanted else None
-        return contents
 
     def _receipt(self, setup: Setup) -> Path:
         """Names the files and tables that Somtum created. They go again once they are empty, and the user's stay."""

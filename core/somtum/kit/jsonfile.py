@@ -37,6 +37,13 @@ def dumps(path: Path, document: Json) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
+def merged(below: Any, above: Any) -> Any:
+    """One layer of settings over another."""
+    if isinstance(below, dict) and isinstance(above, dict):
+        return below | {key: merged(below.get(key), value) for key, value in above.items()}
+    return above
+
+
 def table(path: Path, document: Json, key: str) -> Json:
     if isinstance(found := document.get(key, {}), dict):
         return found

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from somtum.kit import routes
 from somtum.kit.routes import Variables
@@ -26,6 +25,19 @@ _CLOUDS = {
     ),
 }
 _CLOUDS["google-vertex-anthropic"] = _CLOUDS["google-vertex"]
+_KEY_VARIABLES = {
+    "azure": "AZURE_OPENAI_API_KEY",
+    "fireworks-ai": "FIREWORKS_API_KEY",
+    "google": "GEMINI_API_KEY",
+    "google-vertex": "GOOGLE_CLOUD_API_KEY",
+    "huggingface": "HF_TOKEN",
+    "kimi-coding": "KIMI_API_KEY",
+    "opencode-go": "OPENCODE_API_KEY",
+    "togetherai": "TOGETHER_API_KEY",
+    **dict.fromkeys(("cloudflare-workers-ai", "cloudflare-ai-gateway"), "CLOUDFLARE_API_KEY"),
+    **dict.fromkeys(("moonshotai", "moonshotai-cn"), "MOONSHOT_API_KEY"),
+    **dict.fromkeys(("vercel", "vercel-ai-gateway"), "AI_GATEWAY_API_KEY"),
+}
 _SMALL_MODELS = {
     "anthropic": "claude-haiku-4-5",
     "openai": "gpt-6-luna",
@@ -47,11 +59,11 @@ class Provider(Struct, frozen=True, kw_only=True):
     stored: Mapping[str, Any] = {}
     """Its entry among the agent's saved keys and logins."""
     key_variables: tuple[str, ...] = ()
-    """If it is not `NAME_API_KEY`."""
+    """If the agent does not use the provider's usual one."""
 
 
 def key_variable(name: str) -> str:
-    return f"{re.sub('[^A-Z0-9]', '_', name.upper())}_API_KEY"
+    return _KEY_VARIABLES.get(name) or f"{re.sub('[^A-Z0-9]', '_', name.upper())}_API_KEY"
 
 
 def route(model: str, provider: Provider, table: Variables, environ: Mapping[str, str]) -> Route:
@@ -78,11 +90,12 @@ def route(model: str, provider: Provider, table: Variables, environ: Mapping[str
     )
 
 
-def with_model(payer: Payer) -> Payer:
+def model_on(route: Route) -> str | None:
     """The provider's small model. An endpoint of the user's own, or an unknown provider, may serve only theirs."""
-    route = payer.route or Route()
+    if MODEL not in route.options:
+        return None
     small = None if route.endpoint else _SMALL_MODELS.get(route.provider)
-    return replace(payer, model=small or route.options.get(MODEL, "").partition("/")[2] or None)
+    return small or route.options[MODEL].partition("/")[2] or None
 
 
 def chosen(model: str | None, payer: Payer) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from somtum.kit import files, jsonl, programs
-from somtum.kit.harness import PackageHarness
+from somtum.kit.base_installer import BaseInstaller
 from somtum.kit.jsonfile import Json
 from somtum.model import Finding, Setup, SomtumError
 
@@ -17,24 +17,15 @@ _BRIDGE = Path(__file__).with_name("bridge.js")
 _LAUNCH = re.compile(rb"^const LAUNCH = (.*);\r?$", re.MULTILINE)
 
 
-class ScriptInstaller:
+class ScriptInstaller(BaseInstaller):
     """Subclass it as `install.Installer`. The file holds how to start Somtum, then `bridge.js`, then `source`."""
 
     source: Path
     """The plugin's own JavaScript."""
 
-    def __init__(self, harness: PackageHarness) -> None:
-        self.harness, self.init = harness, f"somtum init --agent {harness.name}"
-
-    # --- What a plugin gives
-
     def path(self) -> Path:
         """Where the agent loads the file from."""
         raise NotImplementedError
-
-    def problems(self) -> Iterator[Finding]:
-        """The checks that are particular to this agent."""
-        return iter(())
 
     # --- The harness's methods
 
@@ -42,32 +33,33 @@ class ScriptInstaller:
         return self._present().startswith(_HEADER)
 
     def changed_files(self, setup: Setup) -> list[Path]:
-        return [] if self._present() == self._wanted(setup) else [self.path()]
+        return list(self._contents(setup))
 
     def install(self, setup: Setup) -> list[str]:
-        if (present := self._present()) == (wanted := self._wanted(setup)):
-            return []
-        if present and not self.installed():
+        if self._present() and not self.installed():
             raise SomtumError(f"Somtum did not write {self.path()}, so it was left alone. Rename it and try again.")
-        files.write_atomically(self.path(), wanted)
-        return [f"Wrote {self.path()}. It loads when {self.harness.title} next starts."]
+        for path, content in (contents := self._contents(setup)).items():
+            files.write_atomically(path, content or b"")
+        loads = f"Somtum loads when {self.harness.title} next starts."
+        return [f"Wrote {' and '.join(map(str, contents))}. {loads}"] if contents else []
 
     def uninstall(self, setup: Setup) -> list[str]:
-        if not self.installed():
-            return []
-        self.path().unlink()
-        with contextlib.suppress(OSError):
-            self.path().parent.rmdir()
-        return [f"Removed {self.path()}."]
+        ours = [*[self.path()] * self.installed(), *self._own_contents(wanted=False)]
+        for path in ours:
+            path.unlink()
+        if self.path() in ours:
+            with contextlib.suppress(OSError):
+                self.path().parent.rmdir()
+        return [f"Removed {' and '.join(map(str, ours))}."] if ours else []
 
     def check(self, setup: Setup) -> list[Finding]:
-        found = [
-            *(Finding("fault", self.harness.title, why, self.init) for why in self._faults(setup)),
-            *self.problems(),
-        ]
-        return found or [Finding("ok", self.harness.title, f"{self.path()} is in place, and its commands run.")]
+        return self._findings(setup, self._faults(setup), f"{self.path()} is in place, and its commands run.")
 
     # --- The file
+
+    def _contents(self, setup: Setup) -> dict[Path, bytes | None]:
+        script = {} if self._present() == (wanted := self._wanted(setup)) else {self.path(): wanted}
+        return {**script, **self._own_contents(wanted=True)}
 
     def _present(self) -> bytes:
         return self.path().read_bytes() if self.path().is_file() else b""

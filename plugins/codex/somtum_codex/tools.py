@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from somtum import Action
 from somtum.kit.fields import mapping
+from somtum.kit.tools import patched_files as patched_files
 from somtum.kit.transcripts import ToolCall
 
 _SHELL_TOOLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}
@@ -23,7 +24,6 @@ _ACTIONS: dict[str, Action] = {
     "list_dir": "search",
     "grep_files": "search",
 }
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
 _HEADER = re.compile(r"(?:Command:|Chunk ID:|Exit code:|Wall time|Script )(?s:.{0,5000}?)\nOutput:\n?")
 _FAILED = re.compile(r"^(?:(?:Exit code:|Process exited with code) -?[1-9]|Script failed)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
@@ -35,10 +35,6 @@ class Outcome(Struct, frozen=True):
     failed: bool = False
     process: str | None = None
     """Set if the command is still running. Later calls poll it by this id."""
-
-
-def patched_files(patch: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_PATCHED.findall(patch)))
 
 
 def command_line(command: list[str] | str | None) -> str:

@@ -3,11 +3,8 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 
-from msgspec.structs import replace
-
-from somtum import BackendError, Completion, Payer, Route
+from somtum import BackendError, Completion, Route
 from somtum.kit import jsonfile, jsonl
 from somtum.kit.backend import CommandBackend, Job, events, summed
 from somtum.kit.fields import count, mapping, string
@@ -27,10 +24,9 @@ class Runner(CommandBackend):
     program = "copilot"
     bundled = (".local/bin/copilot",)
 
-    def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:
+    def model_on(self, route: Route) -> str | None:
         """A provider of the user's own may serve no model but theirs."""
-        model = route.options.get("COPILOT_MODEL") or route.options.get("COPILOT_PROVIDER_MODEL_ID")
-        return replace(super().payer_on(route, environ), model=model)
+        return route.options.get("COPILOT_MODEL") or route.options.get("COPILOT_PROVIDER_MODEL_ID")
 
     def run(self, job: Job) -> Completion:
         """A home with nothing but the login has no hooks, servers or plugins, and the session goes with it."""

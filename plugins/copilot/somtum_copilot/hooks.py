@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, Reply, SessionStart
+from somtum import Event, Reply
 from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string
 from somtum.kit.hooks import COMPACTION_BYTES, Common, JsonHooks, Payload
@@ -32,6 +32,7 @@ _NAMED_BY = {
 
 
 class Hooks(JsonHooks):
+    silent_start = True
     events = {
         "sessionStart": "start",
         "subagentStart": "subagent_start",
@@ -61,9 +62,6 @@ class Hooks(JsonHooks):
         if payload["hook_event_name"] == "userPromptSubmitted":
             common["fork"] = _fork(transcript, common["session"], jsonl.seconds(compaction.get("timestamp")))
         return common | {"transcript": transcript, "compaction": string(compaction.get("id"))}
-
-    def start(self, payload: Payload, common: Common) -> Event | None:
-        return SessionStart(**common, silent=True)
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         return None if common["subagent"] else super().prompt(payload, common)

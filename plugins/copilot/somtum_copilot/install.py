@@ -22,10 +22,9 @@ class Installer(HookInstaller):
 
     def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
         """None runs before a tool, where a failure would deny the call."""
-        watched = "|".join(name for name, action in tools.ACTIONS.items() if action in ("read", "edit", "run"))
         return [
             *map(Hook, ("sessionStart", "subagentStart", "userPromptSubmitted", "preCompact", "sessionEnd")),
-            *(Hook(event, matcher=watched) for event in ("postToolUse", "postToolUseFailure")),
+            *(Hook(event, matcher=tools.TABLE.matcher) for event in ("postToolUse", "postToolUseFailure")),
         ]
 
     def server(self, setup: Setup, present: Json) -> Json:

@@ -3,38 +3,32 @@
 import re
 from typing import Any
 
-import msgspec
-
-from somtum import Action
 from somtum.kit import jsonl
-from somtum.kit.fields import mapping, string
+from somtum.kit.fields import mapping
+from somtum.kit.tools import ToolTable
 from somtum.kit.transcripts import ToolCall
 
-ACTIONS: dict[str, Action] = {
-    "view": "read",
-    **dict.fromkeys(("create", "edit", "str_replace", "str_replace_editor", "apply_patch"), "edit"),
-    **dict.fromkeys(("bash", "powershell", "read_bash", "read_powershell"), "run"),
-    **dict.fromkeys(("grep", "rg", "glob"), "search"),
-    **dict.fromkeys(("sql", "report_intent"), "plan"),
-}
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+TABLE = ToolTable(
+    tools={
+        "read": ("view",),
+        "edit": ("create", "edit", "str_replace", "str_replace_editor", "apply_patch"),
+        "run": ("powershell", "read_bash", "read_powershell"),
+        "search": ("grep", "rg", "glob"),
+        "plan": ("sql", "report_intent"),
+    },
+    shell="bash",
+    path_keys=("path",),
+    range_keys=("view_range",),
+)
 _EXIT = re.compile(r"<[^<>\n]*with exit code (-?\d+)>\s*\Z")
 
 
 def call(tool: str, given: Any) -> ToolCall:
     """Older versions pass the arguments as JSON text, and a patch is plain text."""
-    arguments = mapping(jsonl.decode(given.encode(), jsonl.OBJECT) if isinstance(given, str) else given)
-    command, text = string(arguments.get("command")), string(given) or msgspec.json.encode(arguments).decode()
-    if tool == "bash":
-        return ToolCall.shell(tool, command)
-    if tool == "powershell":
-        return ToolCall(tool, command, "run", command)
-    if tool == "apply_patch":
-        patch = "\n".join(map(string, arguments.values())) or text
-        return ToolCall(tool, text, "edit", paths=tuple(map(str.strip, _PATCHED.findall(patch))))
-    action = "read" if (tool, command) == ("str_replace_editor", "view") else ACTIONS.get(tool, "other")
-    paths = (path,) if action in ("read", "edit") and (path := string(arguments.get("path"))) else ()
-    return ToolCall(tool, text, action, paths=paths, whole=action == "read" and not arguments.get("view_range"))
+    if isinstance(given, str):
+        given = jsonl.decode(given.encode(), jsonl.OBJECT) or {"input": given}
+    views = (tool, mapping(given).get("command")) == ("str_replace_editor", "view")
+    return TABLE.call("view" if views else tool, mapping(given))
 
 
 def outcome(use: ToolCall, output: str) -> tuple[str, bool]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from somtum import Event, SessionStart
+from somtum import Event
 from somtum.kit import jsonl
 from somtum.kit.fields import blocks, mapping, string, text
 from somtum.kit.hooks import COMPACTION_BYTES, Common, JsonHooks, Payload
@@ -14,6 +14,7 @@ _TAIL_BYTES = 200_000
 
 
 class Hooks(JsonHooks):
+    silent_start = True
     events = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",
@@ -29,7 +30,7 @@ class Hooks(JsonHooks):
         """On resume it names a file that is soon deleted."""
         if payload.get("source") == "resume":
             common["transcript"] = None
-        return SessionStart(**common, silent=True)
+        return super().start(payload, common)
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         typed = self.field(payload, "prompt").partition(FILES_START)[0]

@@ -38,10 +38,9 @@ class Installer(HookInstaller):
         return {folder() / "policies" / "somtum.toml": POLICY}
 
     def hooks(self, setup: Setup, *, resident: bool) -> list[Hook]:
-        watched = "|".join(name for name, action in tools.ACTIONS.items() if action in ("read", "edit", "run"))
         return [
             *map(Hook, ("SessionStart", "BeforeAgent", "SessionEnd")),
-            Hook("AfterTool", matcher=f"^({watched})$"),
+            Hook("AfterTool", matcher=f"^({tools.TABLE.matcher})$"),
             Hook("PreCompress", matcher="manual"),
         ]
 

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
 
-from somtum import BackendError, Completion, Payer, Route, Usage
+from somtum import BackendError, Completion, Usage
 from somtum.kit import jsonl, providers
 from somtum.kit.backend import CommandBackend, Job, complaint, events, summed
 from somtum.kit.fields import mapping, string, text
@@ -21,9 +20,6 @@ _REASON = re.compile(rf'{_FAILED}.*? error\.error\S*?="?(AI_APICallError: )?(.*?
 class Runner(CommandBackend):
     program = "opencode"
     bundled = (".opencode/bin/opencode",)
-
-    def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:
-        return providers.with_model(super().payer_on(route, environ))
 
     def run(self, job: Job) -> Completion:
         """Of the user's settings it gets only the provider, and so no instructions files, servers or plugins."""

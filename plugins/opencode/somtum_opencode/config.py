@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from somtum.kit import jsonfile
+from somtum.kit import jsonedit, jsonfile
 from somtum.kit.jsonfile import Json
 from somtum_opencode.harness import folder
 
@@ -26,14 +26,8 @@ def load(environ: Mapping[str, str], directory: str | None = None) -> Json:
     paths += [Path(environ["OPENCODE_CONFIG"])] if environ.get("OPENCODE_CONFIG") else []
     merged: Json = {}
     for path in (*paths, *(place / name for place in (*above, *extra) for name in _NAMES)):
-        merged = _merged(merged, _anchored(jsonfile.load(path, comments=True), path.parent))
-    return dict(_merged(merged, json.loads(environ.get("OPENCODE_CONFIG_CONTENT") or "{}")))
-
-
-def _merged(below: Any, above: Any) -> Any:
-    if isinstance(below, dict) and isinstance(above, dict):
-        return below | {key: _merged(below.get(key), value) for key, value in above.items()}
-    return above
+        merged = jsonfile.merged(merged, _anchored(jsonfile.load(path, comments=True), path.parent))
+    return dict(jsonfile.merged(merged, json.loads(jsonedit.plain(environ.get("OPENCODE_CONFIG_CONTENT") or "{}"))))
 
 
 def _anchored(value: Any, place: Path) -> Any:

@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, SessionStart
+from somtum import Event
 from somtum.kit.fields import blocks, mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
@@ -13,6 +13,7 @@ from somtum_opencode import database, tools
 
 
 class Hooks(JsonHooks):
+    silent_start = True
     events = {
         **{name: name for name in ("start", "subagent_start", "prompt", "compacting", "end")},
         "before": "before_tool",
@@ -46,9 +47,6 @@ class Hooks(JsonHooks):
                 compaction = common["call"]
         common |= {"session": root, "subagent": "" if own == root else own, "transcript": str(file / root)}
         return common | {"compaction": compaction if adds_text else None}
-
-    def start(self, payload: Payload, common: Common) -> Event | None:
-        return None if common["subagent"] else SessionStart(**common, silent=True)
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         if common["subagent"]:  # Its parent wrote the prompt.

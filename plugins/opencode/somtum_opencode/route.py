@@ -23,12 +23,7 @@ _ENDPOINTS = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}
 _KEYS = {
     "google": ("GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
     "github-copilot": ("GITHUB_TOKEN",),
-    "huggingface": ("HF_TOKEN",),
-    "fireworks-ai": ("FIREWORKS_API_KEY",),
-    "moonshotai": ("MOONSHOT_API_KEY",),
-    "opencode-go": ("OPENCODE_API_KEY",),
-    "togetherai": ("TOGETHER_API_KEY",),
-    "vercel": ("AI_GATEWAY_API_KEY",),
+    "azure": ("AZURE_API_KEY",),
 }
 _OF_THE_ACCOUNT = ("apiKey", "headers", "profile", "region", "project", "location", "resourceName")
 _REFERENCE = re.compile(r"\{env:(\w+)\}")

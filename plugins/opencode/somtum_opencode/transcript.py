@@ -21,9 +21,8 @@ def transcripts() -> Iterator[Path]:
 
 
 def transcripts_in(file: Path) -> list[Path]:
-    with contextlib.suppress(OSError), file.open("rb") as stream:
-        if stream.read(7) == b"SQLite ":
-            return [file / id for id, *_ in database.versions(file)]
+    with contextlib.suppress(OSError):  # It may be any file.
+        return [file / id for id, *_ in database.versions(file)]
     return []
 
 
@@ -126,7 +125,7 @@ def _turns(key: str, at: float, message: Json, part: Json, *, typed: bool) -> It
         call, details = tools.call(string(part.get("tool")), mapping(state, "input")), mapping(state, "metadata")
         yield call.turn(key, at, "call", call.text)
         if state.get("status") in ("completed", "error"):
-            ended = count(mapping(state, "time").get("end", 0) // 1000) or at
+            ended = end // 1000 if isinstance(end := mapping(state, "time").get("end"), int) else at
             output, failed = string(state.get("output") or state.get("error")), "error" in state or details.get("exit")
             yield call.turn(f"{key}.result", max(at, ended), "result", output, failed=bool(failed))
             if call.tool == "question" and typed and isinstance(answers := details.get("answers"), list):

@@ -1,10 +1,9 @@
 """The `pi-cli` backend: one bare request through the user's own pi."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
-from somtum import BackendError, Completion, NotNowError, Payer, Route, Usage
+from somtum import BackendError, Completion, NotNowError, Usage
 from somtum.kit import jsonl, providers
 from somtum.kit.backend import CommandBackend, Job, complaint, events
 from somtum.kit.fields import mapping, string, text
@@ -21,9 +20,6 @@ _SETTINGS = {"retry": {"enabled": False, "provider": {"maxRetries": 0}}, "compac
 class Runner(CommandBackend):
     program = "pi"
     bundled = (".local/bin/pi",)
-
-    def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:
-        return providers.with_model(super().payer_on(route, environ))
 
     def run(self, job: Job) -> Completion:
         provider, model = providers.chosen(job.model, job.payer)

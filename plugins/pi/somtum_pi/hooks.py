@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, SessionStart, UserCommand
+from somtum import Event, UserCommand
 from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
@@ -16,6 +16,7 @@ FROM_EXTENSION = "extension:"
 
 
 class Hooks(JsonHooks):
+    silent_start = True
     events = {
         "session_start": "start",
         "model_select": "start",
@@ -47,9 +48,6 @@ class Hooks(JsonHooks):
         adds_text = payload["type"] in ("before_agent_start", "tool_result")
         compaction = string(payload.get("compaction")) if adds_text else None
         return super().common(payload) | {"model": model, "compaction": compaction}
-
-    def start(self, payload: Payload, common: Common) -> Event | None:
-        return SessionStart(**common, silent=True)
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         """A run that another extension starts has no prompt."""

@@ -15,16 +15,7 @@ from somtum_pi.hooks import FROM_EXTENSION
 _OWN = Variables(selectors=("PI_CODING_AGENT_DIR", "CLOUDFLARE_ACCOUNT_ID", "CLOUDFLARE_GATEWAY_ID"))
 _KEYS = {
     "anthropic": ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN", "ANTHROPIC_API_KEY"),
-    "azure": ("AZURE_OPENAI_API_KEY",),
     "github-copilot": ("COPILOT_GITHUB_TOKEN",),
-    "google": ("GEMINI_API_KEY",),
-    "google-vertex": ("GOOGLE_CLOUD_API_KEY",),
-    "huggingface": ("HF_TOKEN",),
-    "kimi-coding": ("KIMI_API_KEY",),
-    "opencode-go": ("OPENCODE_API_KEY",),
-    "vercel-ai-gateway": ("AI_GATEWAY_API_KEY",),
-    **dict.fromkeys(("moonshotai", "moonshotai-cn"), ("MOONSHOT_API_KEY",)),
-    **dict.fromkeys(("cloudflare-workers-ai", "cloudflare-ai-gateway"), ("CLOUDFLARE_API_KEY",)),
 }
 _REFERENCE = re.compile(r"(?<!\$)\$\{?([A-Za-z_]\w*)")
 

@@ -1,25 +1,19 @@
 """What each of pi's tools does, in Somtum's terms."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
-from somtum import Action
-from somtum.kit.fields import string
+from somtum.kit.tools import ToolTable
 from somtum.kit.transcripts import ToolCall
 
-_ACTIONS: dict[str, Action] = {
-    "read": "read",
-    **dict.fromkeys(("edit", "write"), "edit"),
-    **dict.fromkeys(("grep", "find", "ls"), "search"),
-}
+_TABLE = ToolTable(
+    tools={"read": ("read",), "edit": ("edit", "write"), "run": ("powershell",), "search": ("grep", "find", "ls")},
+    shell="bash",
+    path_keys=("path",),
+)
 
 
-def call(tool: str, arguments: Mapping[str, Any]) -> ToolCall:
-    if tool in ("bash", "powershell"):
-        return ToolCall.shell(tool, string(arguments.get("command")))
-    action = _ACTIONS.get(tool, "other")
-    path = string(arguments.get("path")).removeprefix("@") if action in ("read", "edit") else ""
-    whole = tool == "read" and not (arguments.get("offset") or arguments.get("limit"))
-    return ToolCall(tool, msgspec.json.encode(arguments).decode(), action, paths=(path,) if path else (), whole=whole)
+def call(tool: str, arguments: dict[str, Any]) -> ToolCall:
+    use = _TABLE.call(tool, arguments)
+    return replace(use, paths=tuple(path.removeprefix("@") for path in use.paths))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rig import gemini
+from rig.machine import wait_for
 from rig.model_server import Say
 from rig.terminal import Terminal
 from somtum import BackendError, Call, Turn, Usage, registry
@@ -41,6 +42,28 @@ def test_in_a_terminal_the_user_sees_what_was_added_and_their_prompt_is_their_ow
     ]
     assert [turns[0] for turns in said] == [("prompt", "Explain the readme"), ("relayed", "Read it")]
     assert said[0][1][0] == "added" and said[0][1][1].startswith("<somtum-rules")
+
+
+def test_what_the_user_rewinds_is_not_learned(machine, server, agent):
+    machine.configure("extraction: {backend: local, min_new_tokens: 0}")
+    machine.somtum("init", "-y")
+    server.queue = ["Understood", "Certainly"]
+    with Terminal(machine, machine.bin / "gemini") as terminal:
+        terminal.wait_for("Typeyourmessage")
+        terminal.send(f"{RULE}.", until="Understood")
+        terminal.send("Never use floats for money.", until="Certainly")
+        terminal.send("/rewind", until="●Stayatcurrent")
+        terminal.type("\x1b[A")
+        terminal.wait_for("●Neveruse")
+        terminal.type("\r")
+        terminal.wait_for("ConfirmRewind")
+        terminal.type("\r")
+        wait_for(
+            lambda: terminal.text and any(b"$rewindTo" in path.read_bytes() for path in agent.folder.rglob("*.jsonl"))
+        )
+    machine.somtum("backfill", "-y")
+    assert [each["title"] for each in machine.json("list")] == [RULE]
+    assert machine.json("usage")["totals"]["output"] == sum(seen.answer.output for seen in server.requests)
 
 
 def test_a_call_is_bare_and_capped_and_reports_its_cost_or_its_refusal(machine, server, agent):
