@@ -9,7 +9,9 @@ def test_a_dry_run_names_exactly_the_files_that_init_changes(machine, name):
         return {path for path in machine.home.rglob("*") if path.is_file()}
 
     def named():
-        printed = machine.somtum("init", "--agent", name, "--dry-run").stdout.partition("It will change these:")[2]
+        printed = machine.somtum("init", "--agent", name, "--dry-run").stdout.partition("It will change these files:")[
+            2
+        ]
         return [line.strip().removesuffix(" (Somtum's own settings and data)") for line in printed.strip().splitlines()]
 
     before, planned = files(), named()

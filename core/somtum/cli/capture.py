@@ -36,7 +36,7 @@ def worker_command() -> None:
 @click.option("--ended", is_flag=True, help="Leave out the sessions that are still open.")
 @options.as_json
 def capture_command(retry: bool, ended: bool, as_json: bool) -> None:
-    """Do all waiting work now, in all projects and in open sessions too, and return when it is done."""
+    """Extract memories from waiting sessions now, in all projects and open sessions too. Returns when it is done."""
     database.connect()
     before = Tally()
     stored_sessions.retry_now(failed_too=retry)
@@ -69,7 +69,7 @@ def show_outcome(outcome: Outcome) -> None:
 @click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent's sessions.")
 @click.option("-n", "limit", type=click.IntRange(min=1), metavar="N", help="The latest N. Without PATHS, 5 by default.")
 @click.option("--all", "everything", is_flag=True, help="All of this project's sessions.")
-@click.option("--here", is_flag=True, help="File PATHS under this project, wherever they ran.")
+@click.option("--here", is_flag=True, help="Assign PATHS to this project, wherever they ran.")
 @click.option("--again", is_flag=True, help="Redo those already extracted, with the current backend.")
 @options.dry_run
 @options.yes

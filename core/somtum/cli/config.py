@@ -69,7 +69,7 @@ def _text(value: object) -> str:
 @_global
 @options.as_json
 def get(key: str | None, everywhere: bool, as_json: bool) -> None:
-    """Show one setting, a group, or all of them, as they are in force."""
+    """Show the current value of one setting, a group, or all of them."""
     values = config.flattened(msgspec.to_builtins(projects.settings(_scope("", everywhere))))
     if key:
         values = {name: value for name, value in values.items() if f"{name}.".startswith(f"{key}.")}

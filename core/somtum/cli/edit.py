@@ -24,7 +24,7 @@ from somtum.text.redaction import redact
 @click.option("--command", "commands", multiple=True, help="Bring it up when a command starts with this.")
 @click.option("--error", "errors", multiple=True, help="Bring it up when a command prints this.")
 @click.option("--tag", "tags", multiple=True, help="A word to find it by.")
-@click.option("--pin", is_flag=True, help="Add it at the start of every context.")
+@click.option("--pin", is_flag=True, help="Give it to the agent at the start of every session.")
 @click.option("--global", "everywhere", is_flag=True, help="It applies in every project.")
 @click.option("--private", is_flag=True, help="Never share it through sync.")
 @click.option("--replaces", metavar="ID", help="The memory that this one supersedes.")
@@ -43,7 +43,7 @@ def remember_command(
     replaces: str | None,
     as_json: bool,
 ) -> None:
-    """Store a memory. The same text again is a confirmation. A similar memory is named, for you to replace."""
+    """Store a memory. The same text is not stored twice. Similar memories are listed, so you can replace one."""
     project = options.project()
     old = write.find(project, replaces) if replaces else None
     if old and old.deleted_at:
@@ -120,8 +120,8 @@ class Form(msgspec.Struct, forbid_unknown_fields=True):
 @click.option("--command", "commands", multiple=True, help="Replaces its commands.")
 @click.option("--error", "errors", multiple=True, help="Replaces its errors.")
 @click.option("--tag", "tags", multiple=True, help="Replaces its tags.")
-@click.option("--pin/--unpin", "pinned", default=None, help="Whether it starts every context.")
-@click.option("--private/--shared", default=None, help="Whether sync leaves it out.")
+@click.option("--pin/--unpin", "pinned", default=None, help="Give it at the start of every session, or not.")
+@click.option("--private/--shared", default=None, help="Keep it out of sync, or share it.")
 @options.as_json
 def edit_command(id: str, as_json: bool, **flags: Any) -> None:
     """Change a memory by flags or, with none, in $EDITOR. The old wording stays in its history."""

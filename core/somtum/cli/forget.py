@@ -62,7 +62,7 @@ def forget_command(
 @click.option("--replaced", is_flag=True, help="Only undo a replacement.")
 @options.as_json
 def restore_command(id: str, forgotten: bool, replaced: bool, as_json: bool) -> None:
-    """Bring back a memory that was forgotten, or else superseded, or else kept to one branch."""
+    """Bring back a forgotten or replaced memory, or make a branch's memory apply on all branches."""
     project = options.project()
     old = memory = write.find(project, id)
     if not (forgotten or replaced):
@@ -115,7 +115,7 @@ def purge_command(older_than: float, dry_run: bool, yes: bool, as_json: bool) ->
 @options.yes
 @options.as_json
 def reset_command(dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Erase this project's memories, cursors, summaries and cached answers, on this machine only.
+    """Erase this project's memories, history, summaries and cached answers, on this machine only.
 
     Global memories, settings and token counts stay.
     """

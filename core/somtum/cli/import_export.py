@@ -56,8 +56,10 @@ def _read(include_deleted: bool) -> tuple[Project, list[Memory]]:
 @click.command()
 @click.argument("path", required=False, type=click.Path(allow_dash=True, path_type=Path))
 @click.option("--from", "source", metavar="TOOL", help="Another tool's memories: claude-code or claude-mem.")
-@click.option("--here", metavar="NAME", multiple=True, help="With --from: that tool's project NAME is this project.")
-@click.option("--ignore", metavar="KEY", multiple=True, help="A key of the file that you do not want.")
+@click.option(
+    "--here", metavar="NAME", multiple=True, help="With --from: import that tool's project NAME into this project."
+)
+@click.option("--ignore", metavar="KEY", multiple=True, help="Skip this key of the file.")
 @options.dry_run
 @options.as_json
 def import_command(
@@ -65,8 +67,8 @@ def import_command(
 ) -> None:
     """Read memories from JSON, JSON Lines, a Markdown list or another tool; `-` is stdin.
 
-    In JSON only "title" is needed. A row with a known id changes that memory, unless the id is only a number and the
-    text is another's. One bad row or unknown key stops it all.
+    In JSON, only "title" is needed, and a row with a known id updates that memory. If a row is invalid or has an
+    unknown key, nothing is imported.
     """
     if source:
         from somtum.cli import import_notes

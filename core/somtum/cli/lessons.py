@@ -58,7 +58,7 @@ def match(prompt: str, tools: tuple[str, ...], agent: str | None, as_json: bool)
             )
             for each in trial.lessons
         ]
-        output.table([">Score", ">~Tokens", "Fate", "Lesson", "*Matched by"], rows)
+        output.table([">Score", ">~Tokens", "Status", "Lesson", "*Matched by"], rows)
         added = sum(each.added for each in trial.lessons)
         limit = f", {trial.max_bytes:,} bytes a hook" if trial.max_bytes else ""
         output.line(
@@ -70,7 +70,7 @@ def match(prompt: str, tools: tuple[str, ...], agent: str | None, as_json: bool)
 @options.as_json
 @click.pass_context
 def check(context: click.Context, as_json: bool) -> None:
-    """Name each broken lesson. Exits 1 if there is one."""
+    """List broken lessons. Exits 1 if there is one."""
     project = options.project()
     problems, count = reports.problems(project), len(reports.listed(project))
     if as_json:

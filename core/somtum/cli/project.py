@@ -106,9 +106,9 @@ def unlink(other: str, as_json: bool) -> None:
 @options.yes
 @options.as_json
 def join(other: str, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Make this project and another one project.
+    """Merge this project with another one.
 
-    Each switch and privacy setting takes the stricter value. Sync waits for your yes unless both had agreed to it.
+    Each switch and privacy setting takes the stricter value. Sync pauses until you confirm, unless both used it.
     """
     project, into = options.project(), _named(other)
     if project.id == into.id:
@@ -133,7 +133,7 @@ def join(other: str, dry_run: bool, yes: bool, as_json: bool) -> None:
 @options.yes
 @options.as_json
 def split(dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Make this clone, with its work trees, a project of its own.
+    """Make this clone and its work trees a separate project.
 
     It takes the memories that it learned and a copy of the settings. Those of unknown origin wait in `review` in both.
     """
@@ -148,6 +148,6 @@ def split(dry_run: bool, yes: bool, as_json: bool) -> None:
     verb = "would be" if dry_run else "is now"
     output.paragraph(f"{project.root} {verb} a project of its own, with {_memories(done.taken)}.")
     if done.held:
-        output.paragraph(f"Of unknown origin, and unused until you keep them in either project: {done.held:,}.")
+        output.paragraph(f"Memories that may belong to either project, unused until you keep them: {done.held:,}.")
         output.line("To decide: somtum review")
     return None

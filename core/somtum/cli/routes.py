@@ -52,7 +52,7 @@ def list_(as_json: bool) -> None:
 @click.option("--base-url", metavar="URL", help="The server, with --through openai or anthropic.")
 @click.option("-y", "--yes", is_flag=True, expose_value=False, help="Accepted for scripts. It never asks.")
 def allow(route: str, through: str | None, model: str | None, base_url: str | None) -> None:
-    """Extract the sessions that run on ROUTE, through that same provider and account. It holds in all projects."""
+    """Extract the sessions that run on ROUTE, through that same provider and account. This applies to all projects."""
     database.connect()
     settings = config.load()
     if through and through not in (names := [each for each in installation.backend_names() if each != payers.AGENT]):
@@ -69,6 +69,6 @@ def allow(route: str, through: str | None, model: str | None, base_url: str | No
 @routes_command.command("revoke")
 @click.argument("route")
 def revoke(route: str) -> None:
-    """Take back what `allow` agreed to."""
+    """Undo `allow`."""
     routes.revoke(route)
     output.line(f"Route {route} is no longer allowed.")

@@ -14,7 +14,9 @@ from somtum.settings import Strategy
 @click.command()
 @click.argument("query", nargs=-1, required=True)
 @click.option("-k", type=click.IntRange(1, 1000), default=8, metavar="N", help="How many to list. The default is 8.")
-@click.option("--strategy", type=click.Choice(get_args(Strategy)), help="For this search. `index` spends tokens.")
+@click.option(
+    "--strategy", type=click.Choice(get_args(Strategy)), help="How to search. `index` asks a model, which costs tokens."
+)
 @options.as_json
 def search_command(query: tuple[str, ...], k: int, strategy: Strategy | None, as_json: bool) -> None:
     """Find memories, best first. Every word is taken literally; put -- before one that starts with a dash."""
@@ -40,7 +42,7 @@ def search_command(query: tuple[str, ...], k: int, strategy: Strategy | None, as
 @click.command()
 @options.as_json
 def reindex_command(as_json: bool) -> None:
-    """Fetch the embedding model if it is missing, and make the word index and this project's vectors anew."""
+    """Download the embedding model if it is missing, and rebuild this project's search indexes."""
     from somtum.features.recall import indexing
     from somtum.search import embeddings, strategies
     from somtum.store import memories

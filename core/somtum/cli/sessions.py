@@ -24,7 +24,7 @@ _SHORT_ID = 8
 def sessions_command(id: str | None, everything: bool, as_json: bool) -> None:
     """Show the status of each session of this project.
 
-    With an ID: what was added at each prompt, what was captured, and through whom.
+    With an ID: what was added at each prompt, what was captured, and by which backend.
     """
     project = options.project()
     if id is None:

@@ -54,13 +54,15 @@ def _each(harnesses: list[Harness], action: str, *, statusline: bool = False) ->
     "--backend",
     metavar="NAME",
     shell_complete=options.completing(installation.backend_names),
-    help="What extracts: agent (the default), local, anthropic, openai, …",
+    help="What extracts memories: agent (the default), local (free, finds less), anthropic, openai, …",
 )
 @click.option(
     "--file-gating", is_flag=True, help="Answer a file's first read with its summary, which costs tokens to write."
 )
 @click.option("--statusline", is_flag=True, help="Show costs and limits in the status line, unless you have one.")
-@click.option("--resident/--one-shot", default=None, help="Answer hooks from the MCP server, or start a process each.")
+@click.option(
+    "--resident/--one-shot", default=None, help="Run hooks in the MCP server (faster), or as a new process each time."
+)
 @options.dry_run
 @options.yes
 def init_command(
@@ -82,7 +84,7 @@ def init_command(
     if statusline:
         output.paragraph("Its status line will be added to each agent that can show one and has none.")
     if not consent.is_decided():
-        output.paragraph("Whether to keep a searchable history of your sessions is a separate question, at the end.")
+        output.paragraph("It can also keep a searchable history of your sessions. That choice comes at the end.")
     setup = replace(installation.setup(), statusline=statusline)
     _show_files(harnesses, setup if resident is None else replace(setup, resident=resident))
     if dry_run:
@@ -105,18 +107,18 @@ def init_command(
     finally:
         _section("Who pays", paying)
         counted = "Tokens are counted exactly." if tokens.fetch_vocabulary() else _NO_VOCABULARY
-        _section("Recall and counting", [embeddings.prepare(project), counted])
+        _section("Search and token counts", [embeddings.prepare(project), counted])
         history_setup.ask(yes=yes, first=first)
     import_notes.offer(yes=yes)
     if harnesses:
         output.line("\nTo check it all: somtum doctor\nTo learn from past sessions: somtum backfill")
 
 
-_NO_VOCABULARY = "tiktoken's vocabulary could not be fetched, so added text is counted by estimate for now."
+_NO_VOCABULARY = "tiktoken's vocabulary could not be downloaded, so token counts are estimates for now."
 
 
 def _show_files(harnesses: list[Harness], setup: Setup) -> None:
-    output.line("It will change these:")
+    output.line("It will change these files:")
     for harness in harnesses:
         try:
             for path in harness.changed_files(setup):
@@ -176,7 +178,7 @@ def completion_command(context: click.Context, shell: str) -> None:
 @click.command()
 @options.as_json
 def doctor_command(as_json: bool) -> None:
-    """Check everything without spending a token. Exits 1 on a fault, and 0 on advice."""
+    """Check everything without spending a token. Exits 1 if something is broken."""
     findings = doctor.examine(options.directory())
     if as_json:
         output.json(findings)

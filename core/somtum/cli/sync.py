@@ -141,5 +141,5 @@ def _run(found: list[Link], action: str | None, yes: bool, as_json: bool) -> Non
 def _said(link: Link, outcome: Outcome, action: str | None) -> str:
     if links.is_nameless(link) or link.state.declined or not (action == "pull" or link.state.agreed):
         return _standing(status.of(link))
-    refused = f" Passed over {outcome.refused:,} as invalid or too large: see hook.log." if outcome.refused else ""
+    refused = f" Skipped {outcome.refused:,} as invalid or too large: see hook.log." if outcome.refused else ""
     return f"Sent {outcome.sent:,}, received {outcome.received:,}.{refused}"

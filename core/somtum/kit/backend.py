@@ -83,7 +83,7 @@ class CommandBackend:
         if settings.extraction.backend != "agent" and not self.find_program(environ):
             raise SomtumError(f"{self.program} is not on the PATH. Install it, or choose another extraction.backend.")
         if (route := self.route(settings, environ)).unknown:
-            raise SomtumError(f"Who would pay for {self.backend.name} cannot be told: {route.unknown}.")
+            raise SomtumError(f"Somtum cannot tell which account would pay for {self.backend.name}: {route.unknown}.")
         return self.payer_on(route, environ)
 
     def payer_on(self, route: Route, environ: Mapping[str, str]) -> Payer:

@@ -17,6 +17,7 @@ from somtum.kit.fields import mapping
 from somtum.kit.harness import PackageHarness
 from somtum.kit.hook_command import HookCommand
 from somtum.kit.jsonfile import Json
+from somtum.kit.wording import listed
 from somtum.model import Finding, Setup, SomtumError
 
 SERVER = "somtum"
@@ -107,7 +108,7 @@ class HookInstaller(BaseInstaller):
     def install(self, setup: Setup) -> list[str]:
         if not (changed := self._save(setup, wanted=True)):
             return []
-        said = [f"Changed {' and '.join(map(str, changed))}.", *self.notes(setup, changed)]
+        said = [f"Changed {listed(changed)}.", *self.notes(setup, changed)]
         server = self._installed_server()
         if not self.resident_since:
             if setup.resident and not self._is_our_server(server):
@@ -116,7 +117,9 @@ class HookInstaller(BaseInstaller):
             said.append(f'Your own MCP server "{SERVER}" was left alone, so each hook is a process.')
         elif setup.resident and server.get("enabled", True) and all("command" in h for h in self.installed_hooks()):
             needed = f"{self.harness.program} {'.'.join(map(str, self.resident_since))}"
-            said.append(f"Each hook is a process. For quicker ones, put {needed} or later on the PATH and repeat this.")
+            said.append(
+                f"Each hook starts a new process. For faster hooks, put {needed} or later on the PATH and repeat this."
+            )
         return said
 
     def uninstall(self, setup: Setup) -> list[str]:
@@ -131,7 +134,7 @@ class HookInstaller(BaseInstaller):
         if jsonfile.handlers(self.paths()[0], self._command.is_in):
             where = f"A hook in {self.paths()[0]} runs Somtum together with a command of your own"
             raise SomtumError(f"{where}, so it was left alone. Take Somtum out of it by hand.")
-        return [f"Removed Somtum from {' and '.join(map(str, changed))}."] if changed else []
+        return [f"Removed Somtum from {listed(changed)}."] if changed else []
 
     def check(self, setup: Setup) -> list[Finding]:
         faults: list[str] = []

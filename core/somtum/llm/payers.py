@@ -119,7 +119,7 @@ def resolve(name: str, settings: Settings, allowed: Allowed | None = None) -> De
     elif payer and not payer.program and settings.extraction.base_url not in (None, payer.endpoint):
         payer = None
     if payer is None:
-        raise NotNowError(f"Nobody is recorded as paying for {name}. Confirm who does: {again}")
+        raise NotNowError(f"No account is set to pay for {name}. Confirm one: {again}")
     try:
         environ = _inherited(runner) | payer.environment | {"SOMTUM_DISABLE": "1"}
         route, harness = route_of(name, payer), _harness(name)

@@ -151,9 +151,9 @@ def _scope(key: str, project: Project) -> str:
 
 def _vocabulary() -> Finding:
     if tokens.exact():
-        return Finding("ok", "vocabulary", "Added text is counted exactly.")
+        return Finding("ok", "vocabulary", "The tokens that Somtum adds are counted exactly.")
     return Finding(
-        "advice", "vocabulary", "tiktoken's vocabulary is missing, so added text is counted by estimate.", "somtum init"
+        "advice", "vocabulary", "tiktoken's vocabulary is missing, so token counts are estimates.", "somtum init"
     )
 
 
@@ -167,14 +167,14 @@ def _breakeven(project: Project) -> list[Finding]:
         or project.settings.extraction.backend == "local"
     ):
         return []
-    message = f"By estimate, memories have replaced {ratio:.1f} times what Somtum spent, which is under {BREAKEVEN}."
+    message = f"Memories have saved an estimated {ratio:.1f} tokens for each that Somtum spent. The aim is {BREAKEVEN}."
     if report.active_memories < ENOUGH_MEMORIES:
         message += f" That is expected with fewer than about {ENOUGH_MEMORIES} memories."
     return [
         Finding(
             "advice",
             "breakeven",
-            f"{message} Local extraction costs nothing.",
+            f"{message} To spend nothing, use the local backend, which finds less.",
             "somtum config set extraction.backend local",
         )
     ]

@@ -110,7 +110,7 @@ def test_hooks_are_processes_for_an_older_codex(codex, machine, setup):
     (machine.bin / "codex").unlink()
     (machine.bin / "codex").write_text("#!/bin/sh\necho codex-cli 0.149.1\n")
     (machine.bin / "codex").chmod(0o755)
-    assert "Each hook is a process" in HARNESS.install(setup)[-1]
+    assert "Each hook starts a new process" in HARNESS.install(setup)[-1]
     assert "mcp_tool" not in codex.hooks.read_text() and "mcp_servers.somtum" in codex.config.read_text()
 
 

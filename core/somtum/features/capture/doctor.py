@@ -22,7 +22,7 @@ def findings(project: Project) -> list[Finding]:
     if not schedule.capturing(project.settings):
         return [Finding("ok", "extraction", "It is switched off in this project.")]
     sessions = [*_unfinished(), *_expiring(project)]
-    return [*_backends(project), *(sessions or [Finding("ok", "sessions", "None has failed, and none waits.")])]
+    return [*_backends(project), *(sessions or [Finding("ok", "sessions", "None has failed or is waiting.")])]
 
 
 def _backends(project: Project) -> Iterator[Finding]:
@@ -56,7 +56,7 @@ def _unfinished() -> Iterator[Finding]:
         else:
             yield Finding("fault", "sessions", each.message, _CAPTURE + " --retry" * (each.trouble == "given up"))
     if not all(session.reason for session in sessions):
-        yield Finding("advice", "sessions", "Some sessions wait for the worker.", _CAPTURE)
+        yield Finding("advice", "sessions", "Some sessions have not been read yet.", _CAPTURE)
 
 
 def _release(held: schedule.Stuck) -> str:

@@ -57,14 +57,14 @@ def unread(path: str, settings: Settings) -> Reason:
 
 
 def folder_gone(path: str, directory: str, settings: Settings) -> Reason:
-    text = f"Its folder, {directory}, is gone, so its project is not known. Backfill can file it under this one."
+    text = f"Its folder, {directory}, is gone, so its project is not known. Backfill can assign it to this one."
     return Reason(text, _when_on(settings, _backfill(path, "--here")))
 
 
 def unlisted(path: str | None, settings: Settings) -> Reason:
     if path is None:
         return Reason("It was not captured, and its own transcript is gone.", _BY_HAND)
-    text = "It ran in no project that Somtum knows. Backfill can file it under this one."
+    text = "It ran in no project that Somtum knows. Backfill can assign it to this one."
     return Reason(text, _when_on(settings, _backfill(path, "--here")))
 
 
