@@ -15,6 +15,7 @@ from somtum.model import Compaction as Compaction
 from somtum.model import Completion as Completion
 from somtum.model import Event as Event
 from somtum.model import Finding as Finding
+from somtum.model import Fork as Fork
 from somtum.model import Gap as Gap
 from somtum.model import Limit as Limit
 from somtum.model import Loaded as Loaded

@@ -51,6 +51,7 @@ def test_a_moved_home_with_hand_written_settings_works_and_is_left_as_it_was(mac
 @pytest.mark.parametrize("driver", ["opencode"], indirect=True)
 def test_opencode_starts_offline_before_it_has_its_package_for_plugins(machine, driver):
     shutil.rmtree(driver.agent.folder / "node_modules")
+    (machine.home / ".opencode").mkdir()
     machine.somtum("init", "-y", "--backend", "local")
     offline = {"npm_config_offline": None, "npm_config_registry": CLOSED_URL}
     # A retry would now take longer than the run may.

@@ -3,11 +3,10 @@
 import time
 from pathlib import Path
 
-from somtum import Usage
+from somtum import Fork, Usage
 from somtum.kit import files, jsonl
 from somtum.kit.fields import count, mapping, messages_usage, string
 from somtum.kit.hooks import Payload
-from somtum.model import Fork
 
 _TAIL_BYTES = 1_000_000
 _SLACK_SECONDS = 30

@@ -4,11 +4,11 @@ import contextlib
 import glob
 from pathlib import Path
 
+from somtum import Fork
 from somtum.kit import jsonl
 from somtum.kit.fields import count, mapping, string
 from somtum.kit.hooks import COMPACTION_BYTES
 from somtum.kit.transcripts import lines
-from somtum.model import Fork
 from somtum_codex import paths, rollouts
 
 

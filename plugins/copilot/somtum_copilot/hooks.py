@@ -4,12 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, Reply
+from somtum import Event, Fork, Reply
 from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string
 from somtum.kit.hooks import COMPACTION_BYTES, Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
-from somtum.model import Fork
 from somtum_copilot import tools
 from somtum_copilot.harness import folder
 

@@ -4,11 +4,10 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from somtum import Event
+from somtum import Event, Fork
 from somtum.kit.fields import blocks, mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
-from somtum.model import Fork
 from somtum_opencode import database, tools
 
 

@@ -22,7 +22,8 @@ class Installer(ScriptInstaller):
         return folder("XDG_CONFIG_HOME") / "plugins" / "somtum.js"
 
     def own_files(self) -> dict[Path, str]:
-        return {folder("XDG_CONFIG_HOME") / ".npmrc": _NO_RETRIES}
+        places = (folder("XDG_CONFIG_HOME"), *Path.home().glob(".opencode"))  # Its install script makes the second.
+        return {place / ".npmrc": _NO_RETRIES for place in places}
 
     def problems(self, setup: Setup) -> Iterator[Finding]:
         try:

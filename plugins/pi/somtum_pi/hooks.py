@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from somtum import Event, UserCommand
+from somtum import Event, Fork, UserCommand
 from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
-from somtum.model import Fork
 from somtum_pi import tools
 
 FROM_EXTENSION = "extension:"
