@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from somtum.kit import fence
 from somtum.model import Record, Turn
 from somtum.projects import file_paths
+from somtum.sessions import file_contents
 from somtum.sessions.withheld import cursor_key, turn_key
 from somtum.settings import Settings
 from somtum.text import excerpts
@@ -130,6 +131,8 @@ class _Digest:
             yield "user", excerpts.ends(self._clean(turn.text), HUGE_PASTE)
         elif turn.kind == "relayed":
             yield "relayed", excerpts.ends(self._clean(turn.text), _RELAYED)
+        elif turn.action == "other" and file_contents.is_file_tool(turn.tool):
+            return
         elif turn.kind == "call":
             yield from self._call(turn)
         else:
@@ -149,10 +152,13 @@ class _Digest:
         """A command goes with its result, since agents run several at once."""
         if turn.action in ("read", "search", "edit") and not (turn.failed and turn.command):
             return
-        command = excerpts.command(self._short(turn.command), _ARGUMENTS) if turn.action != "edit" else ""
+        typed = "" if turn.action == "edit" else file_contents.without_written(self._short(turn.command))
+        command, has_file = excerpts.command(typed, _ARGUMENTS), file_contents.printed_by(typed)
         if turn.failed:
             self._edited.clear()  # What is edited next may be the fix.
-            text = excerpts.failure(self._short(turn.text), self._is_new)
+            text = excerpts.failure(self._short(turn.text), self._is_new, only_errors=has_file)
+        elif has_file:
+            text = ""
         else:
             text = excerpts.success(self._short(turn.text), self._is_new, reported=turn.action == "other")
         changed = turn.failed != (command in self._failing)

@@ -78,9 +78,9 @@ def _in_order(lines: list[str], chosen: list[str], is_new: IsNew) -> str:
     return start("\n".join(line for line in dict.fromkeys(lines) if line in wanted and is_new(line)), RESULT)
 
 
-def failure(text: str, is_new: IsNew) -> str:
+def failure(text: str, is_new: IsNew, *, only_errors: bool = False) -> str:
     """Both ends, and the lines between them that name the trouble."""
-    lines = _lines(text)
+    lines = [line for line in _lines(text) if not only_errors or (_TROUBLE.search(line) and line[0] != "+")]
     chosen = _within(lines, _FAILURE // 2) + _within(lines[::-1], _FAILURE // 2)
     chosen += _within([line for line in lines if line not in chosen and _TROUBLE.search(line)], RESULT - _FAILURE)
     return _in_order(lines, chosen, is_new)

@@ -49,6 +49,20 @@ def test_secrets_and_file_contents_are_not_kept(machine, on, found):
     assert is_kept(machine, "Rotate") and not is_kept(machine) and not is_kept(machine, secret)
 
 
+def test_file_contents_are_not_kept_however_they_were_printed_or_written(machine, on, found):
+    session = Session(machine).user("Deploy it")
+    for command in ("git diff", "git -C x show HEAD:a", "git log -p -1", "cd src && cat a | head", "jq . a.json"):
+        session.ran(command, f"{WORD} of {command}")
+    session.ran('echo "== a"; sed -n 1,9p $A; cat b', f"{WORD}\ncat: b: No such file", failed=True)
+    session.ran(f"cat > a.txt <<'EOF'\n{WORD}\nEOF\nmake walrus", "built the kiwi")
+    session.tool("mcp__files__read_file", {"path": "a"}, WORD).tool("mcp__files__write_file", {"content": WORD})
+    session.ran("make | tail -3", "made the zeppelin").ran("git diff --stat", "1 narwhal changed")
+    session.ran("git commit -m \"$(cat <<'EOF'\nMove a -> b for the ocelot\nEOF\n)\"", "1 lemur changed")
+    assert found("deploy") == [session.id] and not is_kept(machine)
+    for text in ("No such file", "walrus", "kiwi", "zeppelin", "narwhal", "ocelot", "lemur"):
+        assert is_kept(machine, text)
+
+
 def test_forget_erases_a_session_its_forks_copy_and_what_it_says_later(machine, session, found):
     fork = session.fork().user("Only the fork has a walrus")
     assert len(found(WORD)) == 2
