@@ -7,15 +7,19 @@
 A question is {"query": ..., "sessions": [numbers]}, and only the first COUNT transcripts are indexed.
 """
 
+import contextlib
 import json
 import os
 import re
 import sys
 import uuid
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import datetime
 from pathlib import Path
 
-from measuring import median_call, median_run, run_once, throwaway_machine
+import psutil
+
+from measuring import Cost, median_call, median_run, run_once, throwaway_machine
 from rig.embedding import with_model
 from rig.machine import SOMTUM
 from rig.mcp_client import McpClient
@@ -103,13 +107,23 @@ def accuracy(fill, arguments):
             print(f"{name}, {len(found):,} questions, {how}: first {first:.1%}, in the top five {five:.1%}")
 
 
+def first_index(machine):
+    """Its time, and the most memory that all of its processes held at once."""
+    with ThreadPoolExecutor(1) as pool:
+        run, peak = pool.submit(run_once, machine, SOMTUM, "history", "search", "zzzzqqqq"), 0
+        while not wait([run], timeout=0.2).done:
+            with contextlib.suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in psutil.Process().children(recursive=True)))
+    return Cost(run.result().ms, max(peak / 2**20, run.result().mb))
+
+
 def speed(copies, folders):
     with throwaway_machine() as machine:
         with_model(machine).configure(SETTINGS)
         for copy in range(copies):
             copy_sessions(machine, [path for folder in folders for path in sorted(Path(folder).glob("*.jsonl"))], copy)
         sizes = [path.stat().st_size for path in machine.home.rglob("*.jsonl")]
-        first = run_once(machine, SOMTUM, "history", "search", "zzzzqqqq")
+        first = first_index(machine)
         disk = sum(path.stat().st_size for path in machine.somtum_home.glob("somtum.db*"))
         print(f"{len(sizes):,} sessions, {sum(sizes) / 1e6:,.0f} MB")
         print(f"first index: {first}, {sum(sizes) / 1e3 / first.ms:.0f} MB/s, {disk / sum(sizes):.1%} on disk")

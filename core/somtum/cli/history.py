@@ -1,5 +1,7 @@
 """`history` and `handoff`."""
 
+import difflib
+import gc
 import os
 import sys
 from datetime import UTC, datetime
@@ -68,7 +70,20 @@ def _about(session: Session, at: float) -> dict[str, object]:
     }
 
 
-@history_command.command("search")
+class _WithDashesInQuery(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A scrap such as `--- FAIL` or `-Werror` is a query, unless it is an option or a slip for one."""
+        names = [name for parameter in self.get_params(ctx) for name in parameter.opts]
+
+        def is_scrap(argument: str) -> bool:
+            name = argument.partition("=")[0].rstrip("0123456789")
+            return name.startswith("-") and name != "-" and not difflib.get_close_matches(name, names, cutoff=0.8)
+
+        # After a space, it no longer looks like an option.
+        return super().parse_args(ctx, args if "--" in args else [" " * is_scrap(each) + each for each in args])
+
+
+@history_command.command("search", cls=_WithDashesInQuery)
 @click.argument("query", nargs=-1, required=True)
 @click.option("-k", metavar="N", type=click.IntRange(1, 1000), default=5, help="How many sessions. The default is 5.")
 @_all_projects
@@ -86,15 +101,16 @@ def search(
     project, names = options.project(), {registry.harness(name).name for name in agents}
     if not (all_projects and plugin.on_anywhere()):
         searching.require_on(project)
-    if history.oldest_by_project():  # A first index needs the memory for its second process.
-        searching.warm_up(project)
     _update(None if all_projects else project)
+    gc.disable()  # A search makes little garbage, and collections would take a seventh of the command's time.
+    searching.warm_up(project)
     readable = _readable()
 
     def only(session: Session) -> bool:
         return (not names or session.agent in names) and readable(session)
 
     results = searching.search(project, text, k=k, all_projects=all_projects, since=since, only=only)
+    gc.freeze()  # Python would collect once more on its way out.
     if as_json:
         return output.json(
             [_about(each.session, each.at) | {"turn": each.turn, "snippet": each.marked(str)} for each in results]

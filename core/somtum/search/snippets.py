@@ -8,7 +8,7 @@ from somtum.text import words
 Snippet = list[tuple[str, bool]]
 """Pieces of text, each with whether it matches."""
 
-_WORD = re.compile(rf"{words.UNSPACED_LETTER}|(?:(?!{words.UNSPACED_LETTER})[\w\u0300-\u036f\u0900-\u0dff])+")
+_WORD = re.compile(rf"{words.UNSPACED_LETTER}|(?:(?!{words.UNSPACED_LETTER})[\w\u0300-\u036f\u0900-\u0dff])+(?:\+\+)?")
 
 
 def at(text: str, offset: int, length: int, query: str) -> Snippet:

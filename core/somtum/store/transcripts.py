@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from peewee import TextField
 
-from somtum.store.database import Table, execute_many, tuples, writing
+from somtum.store.database import Table, execute_many, rows, writing
 
 Described = tuple[str, str, str, str]
 """A transcript's agent, session, directory and subagent."""
@@ -23,7 +23,7 @@ class Transcript(Table):
 
 def described() -> dict[str, Described]:
     """By path."""
-    return {row[0]: row[1:] for row in tuples(Transcript.select())}
+    return {row[0]: row[1:] for row in rows("SELECT * FROM capture_transcript")}
 
 
 def update_described(found: dict[str, Described], gone: Iterable[str]) -> None:

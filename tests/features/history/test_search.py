@@ -89,6 +89,16 @@ def test_the_command_shows_where_and_how_to_resume_and_outlives_the_transcript(m
     assert machine.json("history", "search", "redis", "--agent", "codex") == []
 
 
+def test_a_scrap_may_start_with_a_dash(machine, on):
+    session = (
+        Session(machine).user("Build it").ran("make", "--- FAIL: C++ with -Wshadow --frozen-lockfile", failed=True)
+    )
+    for scrap in ("--- FAIL", "-Wshadow", "--frozen-lockfile"):
+        assert [hit["session"] for hit in machine.json("history", "search", scrap, "-k1")] == [session.id]
+    assert "**C++**" in machine.somtum("history", "search", "c++").stdout
+    assert "--json" in machine.refused("history", "search", "build", "--jsn")
+
+
 def test_other_projects_are_searched_only_when_asked(machine, on, found, tool):
     session = fixed(machine, cwd=machine.repository("other place"))
     assert found("redis") == [] and "No session matches" in tool(query="redis")

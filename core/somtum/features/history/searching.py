@@ -89,7 +89,7 @@ def search(
 
 
 def warm_up(project: Project) -> None:
-    """Load the model in the background, while the caller brings the index up to date."""
+    """Load the model while the words are looked up. Beside indexing, it would take too much memory."""
     threading.Thread(target=_encoder, args=(project.settings,)).start()
 
 
