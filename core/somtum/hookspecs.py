@@ -1,7 +1,7 @@
 """The whole plugin contract. A plugin that raises is logged and skipped."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -271,6 +271,11 @@ def somtum_memories_stored(project: Project) -> None:
 @hookspec
 def somtum_memories_purged(project: Project, memories: Sequence[Memory]) -> None:
     """These are being purged: erase whatever the plugin keeps that holds their words. A global one is any project's."""
+
+
+@hookspec
+def somtum_sessions_erased(sessions: Collection[tuple[str, str]]) -> None:
+    """`history forget` is erasing these sessions, each an agent and an id: erase what is kept of their text."""
 
 
 @hookspec

@@ -1,6 +1,6 @@
 """Recognise the commands and outside tools that carry a file's text, which a digest leaves out.
 
-A plain `cat FILE` is a read to its plugin already. These are the calls that do other things too, or that it cannot tell.
+An agent's plugin marks a plain `cat FILE` as a read. This covers the rest, such as `git diff` or `cd src && cat a`.
 """
 
 import re

@@ -5,7 +5,7 @@ import pytest
 
 from rig.machine import InProcess
 from rig.sessions import Session
-from somtum.features.history import erasing
+from somtum.features.history import erasing, handoff
 from somtum.model import Event, SomtumError
 from somtum.sessions import queue
 from somtum.store import history
@@ -73,6 +73,16 @@ def test_forget_erases_a_session_its_forks_copy_and_what_it_says_later(machine, 
     assert found(WORD) == [] and found("walrus") == [fork.id]
     assert not is_kept(machine) and packed[20:60] not in machine.stored_bytes()
     assert "erased" in machine.refused("handoff", session.id)
+
+
+@pytest.mark.parametrize("command", ["history forget {} -y", "history forget --all -y", "reset -y"])
+def test_erasing_reaches_usage_labels_and_a_note_that_waits(machine, project, on, command):
+    session = Session(machine).user("Restart it").ran(f"systemctl restart {WORD}", "failed", failed=True).pad().end()
+    machine.somtum("usage", "--why")
+    with handoff.pending(project, "codex", handoff.latest(project)):
+        assert is_kept(machine)
+        machine.somtum(*command.format(session.id).split())
+        assert not is_kept(machine)
 
 
 def test_a_session_can_be_forgotten_before_it_is_indexed(machine, on, found):

@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from somtum import registry
 from somtum.features.history import indexing, lookup
 from somtum.memory import editing
-from somtum.model import Transcript, Turn
+from somtum.model import SomtumError, Transcript, Turn
 from somtum.sessions import archive, catalog, erasing, reader
 from somtum.sessions.withheld import turn_key
 from somtum.store import database, history, rejections, withheld
@@ -19,7 +20,7 @@ def find(ids: Sequence[str]) -> list[Transcript]:
     return list(dict.fromkeys(lookup.by_id(id, ((each.session, each) for each in known)) for id in ids))
 
 
-def forget(transcripts: Iterable[Transcript]) -> None:
+def forget(transcripts: Sequence[Transcript]) -> None:
     """Their turns also leave forks' copies, and what waits for extraction. Memories stay."""
     for each in transcripts:
         turns = {archive.session_key(each.agent, each.session)}
@@ -31,13 +32,23 @@ def forget(transcripts: Iterable[Transcript]) -> None:
                 rejections.erase(stored.project, stored.id)
             history.delete(each.agent, each.session)
             erasing.exclude(turns)
-    editing.scrub()
+    _erase_copies({(each.agent, each.session) for each in transcripts})
 
 
 def forget_all(projects: Iterable[str]) -> None:
     """All that was said in them until now."""
+    erased: set[tuple[str, str]] = set()
     with database.writing():
         for project in projects:
+            erased |= {(each.agent, each.id) for each in history.listed(project)}
             withheld.all_before(project, "history", time.time())
             history.erase(project)
+    _erase_copies(erased)
+
+
+def _erase_copies(sessions: set[tuple[str, str]]) -> None:
+    """What other features, the WAL and free pages still hold of them."""
+    failures = registry.attempt("somtum_sessions_erased", sessions=sessions)[1]
     editing.scrub()
+    if failures:
+        raise SomtumError(f"History is erased, but {', '.join(failures)} may still hold some text. Try: somtum doctor")

@@ -1,5 +1,6 @@
 """History's hooks. Every hook process imports this, so the rest is imported where it is used."""
 
+import math
 import time
 from pathlib import Path
 
@@ -118,9 +119,7 @@ def somtum_session_end(event: SessionEnd, project: Project) -> None:
 
 @hookimpl(tryfirst=True)  # It takes seconds, and must not wait behind model calls.
 def somtum_work() -> None:
-    for path in home.path("handoffs").glob("*"):  # `handoff --to` was killed, or is still waiting.
-        if (stamp := files.stamp(path)) and stamp[0] / 1e9 < time.time() - PENDING_SECONDS:
-            path.unlink(missing_ok=True)
+    _erase_pending(before=time.time() - PENDING_SECONDS)  # `handoff --to` was killed, or is still waiting.
     if on_anywhere() or history.oldest_by_project():
         from somtum.features.history import indexing
 
@@ -128,6 +127,20 @@ def somtum_work() -> None:
             indexing.sweep()
         else:
             indexing.tidy(None)
+
+
+def _erase_pending(before: float = math.inf) -> None:
+    for path in home.path("handoffs").glob("*"):
+        if (stamp := files.stamp(path)) and stamp[0] / 1e9 < before:
+            path.unlink(missing_ok=True)
+
+
+@hookimpl
+def somtum_sessions_erased() -> None:
+    _erase_pending()
+
+
+somtum_project_reset = somtum_memories_purged = somtum_sessions_erased
 
 
 @hookimpl

@@ -1,6 +1,6 @@
 """Keeps the history up to date from the worker, so that nobody has to remember to."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from somtum.hookspecs import Project, hookimpl
 from somtum.model import Memory
@@ -35,6 +35,13 @@ def somtum_project_reset(project: Project) -> None:
     from somtum.features.usage import sessions
 
     sessions.erase_labels(project.id)
+
+
+@hookimpl
+def somtum_sessions_erased(sessions: Collection[tuple[str, str]]) -> None:
+    from somtum.features.usage.sessions import erase_labels_of
+
+    erase_labels_of(sessions)
 
 
 @hookimpl

@@ -122,6 +122,15 @@ def erase_labels(project: str, holding: Phrases | None = None) -> None:
                 _save(session, outlines.without_details(outline, _EVERY_DETAIL))
 
 
+def erase_labels_of(sessions: Iterable[tuple[str, str]]) -> None:
+    """Each is an agent and an id."""
+    with database.writing():
+        for agent, id in sessions:
+            for session in stored.starting_with(id):
+                if (session.agent, session.id) == (agent, id) and (outline := _kept(session)):
+                    _save(session, outlines.without_details(outline, _EVERY_DETAIL))
+
+
 def _to_keep(session: Session) -> Outline | None:
     if not (paths := _paths(session)):
         return None
