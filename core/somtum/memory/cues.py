@@ -1,9 +1,11 @@
 """Cues: the files, commands and errors that bring a memory up. How they match, and which are worth keeping."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from somtum.model import Turn
@@ -16,6 +18,11 @@ _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?(.*?\n)(?s:.*?)(?:^\s*\1\b|\Z)",
 _QUOTED = re.compile(r"""(\s-\w{0,3}c\s+)?(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)')""", re.DOTALL)
 _SEPARATOR = re.compile(r"[;|&\n(){}`]+")
 _PREFIX = re.compile(r"\w+=.*|-.*|\d+\w?|sudo|env|time|timeout|nohup|exec|xargs|then|do|if|npx|bunx|uvx")
+_PROGRAM_PATH = re.compile(r"^.*[/\\](?=.)|(?<=.)\.(?:exe|cmd)$")
+_OPTIONS = (re.compile(r" -\S+"), re.compile(r" -[^\s=]+ [^\s-]\S*| -\S+"))
+"""Nothing says whether the word after an option is its value, so both are tried."""
+_FILE_NAME = re.compile(r"(?!-)[^./]*[./].*\w")
+_MAX_NAMED_FILES = 6
 _MAX_COMMAND_CHARS = 4000
 _EVERYDAY = {"cd", "ls", "cat", "echo", "grep", "rg", "find", "sed", "head", "tail", "git", "rm", "cp", "mv", "mkdir"}
 _IN_ANY_FAILURE = re.compile(
@@ -39,8 +46,29 @@ def steps(command: str) -> list[list[str]]:
         while words[1:] and _PREFIX.fullmatch(words[0]):
             del words[0]
         if words:
-            found.append([words[0].rpartition("/")[2], *words[1:]])
+            found.append([_PROGRAM_PATH.sub("", words[0]), *words[1:]])
     return found
+
+
+def spellings(command: str) -> list[list[str]]:
+    """Its `steps`, each also without its options, so that `git -C web commit` is a `git commit`."""
+    found = steps(command)
+    for step in [" ".join(each) for each in found if any(word.startswith("-") for word in each[1:-1])]:
+        found += [options.sub("", step).split() for options in _OPTIONS]
+    return found
+
+
+def named_files(command: str, directory: str) -> list[str]:
+    """The existing files among a command's arguments. It follows `cd`, unless that names a variable or fails."""
+    named: list[tuple[Path, str]] = []
+    here = Path(directory)
+    for program, *arguments in steps(command) if "." in command or "/" in command else ():
+        if program != "cd":
+            named += [(here, word.lstrip("<>")) for word in arguments if _FILE_NAME.fullmatch(word)]
+        elif os.path.isdir(there := here.joinpath(*arguments[-1:])):  # noqa: PTH112 - it never raises
+            here = there
+    paths = (os.path.normpath(folder / name) for folder, name in list(dict.fromkeys(named))[:_MAX_NAMED_FILES])
+    return list(filter(os.path.isfile, paths))
 
 
 def command_words(cue: str) -> list[str]:
@@ -53,7 +81,8 @@ def starts(words: Sequence[str], step: Sequence[str]) -> bool:
     cue, text = " ".join(words), " ".join(step)
     at = f" {text}".find(f" {cue}") if words else -1
     after = text[at + len(cue) :][:1]
-    return at >= 0 and (at == 0 or len(words) > 1) and not (after.isalnum() or after in ("-", "_"))
+    wrapped = at > 0 and len(words) > 1 and step[0] not in _EVERYDAY
+    return (at == 0 or wrapped) and not (after.isalnum() or after in ("-", "_"))
 
 
 def plain(output: str) -> str:
@@ -76,7 +105,7 @@ def checked(
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The proposed cues that are specific, and that the session shows. A person may type or paste one."""
     said = [plain(turn.text) for turn in turns if turn.kind == "prompt"]
-    ran = [step for turn in turns if turn.command for step in steps(turn.command)]
+    ran = [step for turn in turns if turn.command for step in spellings(turn.command)]
     shown = said + [plain(turn.text) for turn in turns if turn.kind == "result"]
 
     def was_run(cue: str) -> bool:

@@ -29,6 +29,11 @@ def is_instruction(memory: Memory) -> bool:
     return memory.kind == "rule" and is_trusted(memory)
 
 
+def leads_brief(memory: Memory) -> bool:
+    """`remember` defaults to the kind `other`, so whatever the user typed ranks with their rules."""
+    return is_users_wording(memory) or is_instruction(memory)
+
+
 def distrusted(memory: Memory) -> Memory:
     """As a note. This is for wording that came from a file or a team's remote, whatever it claims."""
     return replace(memory, imported=memory.origin == "typed", **UNCHECKED)

@@ -11,9 +11,10 @@ from somtum.model import Memory
 from somtum.store import memories
 from somtum.store.database import execute, execute_many, rows
 
-AFTER_ERROR = "about an error that appeared"
-"""The reason in the ledger for a memory that an error brought. An index depends on these words."""
-_ERRORS_COUNT_FOR = 60 * 86_400
+BY_FILE = "tied to"
+"""How the reason in the ledger starts for a memory that a file brought."""
+_MATCHES_COUNT_FOR = 60 * 86_400
+_RECENT_MATCHES = 300
 _MAX_HITS = 60
 _PAGE = 40
 _decode = msgspec.json.Decoder(Memory).decode
@@ -97,13 +98,14 @@ def by_rank(project: str, limit: int) -> Iterator[Memory]:
             return
 
 
-def errors_met(project: str) -> dict[str, int]:
-    """By memory, in how many recent sessions its error appeared."""
-    sql = (
-        f"SELECT key, count(DISTINCT session) FROM item WHERE reason = '{AFTER_ERROR}' AND project = ? AND at > ? "
-        "GROUP BY key ORDER BY 2 DESC LIMIT ?"
+def times_needed(project: str) -> dict[str, int]:
+    """By memory, in how many recent sessions it was matched by anything but a file."""
+    recent = (
+        "SELECT key, session FROM item WHERE section = 'memories' AND NOT dropped AND project = ? AND at > ? "
+        f"AND reason NOT LIKE '{BY_FILE}%' ORDER BY at DESC LIMIT {_RECENT_MATCHES}"
     )
-    return dict(rows(sql, project, time.time() - _ERRORS_COUNT_FOR, _PAGE))
+    sql = f"SELECT key, count(DISTINCT session) FROM ({recent}) GROUP BY key ORDER BY 2 DESC LIMIT ?"
+    return dict(rows(sql, project, time.time() - _MATCHES_COUNT_FOR, _PAGE))
 
 
 def count(project: str) -> int:

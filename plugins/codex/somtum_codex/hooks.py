@@ -3,14 +3,17 @@
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from somtum import Event
+from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
 
 OPENED_AS = "SOMTUM_CODEX_OPENED_AS"
 """The wrapper sets this to the stand-in id under which it got a session's start-up text."""
+_RESULT_BYTES = 200_000
 
 
 class Hooks(JsonHooks):
@@ -47,6 +50,14 @@ class Hooks(JsonHooks):
 
         tool, command = string(payload.get("tool_name")), string(mapping(payload, "tool_input").get("command"))
         return tools.shell_call(tool, command, None) if tool == "Bash" else tools.call(tool, command)
+
+    def result(self, payload: Payload, call: ToolCall) -> dict[str, Any]:
+        """The payload has no exit status. The rollout has it, if Codex has written that line by now."""
+        transcript, id = self.field(payload, "transcript"), self.field(payload, "call")
+        asked = call.action == "run" and transcript and id
+        lines = jsonl.last_objects(transcript, id.encode(), _RESULT_BYTES) if asked else ()
+        failed = any(mapping(mapping(line, "payload"), "item").get("exit_code") for line in lines)
+        return super().result(payload, call) | {"failed": failed}
 
     def may_replace_read(self, payload: Payload, common: Common, call: ToolCall) -> bool:
         from somtum_codex import read_denial

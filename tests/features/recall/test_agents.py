@@ -6,7 +6,9 @@ import pytest
 
 from rig import codex, gptme
 from rig.claude import Claude
+from rig.machine import wait_for
 from rig.model_server import Say
+from rig.terminal import Terminal
 from somtum.kit import fence
 
 RULE, FIX = "Always use pnpm, never npm", "Run make db first"
@@ -49,6 +51,27 @@ def test_codex(machine, server):
     server.queue.append(codex.shell(FAILS))
     agent.ask("Add a GET endpoint")
     assert_each_came_in_time(server)
+
+
+def test_codex_shows_the_users_line(machine, server):
+    agent = codex.Codex(machine, server)
+    set_up(machine, "codex")
+    agent.trust()
+    with agent.config.open("a") as config:
+        config.write(f'\n[projects."{machine.project}"]\ntrust_level = "trusted"\n')
+    with Terminal(machine, machine.bin / "codex", "--no-daemon", "Add a GET endpoint") as terminal:
+        wait_for(lambda: 'Somtumadded"Alwaysusepnpm' in terminal.text)
+
+
+def test_a_failure_in_codex_is_matched_by_words(machine, server):
+    agent = codex.Codex(machine, server)
+    set_up(machine, "codex", "--one-shot")
+    machine.switch_off_brief()
+    machine.somtum("remember", "The kiosk printer jams on glossy paper")
+    agent.trust()
+    server.queue += [codex.shell(f"echo 'error: kiosk printer jams'; exit {status}") for status in (0, 3)]
+    agent.ask("Add a GET endpoint")
+    assert ["glossy" in seen.text for seen in server.requests] == [False, False, True]
 
 
 def test_gptme(machine, server):

@@ -74,6 +74,27 @@ def test_the_first_real_prompt_brings_the_nearest_titles_even_from_the_middle_of
     assert blocks(hooks.prompt("what is on shelf 7?"), "brief") == ""
 
 
+def test_a_memory_that_came_too_late_is_in_the_next_brief_but_not_one_that_a_file_brought(
+    store, hooks, machine, request
+):
+    store({"title": CENTS, "commands": ("make bill",)}, {"title": RULE, "files": ("README.md",)}, origin="captured")
+    request.getfixturevalue("crowd")
+    assert CENTS not in hooks.added("SessionStart")
+    assert CENTS in hooks.added("PostToolUse", tool_name="Bash", tool_input={"command": "make bill"})
+    assert RULE in hooks.added("PreToolUse", **read(machine, "README.md"))
+    start = hooks.added("SessionStart", session="next")
+    assert CENTS in start and RULE not in start
+
+
+def test_typed_words_that_the_start_had_no_room_for_lead_the_second_part(store, hooks):
+    store(*(f"Shelf {n} holds the crates of that week" for n in range(60)), origin="captured", kind="command")
+    typed = store(*(f"Courier {n} does not come on the weekend or on a holiday" for n in range(28)))
+    start = hooks.added("SessionStart")
+    assert not all(each.title in start for each in typed)
+    both = start + hooks.prompt("tidy the garden shed")
+    assert all(each.title in both for each in typed)
+
+
 def test_a_title_is_no_use_until_a_match_calls_for_it(project, store, hooks):
     bare, detailed = store("The billing export runs nightly", {"title": CENTS, "body": "Floats lost a cent"})
     hooks.added("SessionStart", source="startup")

@@ -44,6 +44,13 @@ def test_a_folder_or_a_glob_takes_its_files_in(machine, hooks, cue, hit, miss):
         ("npm install lodash", True),
         ("cd web && CI=1 sudo /usr/bin/npm  install", True),
         ("bash -lc 'npm install'", True),
+        ("npm --prefix web install", True),
+        ("npm --silent install", True),
+        ("npm --prefix=web --loglevel warn install", True),
+        (r"C:\node\npm.cmd install", True),
+        ("mise exec -- npm install", True),
+        ("echo npm install", False),
+        ("npm run install", False),
         ("pnpm install", False),
         ("npm install-test", False),
         ('git commit -m "run npm install"', False),
@@ -53,6 +60,31 @@ def test_a_folder_or_a_glob_takes_its_files_in(machine, hooks, cue, hit, miss):
 def test_a_command_cue_matches_what_is_run(machine, hooks, command, comes):
     machine.somtum("remember", FACT, "--command", "npm install")
     assert (FACT in ran(hooks, command)) == comes
+
+
+@pytest.mark.parametrize(
+    ("command", "comes"),
+    [
+        ("cd db && cat up.sql", True),
+        ("git diff main -- db/up.sql | head", True),
+        ("echo x >>db/up.sql", True),
+        ("grep -n id ./db/up.sql", True),
+        ("cd db && cat ../README.md", False),
+        ('git commit -m "change db/up.sql"', False),
+    ],
+)
+def test_a_file_that_a_command_names_is_a_cue(machine, store, hooks, command, comes):
+    machine.commit({"db/up.sql": ""})
+    store(FACT, files=("db",))
+    assert (FACT in ran(hooks, command)) == comes
+
+
+def test_a_long_session_keeps_room_for_the_fix_of_an_error(machine, store, hooks):
+    machine.configure("injection: {context_tokens: 800}")
+    store(*({"title": f"Job {n} is slow", "commands": (f"make job{n}",)} for n in range(40)))
+    store({"title": FACT, "body": "Run make db", "errors": ("ECONNREFUSED",)})
+    assert [bool(ran(hooks, f"make job{n}")) for n in range(40)][::39] == [True, False]
+    assert "Run make db" in ran(hooks, "make", "ECONNREFUSED", failed=True)
 
 
 def test_a_command_brings_each_memory_that_names_it(store, hooks):

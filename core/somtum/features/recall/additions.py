@@ -16,6 +16,9 @@ from somtum.model import Addition, Event, Memory, Pool, PromptSubmit, Section
 from somtum.store import ledger, memories, recall_index
 
 PINS, BRIEF, MATCHES = "pins", "brief", "memories"
+AFTER_ERROR = "about an error that appeared"
+_RESERVED_SHARE = 0.1
+"""Of `injection.context_tokens`. Only rules and the fixes for errors may use it, so a long session still gets them."""
 
 Form = Literal["brief", "title", "full"]
 
@@ -52,6 +55,8 @@ class Moment:
             note=fence.NOTES,
             max_chars=self.settings.max_chars,
             pools=(self.context_cap,),
+            optional_tokens=int(self.settings.context_tokens * (1 - _RESERVED_SHARE)),
+            advice="Raise injection.context_tokens.",
             may_cut=True,
             header=isinstance(self.event, PromptSubmit),  # Between prompts, it would be a third of a usual addition.
         )
@@ -96,7 +101,7 @@ class Moment:
             whole=found.form == "full" or not details,
             revision=render.revision(memory),
             instruction=trust.is_instruction(memory),
-            important=section.name == PINS or (section.name == BRIEF and trust.is_instruction(memory)),
+            important=section.name == PINS or trust.is_instruction(memory) or found.reason == AFTER_ERROR,
             reason=found.reason,
             shown=render.quoted(memory),
         )

@@ -47,7 +47,7 @@ def opening(moment: Moment) -> list[Addition]:
         return []
     ranked = _ranked(moment.project.id)
     if moment.event.subagent:  # Each one would carry the titles again, for a task that is already narrow.
-        ranked = takewhile(_is_users_own, ranked)
+        ranked = takewhile(trust.leads_brief, ranked)
     how = "Somtum's recall tool" if moment.project.settings.hooks.resident else "`somtum search`"
     section = replace(
         _section(moment, -2 if isinstance(moment.event, SessionStart) else 1),
@@ -59,8 +59,8 @@ def opening(moment: Moment) -> list[Addition]:
 
 
 def _ranked(project: str) -> Iterator[Memory]:
-    """A memory whose error appeared came too late in that session, so each such session counts as a confirmation."""
-    met = recall_index.errors_met(project)
+    """A match often comes too late, so each recent session that had one counts as a confirmation."""
+    met = recall_index.times_needed(project)
 
     def place(memory: Memory) -> float:
         return -indexing.rank(memory, met.get(memory.id, 0))
@@ -89,12 +89,8 @@ def _section(moment: Moment, order: int) -> Section:
     )
 
 
-def _is_users_own(memory: Memory) -> bool:
-    return trust.is_users_wording(memory) or trust.is_instruction(memory)
-
-
 def _why_first(memory: Memory) -> str:
-    if _is_users_own(memory):
+    if trust.leads_brief(memory):
         return f"in the brief: {'your rule' if memory.kind == 'rule' else 'your own words'}"
     return f"in the brief: {'said more than once' if memory.confirmations else 'likely to be needed in any task'}"
 

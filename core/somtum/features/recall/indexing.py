@@ -33,7 +33,7 @@ def rebuild() -> None:
 
 def rank(memory: Memory, times_needed: int = 0) -> float:
     """The user's rules come first, then whatever else they typed, then the rest by `usefulness`."""
-    tier = 2 if trust.is_instruction(memory) else 1 if trust.is_users_wording(memory) else 0
+    tier = 2 if trust.is_instruction(memory) else 1 if trust.leads_brief(memory) else 0
     return 1000 * tier + usefulness(memory, times_needed) + min(memory.created_at.timestamp(), time.time()) / _HALF_YEAR
 
 

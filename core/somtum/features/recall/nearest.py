@@ -3,6 +3,7 @@
 import numpy as np
 
 from somtum.features.recall import indexing
+from somtum.memory import trust
 from somtum.model import Memory
 from somtum.search.ranking import Ranker
 from somtum.store import memories, recall_index
@@ -12,6 +13,8 @@ _MAX_CHARS = 20_000
 _ENCODED_CHARS = 400
 """A plan says at its start what it is about."""
 _MAX_MEMORIES = 100
+_TYPED_BONUS = 2
+"""For the user's own words that the start had no room for."""
 
 
 def to_task(ranker: Ranker, task: str) -> list[Memory]:
@@ -26,8 +29,11 @@ def to_task(ranker: Ranker, task: str) -> list[Memory]:
     if len(rows) > _MAX_MEMORIES:
         rows = rows[np.argpartition(-scores[rows], _MAX_MEMORIES)[:_MAX_MEMORIES]]
     nearness = dict(zip(index.numbers[rows].tolist(), scores[rows].tolist(), strict=True))
-    found, met = memories.numbered(list(nearness)), recall_index.errors_met(ranker.project.id)
-    worth = {n: nearness[n] + indexing.usefulness(each, met.get(each.id, 0)) for n, each in found.items()}
+    found, met = memories.numbered(list(nearness)), recall_index.times_needed(ranker.project.id)
+    worth = {
+        n: nearness[n] + indexing.usefulness(each, met.get(each.id, 0)) + _TYPED_BONUS * trust.leads_brief(each)
+        for n, each in found.items()
+    }
     return [found[number] for number in sorted(worth, key=lambda number: (worth[number], number), reverse=True)]
 
 

@@ -8,6 +8,7 @@ from somtum import projects
 from somtum.features.recall import brief, corrections, indexing, taught, triggers
 from somtum.features.recall.additions import Found, Moment
 from somtum.hookspecs import Project, hookimpl
+from somtum.memory import cues
 from somtum.model import Addition, Event, Finding, Notice, PreRead, PromptSubmit, SessionStart, ToolResult, UserCommand
 from somtum.search import passages
 from somtum.store import clones, recall_index, search_index
@@ -73,6 +74,8 @@ def _for_result(moment: Moment, event: ToolResult) -> Iterator[Found]:
     if event.action in ("read", "edit"):
         yield from triggers.for_files(moment.project, event.paths)
     yield from triggers.for_command(moment.project, event.command)
+    if event.action not in ("read", "edit"):
+        yield from triggers.for_files(moment.project, cues.named_files(event.command, event.now_in or event.directory))
     yield from _for_prose(moment, event.said)
 
 

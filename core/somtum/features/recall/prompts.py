@@ -11,6 +11,8 @@ from somtum.search.ranking import Ranker
 
 _PLAN_CHARS = 3000
 """A longer first prompt is about many things. The brief reads all of it, where the gate would read a few sentences."""
+_SURE_MARGIN = 1.5
+"""Over the gate's bar, in log odds."""
 
 
 def for_prompt(moment: Moment, event: PromptSubmit) -> list[Addition]:
@@ -21,7 +23,7 @@ def for_prompt(moment: Moment, event: PromptSubmit) -> list[Addition]:
     own = [] if briefing and len(prompt) > _PLAN_CHARS else selection.judge(ranker, moment.view, meant)
     judged = selection.with_linked(own, moment.view, prompt, event.deadline)
     matched = (
-        Found(each.memory, _why(each), _form(moment, each), each.visibility)
+        Found(each.memory, _why(each), _form(moment, each, best=each is judged[0]), each.visibility)
         for each in judged
         if each.outcome == "chosen"
     )
@@ -35,9 +37,11 @@ def by_words(moment: Moment, text: str, reason: str) -> list[Found]:
     return [Found(each.memory, reason, "title", each.visibility) for each in judged[:1] if each.outcome == "chosen"]
 
 
-def _form(moment: Moment, judged: Judged) -> Form:
-    """One shared word is too little reason to add a body to a title that the context has."""
-    return "title" if judged.matched == 1 and judged.memory.id in moment.given else "full"
+def _form(moment: Moment, judged: Judged, *, best: bool) -> Form:
+    """The best match and any sure one get their bodies, but one shared word adds no body to a known title."""
+    if judged.matched == 1 and judged.memory.id in moment.given:
+        return "title"
+    return "full" if best or judged.margin >= _SURE_MARGIN else "title"
 
 
 def _why(judged: Judged) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from somtum.features.recall import indexing
-from somtum.features.recall.additions import Form, Found
+from somtum.features.recall.additions import AFTER_ERROR, Form, Found
 from somtum.hookspecs import Project
 from somtum.memory import cues, trust
 from somtum.projects import file_paths
@@ -20,7 +20,7 @@ def for_files(project: Project, paths: Iterable[str]) -> Iterator[Found]:
     names = [name for path in paths if (name := file_paths.relative(path, project.root))][:_MAX_PATHS]
     for name in names:
         for memory in sorted(memories.for_files(project.id, [name]), key=indexing.rank, reverse=True):
-            yield Found(memory, f"tied to {name}", "full" if trust.is_trusted(memory) else "title")
+            yield Found(memory, f"{recall_index.BY_FILE} {name}", "full" if trust.is_trusted(memory) else "title")
     for name in names:
         parts = name.split("/")
         starts = {"/".join(parts[:n]) for n in range(len(parts) + 1)}
@@ -31,12 +31,12 @@ def for_files(project: Project, paths: Iterable[str]) -> Iterator[Found]:
             if cues.covers(hit.text, name) or (hit.guessed and hit.text in ends)
         ]
         hits.sort(key=lambda hit: (hit.guessed, -hit.text.count("/")))
-        yield from _found(hits, f"about {name} or its folder", "title")
+        yield from _found(hits, f"{recall_index.BY_FILE} {name} or its folder", "title")
 
 
 def for_command(project: Project, command: str) -> Iterator[Found]:
     """Of guessed cues only the best counts, since the command has already run."""
-    steps = cues.steps(command)
+    steps = cues.spellings(command)
     keys = {indexing.command_key(step[n:]) for step in steps for n in range(len(step))}
     hits = recall_index.hits(project.id, keys, "\n".join(map(" ".join, steps))) if keys else []
     matching = [hit for hit in hits if any(cues.starts(hit.text.split(), step) for step in steps)]
@@ -48,7 +48,7 @@ def for_output(project: Project, output: str, *, guessed: bool = True) -> Iterat
     text = text.encode(errors="replace").decode().replace("\0", " ")
     hits = recall_index.hits(project.id, indexing.error_keys(text), text) if text else []
     hits.sort(key=lambda hit: (hit.guessed, -len(hit.text)))
-    return _found([hit for hit in hits if guessed or not hit.guessed], recall_index.AFTER_ERROR, "full")
+    return _found([hit for hit in hits if guessed or not hit.guessed], AFTER_ERROR, "full")
 
 
 def _found(hits: list[Hit], reason: str, form: Form) -> Iterator[Found]:

@@ -1,0 +1,2 @@
+DROP INDEX item_after_error;
+CREATE INDEX item_matched ON item (project, at) WHERE section = 'memories' AND NOT dropped;
