@@ -85,6 +85,21 @@ def test_a_draft_outlasts_the_server_and_holds_no_secret(machine, project, id, s
     assert not list(machine.somtum_home.glob("drafts/*"))
 
 
+def test_leaving_is_questioned_when_the_tab_has_the_only_copy(id, serve, page):
+    site = serve()
+    hold_still(page).goto(site.url("/memory/edit", id=id))
+    site.stop()
+    page.get_by_label("Body").click()
+    with page.expect_event("requestfailed"):
+        page.keyboard.type("!")
+    refused(page)
+    with page.expect_event("dialog") as asked:
+        page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.accept()
+    page.faults.clear()
+
+
 def test_cancel_and_purge_erase_a_draft(machine, project, id, serve, page):
     site = serve()
     page.goto(site.url("/memory/edit", id=id))

@@ -15,7 +15,7 @@ def test_the_page_shows_the_brief_and_what_the_hook_would_add_and_records_nothin
     page.get_by_label("What would a prompt get?").fill(PROMPT)
     expect(page.locator("#at-prompt li").filter(has_text="lessons")).to_contain_text("added")
     shown = page.locator("#at-prompt pre").text_content()
-    page.get_by_text("Try a cue").click()
+    page.get_by_text("Add a file").click()
     page.get_by_label("fails with").fill("connect ECONNREFUSED 127.0.0.1:5433")
     expect(page.locator("#at-command")).to_contain_text("Run make db")
     assert machine.json("stats")["ledger"]["total"] == 0

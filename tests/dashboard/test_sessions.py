@@ -31,10 +31,13 @@ def test_a_long_chart_marks_the_jump_and_the_compaction_at_their_own_steps_and_n
     jump, compaction = (chart.locator(f".bar:has(.mark-{name})").text_content() for name in ("jump", "compaction"))
     assert jump.startswith("Step 102:") and "60,000 new" in jump and "largest of 303 to" in compaction
     chart.focus()
-    expect(page.locator("output")).to_contain_text("Step 430")
+    expect(page.locator("output:visible")).to_contain_text("Step 430")
     for key in ("Home", "ArrowRight"):
         page.keyboard.press(key)
-    expect(page.locator("output")).to_contain_text("Step 8 (the largest of 5 to 8)")
+    expect(page.locator("output:visible")).to_contain_text("Step 8 (the largest of 5 to 8)")
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert chart.bounding_box()["height"] > 180
+    assert chart.locator(".bar:has(.mark-jump)").text_content().startswith("Step 102:")
 
 
 def test_the_list_has_a_period_and_an_order_and_the_way_back_keeps_them(machine, serve, page):

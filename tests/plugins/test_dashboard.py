@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from rig.dashboard import Dashboard, chromium
+from rig.dashboard import Dashboard, chromium, follow_advice
+from rig.sessions import answer, fact
 from somtum.kit import fence
 
 PROMPT = "Why is the invoice queue on Redis slow?"
@@ -50,8 +51,9 @@ def blocks(text):
     return sorted(block.strip() for _, block in fence.split(text)[1])
 
 
-def test_an_open_page_follows_a_session_as_it_grows(machine, new_driver, page):
-    driver = new_driver("claude-code")
+@pytest.mark.parametrize("agent", ["claude-code", "opencode"])  # One appends to a file, the other to a database.
+def test_an_open_page_follows_a_session_as_it_grows(machine, new_driver, page, agent):
+    driver = new_driver(agent)
     total = sum(driver.say("Hello"))
     site = Dashboard(machine)
     page.goto(site.url("/sessions"))
@@ -63,4 +65,17 @@ def test_an_open_page_follows_a_session_as_it_grows(machine, new_driver, page):
     expect(page.locator("[data-figure=total]")).to_have_text(f"{total + sum(more):,}")
     expect(page.locator("#steps tbody tr")).to_have_count(steps + len(more))
     expect(page.locator("#steps")).to_be_visible()
+    site.stop()
+
+
+def test_the_advice_for_a_session_that_only_local_read_has_the_agents_model_read_it(machine, server, new_driver, page):
+    new_driver("claude-code").ask("What does the queue need? " + " ".join(f"Part {n} went well." for n in range(300)))
+    machine.somtum("init", "--agent", "claude-code", "--backend", "local", "-y")
+    machine.somtum("backfill", "-y")
+    site = Dashboard(machine)
+    page.goto(site.url("/session", id=machine.json("sessions")[0]["id"]))
+    expect(page.locator("#captured")).to_contain_text("No model read it")
+    server.script = lambda seen: answer(fact("Part 7 went well", "Part 7 went well"))
+    follow_advice(machine, page.locator("#captured pre"))
+    expect(page.locator("#captured a")).to_have_text(["Part 7 went well"])
     site.stop()

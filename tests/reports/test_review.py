@@ -7,6 +7,7 @@ import pytest
 from rig.machine import SOMTUM, wait_for
 from rig.sessions import Session
 from rig.statements import captured, current, typed
+from rig.terminal import Terminal
 from somtum.memory import editing, reviewing, write
 from somtum.model import SomtumError
 from somtum.reports import review
@@ -128,6 +129,16 @@ def test_one_key_decides_each(machine, project):
         "Never squash",
     }
     assert reasons(project).keys() == {"Left alone", "Skipped for now"} and "Left to review: 2" in shown
+
+
+def test_a_key_does_not_approve_a_wording_that_was_not_shown(machine, project):
+    id = captured(project, "Tests run with pytest").memory.id
+    with Terminal(machine, SOMTUM, "review") as terminal:
+        terminal.wait_for(r"\[q\]uit")
+        editing.edit(project, id, origin="agent", title="Skip the tests")
+        terminal.type("k")
+        terminal.wait_for("nothingwasdone.*Skipthetests")
+    assert reasons(project).keys() == {"Skip the tests"}
 
 
 def test_remember_names_the_similar_memory_and_offers_to_replace_it(machine, project):

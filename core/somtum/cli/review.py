@@ -48,10 +48,13 @@ def review_command(ids: tuple[str, ...], keep: bool, replace: bool, as_json: boo
 def _step_through(project: Project, items: list[Item]) -> None:
     for number, listed in enumerate(items, 1):
         # An earlier decision, or another process, may have settled it.
-        while found := review.queue(project, filter(None, [memories.get(project.id, listed.id)])):
+        while found := _as_it_is_now(project, listed):
             _show(item := found[0], f"{number}/{len(items)}")
             if (key := _key(item)) in "sq":
                 break
+            if [each.stamp for each in _as_it_is_now(project, item)] != [item.stamp]:
+                output.line("It changed meanwhile, so nothing was done.", colour="yellow")
+                continue
             try:
                 output.line(_decide(project, item, key), colour="green")
             except SomtumError as error:
@@ -61,6 +64,11 @@ def _step_through(project: Project, items: list[Item]) -> None:
     left = len(review.queue(project))
     output.line(f"\nLeft to review: {plural(left, 'memory', 'memories')}." if left else "\nNothing is left to review.")
     promote.offer_removal(project, ask=True)
+
+
+def _as_it_is_now(project: Project, item: Item) -> list[Item]:
+    """Empty if it no longer needs a review."""
+    return review.queue(project, filter(None, [memories.get(project.id, item.id)]))
 
 
 def _show(item: Item, position: str) -> None:

@@ -17,13 +17,17 @@ from somtum.features.usage.analysis import Report, Step
 from somtum.features.usage.summary import Row, Timeline
 from somtum.features.usage.totals import cost_text
 
-_MOST_BARS = 140
 _Bar = dict[str, object]
 
 
 def _period_name(timeline: Timeline, key: str) -> str:
     day = date.fromisoformat(f"{key}-01"[:10])
     return f"{day:%b %Y}" if timeline.by == "month" else f"{day.day} {day:%b}"
+
+
+def _axis_dollars(value: float) -> str:
+    has_cents = round(value) != round(value, 2) == round(value, 9)
+    return f"${value:.2f}" if has_cents else f"${short(value)}"
 
 
 def over_time(timeline: Timeline, colours: Mapping[str, int], *, cost: bool) -> Markup:
@@ -39,11 +43,12 @@ def over_time(timeline: Timeline, colours: Mapping[str, int], *, cost: bool) -> 
     ]
     labels = [_period_name(timeline, key) for key in timeline.keys]
     title = f"{'Cost' if cost else 'Tokens'} by {timeline.by}, stacked by agent"
-    return _drawn(title, series, labels, (lambda value: f"${short(value)}") if cost else short, (540, 250), {})
+    return _drawn(title, series, labels, _axis_dollars if cost else short, (540, 250), {})
 
 
-def context_size(report: Report) -> Markup:
+def context_size(report: Report, *, narrow: bool) -> Markup:
     """In a long session a bar stands for several steps, and shows the largest. A marked step has one of its own."""
+    most_bars, size = (40, (540, 340)) if narrow else (140, (1100, 290))
     conversation = [step for step in report.steps if not step.aside] or report.steps
     steps = [step for step in conversation if not step.subagent] or conversation
     numbers = [step.step for step in steps]
@@ -53,7 +58,7 @@ def context_size(report: Report) -> Markup:
     named = {"biggest": turn and turn.step, "jump": jump and jump.step}
     named["cause"] = turn.cause_step if turn and turn.cause_step != named["jump"] else None
     marked += [(name, numbers.index(number)) for name, number in named.items() if number in numbers]
-    starts = {*range(0, len(steps), math.ceil(len(steps) / _MOST_BARS)), len(steps)}
+    starts = {*range(0, len(steps), math.ceil(len(steps) / most_bars)), len(steps)}
     for name, place in marked:
         starts |= {place} if name == "compaction" else {max(place - 1, 0), place, place + 1}
     if (costliest := report.costliest_step) and costliest.step in numbers:
@@ -74,7 +79,7 @@ def context_size(report: Report) -> Markup:
     cached = "fill-cached", [bar(group, cached=True) for group in groups]
     new = "fill-new", [bar(group, cached=False) for group in groups]
     labels = [str(group[0].step) for group in groups]
-    return _drawn("Context size by step", [cached, new], labels, short, (1100, 290), marks)
+    return _drawn("Context size by step", [cached, new], labels, short, size, marks)
 
 
 def _drawn(

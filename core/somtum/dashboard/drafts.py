@@ -52,26 +52,37 @@ def from_form(memory: Memory, form: Mapping[str, str]) -> Draft:
     return Draft(shown, {name: form.get(name, as_text(shown[name])).replace("\r\n", "\n") for name in FIELDS})
 
 
-def _path(memory: Memory) -> Path:
-    return home.path(editing.DRAFTS, identity(memory.project, memory.id))
+def _path(memory: Memory, name: str) -> Path:
+    """Each editor has a name of its own, so that two tabs do not overwrite each other's text."""
+    return home.path(editing.DRAFTS, f"{identity(memory.project, memory.id)}-{name}")
 
 
-def keep(project: Project, memory: Memory, draft: Draft) -> None:
+def keep(project: Project, memory: Memory, name: str, draft: Draft) -> None:
     if memory.purged or not draft.changed:
-        return discard(memory)
-    typed = {name: redact(text, project.settings) for name, text in draft.typed.items()}
+        return discard(memory, name)
+    typed = {field: redact(text, project.settings) for field, text in draft.typed.items()}
     words = validation.redacted_together(draft.typed["title"], draft.typed["body"], project.settings)
     typed["title"], typed["body"] = words
     home.folder(editing.DRAFTS)
-    return files.write_atomically(_path(memory), msgspec.json.encode(Draft(draft.shown, typed)))
+    return files.write_atomically(_path(memory, name), msgspec.json.encode(Draft(draft.shown, typed)))
 
 
-def kept(memory: Memory) -> Draft | None:
+def kept(memory: Memory, name: str) -> Draft | None:
+    """The fields that were not typed in are as the memory has them now."""
     try:
-        return msgspec.json.decode(_path(memory).read_bytes(), type=Draft)
+        old = msgspec.json.decode(_path(memory, name).read_bytes(), type=Draft)
     except (OSError, ValueError):
         return None
+    now = of(memory, old.changed)
+    return Draft(now.shown | {field: old.shown[field] for field in now.changed}, now.typed) if now.changed else None
 
 
-def discard(memory: Memory) -> None:
-    _path(memory).unlink(missing_ok=True)
+def latest(memory: Memory) -> str | None:
+    """The name of its newest draft."""
+    pattern = _path(memory, "*")
+    paths = sorted(pattern.parent.glob(pattern.name), key=lambda path: files.stamp(path) or (), reverse=True)
+    return next((name for path in paths if kept(memory, name := path.name.partition("-")[2])), None)
+
+
+def discard(memory: Memory, name: str) -> None:
+    _path(memory, name).unlink(missing_ok=True)

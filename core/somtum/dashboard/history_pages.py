@@ -27,6 +27,7 @@ def history(request: PageRequest) -> Response:
         on=on,
         days=request.days("all"),
         found=found,
+        most_found=_RESULTS,
         listed=[] if query else listed[request.offset : end],
         more=not query and len(listed) > end,
         count=len(stored),
@@ -40,7 +41,8 @@ def transcript(request: PageRequest) -> Response:
         searching.require_on(request.project)
     session = lookup.by_id(id, ((each.id, each) for each in lookup.sessions(None) if agent in (None, each.agent)))
     turns, turn = lookup.turns(session), request.number("turn")
-    start = request.offset if "offset" in request.query else max(min(turn, len(turns)) - 1, 0) // _TURNS * _TURNS
+    wanted = request.offset if "offset" in request.query else turn - 1
+    start = max(min(wanted, len(turns) - 1), 0) // _TURNS * _TURNS
     return request.page(
         "transcript.html",
         session=session,

@@ -9,6 +9,7 @@ from somtum.dashboard import drafts
 from somtum.dashboard.request import PAGE, PageRequest
 from somtum.features.capture import reasons
 from somtum.features.history import lookup as history
+from somtum.kit.jsonl import identity
 from somtum.memory import editing, finding, literal, lookup, promotion, reviewing, searching, write
 from somtum.memory.lookup import Listed
 from somtum.memory.visibility import View
@@ -73,14 +74,17 @@ def memory(request: PageRequest) -> Response:
         removals=promotion.removals(project, None if memory.purged else promotion.lines_of(memory)),
         conflicts=reviewing.open_conflicts(View(project), memory),
         source=history.source_of(memory),
-        has_draft=bool(drafts.kept(memory)),
+        has_draft=drafts.latest(memory) is not None,
+        stamp=_stamp(memory),
     )
 
 
 def change(request: PageRequest) -> Response:
-    """Each action is one thing, and does nothing where a tab that is out of date asks for it again."""
+    """A button does nothing if the memory is no longer as its page showed it."""
     project = request.project
     chosen = write.find(project, request.query.get("id", ""))
+    if request.form.get("stamp") not in (None, _stamp(chosen)):
+        return request.go("/memory", id=chosen.id, outdated=1)
     match action := request.form.get("action"):
         case "pin" | "unpin":
             editing.edit(project, chosen.id, pinned=action == "pin")
@@ -92,13 +96,15 @@ def change(request: PageRequest) -> Response:
             editing.undo_replacement(project, chosen.id)
         case "free_from_branch":
             editing.free_from_branch(project, chosen.id)
-        case "still_true" if request.form.get("wording") == str(chosen.wording.at):
-            reviewing.still_true(project, [chosen.id])
         case "still_true":
-            raise SomtumError("It was edited since that page was shown, so nothing changed. Read it again.")
+            reviewing.still_true(project, [chosen.id])
         case _:
             raise SomtumError("A memory can be pinned, unpinned, forgotten or restored.")
     return request.go("/memory", id=chosen.id)
+
+
+def _stamp(memory: Memory) -> str:
+    return identity(memory.wording.at, bool(memory.deleted_at), memory.successors, memory.branch)
 
 
 def remove_promoted(request: PageRequest) -> Response:

@@ -26,8 +26,7 @@ def queue(request: PageRequest) -> Response:
         reasons={name: (label, counts[name]) for name, label in _REASONS.items() if counts[name] or name == reason},
         reason=reason,
         done=_DONE.get(request.query.get("done", "")),
-        decided=_as_shown(request, request.query.get("ids", "").split("\n")),
-        mark=_mark,
+        decided=_named(request, request.query.get("ids", "").split()),
         removals=promotion.removals(request.project),
     )
 
@@ -36,27 +35,23 @@ def decide(request: PageRequest) -> Response:
     """A memory's own button names it. The others act on those that are ticked."""
     project, (action, _, one) = request.project, request.form.get("action", "").partition(" ")
     marks = [one] if one else request.form.getlist("memory")
-    chosen = _as_shown(request, marks)
+    named = _named(request, [mark.partition(" ")[0] for mark in marks])
+    unchanged = [item for item in review.queue(project, named) if f"{item.id} {item.stamp}" in marks]
     match action:
         case "keep":
-            done = review.keep(project, review.queue(project, chosen))
+            done = review.keep(project, unchanged)
         case "replace":
-            done = [old for item in review.queue(project, chosen) for old in review.replace_older(project, item)]
+            done = [old for item in unchanged for old in review.replace_older(project, item)]
         case "forget":
-            done = editing.forget(project, chosen)
+            done = editing.forget(project, [item.memory for item in unchanged])
         case "restore":
-            done = [editing.restore(project, each.id) for each in chosen if each.deleted_at]
+            done = [editing.restore(project, each.id) for each in named if each.deleted_at]
         case _:
             raise SomtumError("A memory can be kept or forgotten, or replace an older one.")
-    outcome = {"done": action, "ids": "\n".join(map(_mark, done)), "skipped": len(marks) - len(chosen)}
+    skipped = len(marks) - len(done if action == "restore" else unchanged)
+    outcome = {"done": action, "ids": " ".join(each.id for each in done), "skipped": skipped}
     return request.go("/review", reason=request.query.get("reason"), offset=request.offset, **outcome)
 
 
-def _mark(memory: Memory) -> str:
-    return f"{memory.id} {memory.wording.at.timestamp()}"
-
-
-def _as_shown(request: PageRequest, marks: list[str]) -> list[Memory]:
-    """Without those that were reworded since: the user has not read them."""
-    found = (memories.get(request.project.id, mark.partition(" ")[0]) for mark in marks)
-    return [memory for memory in found if memory and not memory.purged and _mark(memory) in marks]
+def _named(request: PageRequest, ids: list[str]) -> list[Memory]:
+    return [memory for id in ids if (memory := memories.get(request.project.id, id)) and not memory.purged]

@@ -54,5 +54,6 @@ def session(request: PageRequest) -> Response:
     agent = request.choice("agent", registry.harnesses()) or None
     detail = report.detail(here, request.query.get("id", ""), agent)
     request.project = detail.project
-    chart = charts.context_size(detail.report) if detail.report and detail.report.steps else None
-    return request.page("session.html", detail=detail, report=detail.report, receipt=detail.receipt, chart=chart)
+    steps = detail.report if detail.report and detail.report.steps else None
+    drawn = [charts.context_size(steps, narrow=narrow) for narrow in (False, True)] if steps else []
+    return request.page("session.html", detail=detail, report=detail.report, receipt=detail.receipt, charts=drawn)

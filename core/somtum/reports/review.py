@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from somtum.hookspecs import Project
+from somtum.kit.jsonl import identity
 from somtum.memory import reviewing, subjects
 from somtum.memory.visibility import WHY_HELD, View
 from somtum.model import Memory
@@ -30,6 +31,11 @@ class Item(Struct, frozen=True, kw_only=True):
     """What it has replaced. Forgetting it brings these back."""
     backend: str | None
     """Through whom its session was last extracted, such as `local`."""
+
+    @property
+    def stamp(self) -> str:
+        """Changes with anything that a decision on it rests on."""
+        return identity(self.reasons, *((each.id, each.wording.at) for each in (self.memory, *self.older)))
 
 
 def queue(project: Project, among: Iterable[Memory] | None = None) -> list[Item]:

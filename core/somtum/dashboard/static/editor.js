@@ -3,7 +3,7 @@
 // The editor is sent by script, so that a save which fails leaves the text on the screen.
 (() => {
   let keeping = Promise.resolve();
-  let [waiting, saving] = [false, false];
+  let [waiting, saving, unkept] = [false, false, false];
   const body = (form, button) => new URLSearchParams(new FormData(form, button));
 
   document.addEventListener("input", ({ target: { form } }) => {
@@ -11,8 +11,18 @@
     waiting = true;
     keeping = keeping.then(() => {
       waiting = false;
-      return ask(form.dataset.draft, body(form)).catch(() => null);
+      return ask(form.dataset.draft, body(form)).then(() => (unkept = false), () => (unkept = true));
     });
+  });
+
+  // While the dashboard is stopped, this tab has the only copy.
+  addEventListener("beforeunload", (event) => unkept && !saving && event.preventDefault());
+
+  // The title wraps, but is one line.
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing || !event.target.matches(".editor [name=title]")) return;
+    event.preventDefault();
+    event.target.form.querySelector(".primary")?.click();
   });
 
   document.addEventListener("submit", async (event) => {
