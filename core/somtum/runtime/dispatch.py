@@ -94,13 +94,10 @@ def _reply(harness: Harness, event: Event, deadline: float) -> Reply:
 def _reply_in(project: Project, harness: Harness, event: Event, deadline: float) -> Reply:
     from somtum.runtime import injection
     from somtum.sessions import withheld
-    from somtum.store import ledger, notices, seen_events
+    from somtum.store import notices, seen_events
 
     settings = project.settings
-    ledger.rename_session(event)
-    if event.fork and not event.subagent and ledger.copy_to_fork(project.id, event, event.fork):
-        seen_events.first(event, _CONTEXT, event.compaction or "")
-        seen_events.first(event, _FIRST_PROMPT)
+    _update_context(project, event)
     if isinstance(event, SessionStart | PromptSubmit) or not settings.enabled:
         withheld.note_switch(project.id)
     start = _missed_start(event) if settings.enabled else None
@@ -116,6 +113,19 @@ def _reply_in(project: Project, harness: Harness, event: Event, deadline: float)
     lines += [f"Somtum: {text}" for text in notices.take_new()] if isinstance(event, PromptSubmit) else []
     serves_lessons = bool(event.lesson_dirs) and settings.lessons.enabled and settings.injection.enabled
     return replace(injection.reply(blocks), notice="\n".join(lines), serves_lessons=serves_lessons)
+
+
+def _update_context(project: Project, event: Event) -> None:
+    """Tell the ledger what the context has gained or lost without Somtum."""
+    from somtum.store import ledger, seen_events
+
+    ledger.rename_session(event)
+    if event.fork and not event.subagent and ledger.copy_to_fork(project.id, event, event.fork):
+        seen_events.first(event, _CONTEXT, event.compaction or "")
+        seen_events.first(event, _FIRST_PROMPT)
+    if event.rewound and ledger.take_back(event, *event.rewound) and not ledger.in_context(event):
+        seen_events.forget(event, _CONTEXT, event.compaction or "")
+        seen_events.forget(event, _FIRST_PROMPT)
 
 
 def _missed_start(event: Event) -> SessionStart | None:

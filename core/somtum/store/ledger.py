@@ -115,6 +115,12 @@ def end_context(event: Event) -> None:
     execute(f"UPDATE item SET live = 0 WHERE {_CONTEXT}", event.session, event.agent, event.subagent)
 
 
+def take_back(event: Event, since: float, until: float) -> bool:
+    """Note that the context has lost what was added in this time, and say whether that is anything."""
+    sql = f"UPDATE item SET live = 0 WHERE {_CONTEXT} AND at BETWEEN ? AND ?"
+    return bool(execute(sql, event.session, event.agent, event.subagent, since, until).rowcount)
+
+
 def rename_session(event: Event) -> None:
     """Give the session what was added under its stand-in id, if it had one."""
     for table in ("item", "entry") if event.opened_as else ():
