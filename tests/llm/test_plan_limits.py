@@ -29,6 +29,14 @@ def test_it_waits_for_the_reset_and_only_on_that_agents_login(project):
     check("claude-cli", "login")
 
 
+def test_a_weekly_window_is_looked_at_again_within_an_hour(project):
+    now = time.time()
+    limits.record("codex", [Limit(window_minutes=10_080, used_percent=95, resets_at=now + 500_000, at=now)])
+    with pytest.raises(NotNowError) as waiting:
+        check("codex-cli", "login")
+    assert waiting.value.retry_at == pytest.approx(now + 3600, abs=60)
+
+
 def test_the_worker_reads_the_limits_before_it_does_other_work(machine, project, monkeypatch):
     window = {"used_percent": 97, "window_minutes": 10_080, "resets_at": int(time.time()) + 600}
     payload = {"type": "token_count", "rate_limits": {"secondary": window}}

@@ -24,7 +24,8 @@ def limits_command(as_json: bool) -> None:
         return output.json(windows)
     if not windows:
         return output.paragraph(_NONE)
-    return output.table(["Agent", "Window", ">Used", "Resets", "Read", "*Pace"], map(limit_text.described, windows))
+    headings = ["Agent", "Window", ">Used", "Resets", "Reported", "*Pace"]
+    return output.table(headings, map(limit_text.described, windows))
 
 
 @click.command()

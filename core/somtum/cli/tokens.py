@@ -147,7 +147,8 @@ def _notable_steps(report: Report) -> None:
     jump, costliest, turn = report.largest_jump, report.costliest_step, report.biggest_turn
     if jump:
         _title(f"Largest jump: request #{jump.step} — +{jump.tokens:,}")
-        for text in filter(None, () if turn and turn.cause_step == jump.step else (jump.cause, jump.doubt)):
+        is_explained = turn and turn.cause_step == jump.step
+        for text in ["Its cause is under Biggest Turn."] if is_explained else filter(None, (jump.cause, jump.doubt)):
             output.paragraph(text, label="  ")
     if costliest:
         _title(f"Costliest step: request #{costliest.step} — {dollars(costliest.cost_usd, precise=True)}")

@@ -17,6 +17,9 @@ def report(project: str | None, since: float, until: float | None) -> Why:
 
 
 def show(report: Why) -> None:
+    if not report.totals.priced_cost_usd:
+        output.line("These requests have no known cost to split into causes.")
+        return
     largest = report.causes[0].share or 1
     rows: list[list[object]] = [
         [each.label, dollars(each.cost_usd), f"{each.share:.1%}", "█" * round(each.share / largest * _BAR)]
@@ -25,8 +28,8 @@ def show(report: Why) -> None:
     output.table(["Cause", ">Cost", ">Share", ""], [*rows, ["Total", cost_text(report.totals), "", ""]])
     output.line()
     output.paragraph(
-        "Output and cache breaks are metered. The rest of each request is shared by estimate among what its context "
-        "held, so a file costs again at every request that carries it."
+        "Output and cache breaks are metered, and the other causes are estimates. Every request reads the whole "
+        "context again, so a file or an output keeps costing until the session is compacted."
     )
     if report.somtum_calls_usd != 0:
         output.paragraph(f"Somtum's own model calls are not in the total: {dollars(report.somtum_calls_usd)}.")
@@ -35,10 +38,9 @@ def show(report: Why) -> None:
     for number, each in enumerate(report.advice, 1):
         share, cost = each.saving_usd / report.totals.priced_cost_usd, dollars(each.cost_usd)
         output.paragraph(each.text, label=f"{number}. ")
-        after = f", after {cost} for doing it" if each.cost_usd else ""
-        output.paragraph(
-            f"Estimated saving: {dollars(each.saving_usd)} ({share:.1%}){after}.", label="   ", colour="green"
-        )
+        after = f", after new costs of {cost}" if each.cost_usd else ""
+        saving = f"Estimated saving: {dollars(each.saving_usd)} ({share:.1%} of the total){after}."
+        output.paragraph(saving, label="   ", colour="green")
         output.paragraph(f"Method: {each.method}", label="   ")
     if report.advice[1:]:
         output.line("The savings overlap, so they do not add up.")

@@ -17,6 +17,7 @@ _MAX_MINUTES = 366 * 24 * 60
 _SHORTEST_PACE = 0.05
 """Of a window. Earlier than this, one prompt would pass for a trend."""
 _CLOCK_SLACK = 300
+_RESET_SLACK = 86_400
 
 
 class Window(Struct, frozen=True, kw_only=True):
@@ -35,9 +36,12 @@ class Window(Struct, frozen=True, kw_only=True):
 
 
 def is_valid(limit: Limit) -> bool:
-    resets = limit.resets_at is None or 0 < limit.resets_at < limit.at + 2 * _MAX_MINUTES * 60
+    """A reset that is further off than the window is long would hold up extraction for that long."""
+    latest_reset = limit.at + limit.window_minutes * 60 + _RESET_SLACK
+    resets = limit.resets_at is None or 0 < limit.resets_at < latest_reset
     dated = 0 < limit.at < time.time() + _MAX_MINUTES * 60
-    return dated and resets and 0 < limit.window_minutes <= _MAX_MINUTES and 0 <= limit.used_percent < 1000
+    used = not isinstance(limit.used_percent, bool) and 0 <= limit.used_percent < 1000
+    return dated and resets and used and 0 < limit.window_minutes <= _MAX_MINUTES
 
 
 def record(agent: str, readings: Iterable[Limit]) -> None:

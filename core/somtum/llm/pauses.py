@@ -14,6 +14,8 @@ from somtum.store.pauses import Pause
 from somtum.store.stored_sessions import LONGEST_WAIT
 
 GUESSED_SECONDS = 300
+_PLAN_RECHECK_SECONDS = 3600
+"""A vendor may reset a window early, and a user may upgrade the plan."""
 _TYPICAL = Usage(input=10_000, output=1000)
 
 
@@ -39,7 +41,10 @@ def check(destination: Destination, settings: Settings) -> None:
 
 
 def _check_plan(destination: Destination) -> None:
-    """The last tenth of a plan's window is left to the user. A key or a cloud account has no such window."""
+    """The last tenth of a plan's window is left to the user. A key or a cloud account has no such window.
+
+    A login behind a gateway does: the gateway passes it on to the vendor.
+    """
     for harness in registry.harnesses().values():
         if harness.backend == destination.backend and (window := limits.nearly_full(harness.name)):
             route, until = payers.route_of(destination.backend, destination.payer), limits.ends_at(window)
@@ -47,7 +52,7 @@ def _check_plan(destination: Destination) -> None:
                 raise NotNowError(
                     f"{harness.title}'s {limits.length(window.window_minutes)} window is {window.used_percent:.0f}% "
                     f"used. Work resumes after {_local(until)}. See: somtum limits",
-                    until,
+                    min(until, time.time() + _PLAN_RECHECK_SECONDS),
                 )
 
 

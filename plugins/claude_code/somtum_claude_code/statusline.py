@@ -16,12 +16,13 @@ _REDRAW_SECONDS = 30
 
 
 def status(payload: Mapping[str, Any]) -> Status | None:
-    if not payload.keys() & {"session_id", "transcript_path", "context_window", "rate_limits"}:
+    if not payload.keys() & {"session_id", "transcript_path", "context_window", "cost", "rate_limits"}:
         return None
     window, cost = mapping(payload.get("context_window")), mapping(payload.get("cost")).get("total_cost_usd")
+    path = os.path.expanduser(string(payload.get("transcript_path")))  # noqa: PTH111
     return Status(
         session=string(payload.get("session_id")),
-        transcript=os.path.expanduser(string(payload.get("transcript_path"))) or None,  # noqa: PTH111
+        transcript=path if os.path.isfile(path) else None,  # noqa: PTH113
         # It is null before the first request, and after a compaction.
         context=Usage(**messages_usage(window["current_usage"])).context if "current_usage" in window else None,
         cost_usd=cost if isinstance(cost, int | float) and 0 < cost < 1e9 else None,

@@ -58,3 +58,18 @@ def test_with_no_reading_nothing_is_guessed(machine):
     CodexLog(machine).turn(5000)
     assert machine.json("limits") == []
     assert "init --statusline" in machine.somtum("limits").stdout
+
+
+@pytest.mark.parametrize("odd", [{"percent": True}, {"percent": 95, "left": 300 * 86_400}])
+def test_an_impossible_reading_does_not_replace_a_good_one(machine, odd):
+    log = report(ago(machine, 600), 30)
+    counting.scan()
+    report(log, **odd)
+    counting.scan()
+    assert [each.used_percent for each in limits.windows()] == [30]
+
+
+def test_a_window_is_not_called_full_early_nor_said_to_fill_in_the_past(machine):
+    report(ago(machine, 600), 99.6)
+    row = machine.somtum("limits").stdout.splitlines()[1]
+    assert " 99% " in row and row.endswith("may be full by now")

@@ -210,6 +210,12 @@ def test_a_flat_session_still_names_its_largest_jump_and_costliest_step(machine)
     assert all(words in machine.somtum("tokens", log.path).stdout for words in ("Largest jump", "Costliest step"))
 
 
+def test_a_model_with_no_price_still_has_a_costliest_step(machine):
+    log = ClaudeLog(machine).answer(0, 10, 90_000, model="mystery").answer(0, 9000, 50_000, model="mystery")
+    found = machine.json("tokens", log.path)["costliest_step"]
+    assert found == {"step": 2, "cost_usd": None, "reason": "9,000 tokens of output"}
+
+
 def test_a_jump_from_parallel_reads_is_not_blamed_on_one_file(machine):
     log = ClaudeLog(machine)
     calls = [{"type": "tool_use", "id": f"t{n}", "name": "Read", "input": {"file_path": f"{n}.py"}} for n in range(8)]

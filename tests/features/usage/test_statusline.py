@@ -93,3 +93,9 @@ def test_bad_input_or_a_damaged_store_never_fails(machine):
     (home / "somtum.db").write_bytes(b"x" * 5000)
     given = json.dumps({"session_id": "s", "cost": {"total_cost_usd": 1}} | five_hours(7))
     assert machine.somtum("statusline", stdin=given, env={"SOMTUM_HOME": str(home)}).stdout == "$1.00 session · 5h 7%\n"
+
+
+@pytest.mark.parametrize("path", [None, "", "/", "a\0b", "/no/such/file.jsonl"])
+def test_without_a_transcript_it_shows_the_agents_own_cost(machine, path):
+    given = {"cost": {"total_cost_usd": 1.5}} | ({} if path is None else {"transcript_path": path})
+    assert statusline.line(given) == "$1.50 session · $1.50 today"

@@ -137,13 +137,16 @@ def test_compacting_is_advised_only_where_it_earns_its_cost(machine):
     found, each_time = advice()["compact"], 120_000 * READ + 5000 * OUTPUT + 30_000 * WRITE
     assert (found.subject, found.times, found.cost_usd) == ("100000", 2, near(2 * each_time))
     assert found.saving_usd == near(105 * 70_000 * READ - 2 * each_time)
-    assert "Compact, or hand off to a new session, at 100K" in machine.somtum("usage", "--why").stdout
+    assert "When a session reaches 100K, run /compact" in machine.somtum("usage", "--why").stdout
 
 
 def test_starting_fresh_is_advised_after_pauses_with_a_large_context(machine):
     log = growing(ClaudeLog(machine), [20_000, 150_000])
     log.at += 4000
     log.answer(0, 0, 0, 150_000)
+    assert "pause" not in advice(), "no prompt came, so a tool took that long"
+    log.at += 4000
+    log.user("Go on").answer(0, 0, 0, 150_000)
     assert advice()["pause"].saving_usd == near((150_000 - 50_000) * WRITE)
 
 
@@ -174,11 +177,30 @@ def test_a_long_instructions_file_is_named_until_a_reset(machine):
     files = {"type": "instructions", "files": [{"path": "/repo/NOTES.md", "content": "x" * 48_000}]}
     growing(ClaudeLog(machine).line("attachment", attachment=files), [30_000] * 51)
     found = advice()["instructions"]
-    assert found.text.startswith("/repo/NOTES.md put about 12K tokens")
+    assert found.text.startswith("/repo/NOTES.md added about 12K tokens")
     assert found.saving_usd == near(10_000 * (WRITE + 50 * READ) / 2)
     machine.somtum("reset", "-y")
     growing(ClaudeLog(machine), [30_000], 30_000)
     assert advice() == {} and b"NOTES.md" not in machine.stored_bytes()
+
+
+def test_an_instructions_file_costs_only_from_when_it_was_loaded_and_is_one_file_in_all_work_trees(machine):
+    machine.git("worktree", "add", "-q", machine.folder / "second")
+    for number, root in enumerate((machine.project, machine.folder / "second")):
+        nested = {"type": "nested_memory", "content": {"path": f"{root}/web/CLAUDE.md", "content": "x" * 48_000}}
+        log = growing(ClaudeLog(machine, f"s{number}", cwd=root), [20_000] * 30)
+        growing(log.line("attachment", attachment=nested).user("Go on"), [32_000] * 40, 20_000)
+    found = advice()["instructions"]
+    assert (found.subject, found.sessions) == ("web/CLAUDE.md", 2)
+    assert found.saving_usd == near(2 * 10_000 * 40 * READ / 2)
+
+
+def test_requests_with_no_price_get_no_causes_of_zero_and_a_command_that_prices_them(machine):
+    ClaudeLog(machine).answer(1_000_000, model="my model")
+    said = machine.somtum("usage", "--why").stdout
+    assert "$0.00" not in said and "worth making" not in said
+    machine.run("sh", "-c", said.partition("million tokens: ")[2].splitlines()[0])
+    assert report().totals.cost_usd == 3
 
 
 def test_somtums_share_includes_carrying_its_text_until_a_compaction_and_in_subagents(machine, project):

@@ -1,5 +1,6 @@
 """Choose and word the advice that a period's sessions bear out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -15,6 +16,7 @@ _SMALLEST_SHARE, _SMALLEST_SAVING = 0.005, 0.05
 _NEARLY_AS_GOOD = 0.75
 _FEWEST_TIMES: dict[Kind, int] = {"files": 3, "commands": 3, "server": 3}
 """Fewer are no habit."""
+_ABSOLUTE = re.compile(r"[/…]|\w:\\")
 _IN_ONE_PROJECT = ("files", "commands", "instructions")
 
 
@@ -39,7 +41,7 @@ def chosen(sessions: Iterable[tuple[str, list[Lead]]], bill: float) -> list[Advi
     spread: Counter[tuple[Kind, str, str]] = Counter()
     for project, leads in sessions:
         for lead in leads:
-            relative = lead.kind in _IN_ONE_PROJECT and not (lead.kind == "instructions" and lead.name.startswith("/"))
+            relative = lead.kind in _IN_ONE_PROJECT and not (lead.kind == "instructions" and _ABSOLUTE.match(lead.name))
             key = lead.kind, lead.name, project if relative else ""
             summed.setdefault(key, Lead(lead.kind, lead.name)).add(lead.tokens, lead.saved, lead.spent, lead.times)
             spread[key] += 1
@@ -71,23 +73,23 @@ def _worded(lead: Lead, project: str, sessions: int) -> Advice:
     )
     rebuilt, kept = short(savings.REBUILT), short(savings.SHORT)
     cut_short = (
-        f"The cost of writing and carrying all but {kept} tokens of it, less half for the times that the agent needs "
-        "the rest, and an extra request each of those times."
+        f"All but {kept} tokens of it are no longer sent and reread. Every other time, the agent asks for the rest, "
+        "in one more request."
     )
     if lead.kind == "compact":
         size, more = short(int(lead.name)), plural(lead.times, "more compaction")
-        text = f"{several} went on past {size} tokens of context. Compact, or hand off to a new session, at {size}."
+        text = f"{several} went on past {size} tokens of context. When a session reaches {size}, run /compact."
         method = (
-            f"Those sessions replayed with {more}. Each reads the context once, writes "
-            f"a {short(savings.SUMMARY)} summary, and goes on from the starting context plus {rebuilt} tokens of "
-            "summary and files read again."
+            f"Those sessions were recalculated with {more}. Each reads the context once, writes a "
+            f"{short(savings.SUMMARY)} summary, and leaves the starting context plus {rebuilt} tokens."
         )
     elif lead.kind == "pause":
         text = (
-            f"{plural(lead.times, 'prompt')} came after the cache had expired, and paid to write about {usual} tokens "
-            f"again. After a long pause, start a new session if the context is over {short(savings.SIZES[0])}."
+            f"{plural(lead.times, 'prompt')} came after a pause in which the cache had expired, so about {usual} "
+            f"tokens were sent again at full price. With over {short(savings.SIZES[0])} of context, start a new "
+            "session after a break."
         )
-        method = f"Those rewrites, less writing the starting context and {rebuilt} tokens to pick up the work."
+        method = f"A new session sends the starting context and {rebuilt} tokens, in place of the old context."
     elif lead.kind == "files":
         text = (
             f"{lead.name}{where} was read {lead.times:,} times in {several}, at about {usual} tokens each. "
@@ -97,21 +99,21 @@ def _worded(lead: Lead, project: str, sessions: int) -> Advice:
     elif lead.kind == "commands":
         text = (
             f"`{lead.name}`{where} ran {lead.times:,} times in {several}, and printed about {usual} tokens each. "
-            "Make it print less, with a quiet option or a filter."
+            "Put a quieter form of it into the agent's instructions file."
         )
         method = cut_short
     elif lead.kind == "instructions":
         text = (
-            f"{lead.name}{where} put about {usual} tokens into every request of {several}. "
+            f"{lead.name}{where} added about {usual} tokens to the context of {several}. "
             f"Cut it to {kept}, and move the rest into files that the agent reads when it needs them."
         )
-        method = f"The cost of carrying all but {kept} tokens, less half for what the agent then reads anyway."
+        method = f"All but {kept} tokens are no longer reread at each request. The agent still reads half of the rest."
     else:
         text = (
-            f"The MCP server {lead.name} was loaded in {several} and never called, at about {usual} tokens in every "
-            "request. Switch it off until you need it."
+            f"The MCP server {lead.name} added about {usual} tokens to the context of {several}, and was never called. "
+            "Switch it off with /mcp until you need it."
         )
-        method = "The cost of carrying what the transcripts show of its tools and instructions. Doing it is free."
+        method = "Its tools and instructions, as the transcripts show them, are no longer reread at each request."
     return Advice(
         kind=lead.kind,
         text=text,

@@ -18,6 +18,11 @@ def dollars(cost: float | None, *, precise: bool = False) -> str:
     return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
 
 
+def percent(used: float) -> str:
+    """A window reads 100% only once it is full."""
+    return f"{99 if 99 < used < 100 else used:.0f}%"
+
+
 def duration(seconds: float) -> str:
     """As in 40s, 12m, 2h 05m or 3d 4h."""
     minutes = int(seconds // 60)

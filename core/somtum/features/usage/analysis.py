@@ -12,6 +12,7 @@ from somtum.model import Request, Usage
 from somtum.settings import Settings
 
 _NOTABLE_RATIO = 1.5
+_USUAL_RATIOS = prices.Rates(input=1, output=5, cache_read=0.1, cache_write=1.25, cache_write_1h=2)
 _DOUBT = "Its text explains little of the jump. The rest may be a picture, or something that is not logged."
 
 
@@ -63,7 +64,8 @@ class Jump(Struct, frozen=True, kw_only=True):
 
 class Costliest(Struct, frozen=True, kw_only=True):
     step: int
-    cost_usd: float
+    cost_usd: float | None
+    """None if no step has a price. The choice then goes by the usual ratios between prices."""
     reason: str
     """What most of it paid for."""
 
@@ -192,20 +194,19 @@ def _largest_jump(outline: Outline) -> Jump | None:
 
 
 def _costliest_step(steps: list[Request], breaks: list[CacheBreak], settings: Settings) -> Costliest | None:
-    priced = [
-        (rates.cost(step), -number, rates)
-        for number, step in enumerate(steps, 1)
-        if (rates := prices.rates(step.model, step.context, step.at, settings))
-    ]
-    if not priced:
+    if not steps:
         return None
-    cost, number, rates = max(priced, key=lambda each: each[:2])
-    step, broken = steps[-number - 1], next((each for each in breaks if each.step == -number), None)
+    known = [prices.rates(step.model, step.context, step.at, settings) for step in steps]
+    priced = any(known)
+    rated = {n: each or _USUAL_RATIOS for n, each in enumerate(known, 1) if each or not priced}
+    number = max(rated, key=lambda n: rated[n].cost(steps[n - 1]))
+    step, rates = steps[number - 1], rated[number]
+    cost, broken = rates.cost(step), next((each for each in breaks if each.step == number), None)
     output, read = rates.cost(Usage(output=step.output)), rates.cost(Usage(cache_read=step.cache_read))
     sent = f"{step.context - step.cache_read:,} uncached tokens" + (f": {broken.reason}" if broken else "")
     parts = {f"{step.output:,} tokens of output": output, f"reading {step.cache_read:,} cached tokens": read}
     parts[sent] = cost - output - read
-    return Costliest(step=-number, cost_usd=round(cost, 8), reason=max(parts, key=parts.__getitem__))
+    return Costliest(step=number, cost_usd=round(cost, 8) if priced else None, reason=max(parts, key=parts.__getitem__))
 
 
 def _carrying_cost(outline: Outline, settings: Settings) -> list[Carried]:

@@ -60,6 +60,11 @@ class Cause(Struct, frozen=True):
     """The transcript's text accounts for a fair part of the jump."""
 
 
+class Load(Loaded, frozen=True, kw_only=True, gc=False):
+    after: int = 0
+    """The last step without it."""
+
+
 class Outline(Struct, frozen=True, kw_only=True):
     steps: list[Request]
     """Step 1 comes first."""
@@ -67,13 +72,15 @@ class Outline(Struct, frozen=True, kw_only=True):
     """The steps that were the first after a compaction."""
     added: dict[int, Mix] = {}
     """What each step was the first to read. Steps that are known only from the store are missing."""
+    prompted: list[int] = []
+    """The steps that were the first to read a prompt."""
     items: list[Item] = []
     """Those that were read again the most, and all of Somtum's."""
     cause: Cause | None = None
     """The largest jump on the way to the biggest turn."""
     jump: Cause | None = None
     """The largest of all."""
-    loaded: list[Loaded] = []
+    loaded: list[Load] = []
     """Its instructions files, and its MCP servers."""
     called: list[str] = []
     """The servers among those that it or its subagents used."""

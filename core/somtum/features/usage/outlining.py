@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from somtum.features.usage import outlines
-from somtum.features.usage.outlines import Cause, Item, Kind, Mix, Outline, Source, Stay, Topic, size
+from somtum.features.usage.outlines import Cause, Item, Kind, Load, Mix, Outline, Source, Stay, Topic, size
 from somtum.features.usage.totals import cut
 from somtum.kit import fence
 from somtum.kit.transcripts import estimated_tokens
@@ -68,6 +68,7 @@ class _Reading:
         self.savings: list[int] = []
         self.tools: set[str] = set()
         self.loading: list[Loaded] = []
+        self.loaded_after: dict[tuple[str, str], int] = {}
         self.prompts = 0
 
     def take(self, record: Record, written_at: float) -> None:
@@ -99,7 +100,9 @@ class _Reading:
         """Only the turn after them shows whether their names may be kept."""
         loaded = self.current[""].loaded
         for each in () if withheld else self.loading:
-            key = each.kind, each.name
+            key = each.kind, self._relative(each.name)  # Work trees have one file under several paths.
+            # An agent may log what its first request held only after that request.
+            self.loaded_after.setdefault(key, len(self.requests) if len(self.requests) > 1 else 0)
             loaded[key] = each.tokens + (loaded[key] if each.kind == "server" else 0)
         self.loading = []
 
@@ -136,13 +139,18 @@ class _Reading:
     def _shortened(self, source: Source) -> Source:
         return replace(source, name=_label(source.name, self.settings), detail=_label(source.detail, self.settings))
 
-    def _loaded(self, contexts: list[_Context]) -> list[Loaded]:
+    def _loaded(self, contexts: list[_Context]) -> list[Load]:
         largest: Counter[tuple[str, str]] = Counter()
         for context in contexts:
             largest |= context.loaded
         return [
-            Loaded(kind="server" if kind == "server" else "instructions", name=_label(name, self.settings), tokens=n)
-            for (kind, name), n in largest.items()
+            Load(
+                kind="server" if kind == "server" else "instructions",
+                name=_label(name, self.settings),
+                tokens=tokens,
+                after=self.loaded_after[kind, name],
+            )
+            for (kind, name), tokens in largest.items()
         ]
 
     def outline(self, subagents: Iterable[Record]) -> Outline:
@@ -178,6 +186,7 @@ class _Reading:
             steps=steps,
             compactions=compactions,
             added=added,
+            prompted=[number for number, pieces in read.items() if any(each.kind == "prompt" for each, _ in pieces)],
             items=[
                 Item(rank, self._shortened(source), each)
                 for rank, (source, each) in enumerate(ranked, 1)

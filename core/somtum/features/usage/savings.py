@@ -58,7 +58,7 @@ class Lead(Struct, array_like=True, gc=False):
 def leads(outline: Outline, steps: list[Step], breaks: dict[int, Break]) -> list[Lead]:
     found = [
         *(_compacting(size, outline, steps) for size in SIZES),
-        _starting_fresh(steps, breaks),
+        _starting_fresh(outline, steps, breaks),
         *_large_outputs(outline, steps, breaks),
         *_loaded(outline, steps),
     ]
@@ -88,11 +88,14 @@ def _compacting(limit: int, outline: Outline, steps: list[Step]) -> Lead:
     return lead
 
 
-def _starting_fresh(steps: list[Step], breaks: dict[int, Break]) -> Lead:
-    """Only the rewrite counts. What the smaller context saves afterwards is left to compacting."""
-    lead = Lead("pause", "")
-    for step in steps:
-        if step.in_period and (broken := breaks.get(step.number)) and broken.after_pause and step.size > SIZES[0]:
+def _starting_fresh(outline: Outline, steps: list[Step], breaks: dict[int, Break]) -> Lead:
+    """Only at a prompt: the cache also expires while a tool runs, when nobody can start a new session.
+
+    Only the rewrite counts. What the smaller context saves afterwards is left to compacting.
+    """
+    lead, prompted = Lead("pause", ""), set(outline.prompted)
+    for step in (each for each in steps if each.in_period and each.number in prompted):
+        if (broken := breaks.get(step.number)) and broken.after_pause and step.size > SIZES[0]:
             lead.add(step.size, broken.tokens * step.new, max(step.start + REBUILT - step.cached, 0) * step.new)
     return lead
 
@@ -116,10 +119,11 @@ def _large_outputs(outline: Outline, steps: list[Step], breaks: dict[int, Break]
 
 def _loaded(outline: Outline, steps: list[Step]) -> Iterator[Lead]:
     """Half of what is moved out of an instructions file is taken to be read anyway."""
-    rate = sum(step.old for step in steps if step.in_period)
-    for each in outline.loaded if rate else ():
-        if each.kind == "server":
-            kind: Kind = "server called" if each.name in outline.called else "server"
-            yield Lead(kind, each.name, 1, each.tokens, each.tokens * rate)
-        elif (excess := each.tokens - SHORT) > 0:
+    for each in outline.loaded:
+        rate = sum(step.old for step in steps if step.in_period and step.number > each.after)
+        if each.name in outline.called:
+            yield Lead("server called", each.name, 1)
+        elif rate and each.kind == "server":
+            yield Lead("server", each.name, 1, each.tokens, each.tokens * rate)
+        elif rate and (excess := each.tokens - SHORT) > 0:
             yield Lead("instructions", each.name, 1, each.tokens, excess * rate, excess * rate / 2)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from somtum import registry, store
 from somtum.config import home
 from somtum.features.usage import live
-from somtum.features.usage.amounts import clock, dollars, duration, short
+from somtum.features.usage.amounts import clock, dollars, duration, percent, short
 from somtum.hookspecs import Harness
 from somtum.kit import files, jsonl
 from somtum.llm import limits, prices
@@ -101,7 +101,7 @@ def _costs(status: Status, figures: live.Figures | None) -> list[str]:
 
 
 def _window(window: limits.Window) -> str:
-    text = f"{limits.length(window.window_minutes)} {window.used_percent:.0f}%"
+    text = f"{limits.length(window.window_minutes)} {percent(window.used_percent)}"
     return f"{text} until {clock(window.resets_at)}" if window.resets_at and window.used_percent >= 50 else text
 
 

@@ -1,6 +1,7 @@
 """Sums of requests, which never pass off an unknown price as zero."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,7 @@ from somtum.model import Request
 from somtum.settings import Settings
 from somtum.store.usage import Sum
 
-_SET_PRICE = "somtum config set prices.MODEL '{input: 3, output: 15}'"
+_EXAMPLE_PRICE = "{input: 3, output: 15, cache_read: 0.3}"
 _LONE_PATH = re.compile(r"((?:[\w ]+: )?)[^\s/\\]*[/\\]\S*")
 COUNTS = ("input", "output", "cache_read", "cache_write")
 
@@ -71,7 +72,8 @@ def unpriced_note(models: list[str]) -> str:
     names = ", ".join(f'"{model}" (requests that name no model)' if model == "unknown" else model for model in models)
     tiers = any(model.endswith((":fast", ":ultrafast", ":priority")) for model in models)
     floor = " A fast or priority tier is counted at standard rates, and costs more." if tiers else ""
-    return f"No price is known for {names}.{floor} Set one, in dollars for a million tokens: {_SET_PRICE}"
+    command = shlex.join(["somtum", "config", "set", f"prices.{models[0]}", _EXAMPLE_PRICE])
+    return f"No price is known for {names}.{floor} Set one, in dollars for a million tokens: {command}"
 
 
 def cut(label: str, width: int) -> str:

@@ -32,7 +32,7 @@ LABELS: dict[Cause, str] = {
     "somtum": "Text that Somtum added",
     "unknown": "Unknown: transcript not read",
 }
-_FORMAT = 1
+_FORMAT = 2
 """Of a stored breakdown. Raise it when the method changes."""
 _Stored = tuple[tuple[int, int, float, bool], Breakdown]
 """With what it was made from: the format, the requests, their cost, and whether the ledger has the session."""
