@@ -79,7 +79,7 @@ def test_mending_a_misspelt_agent_lets_no_other_in(machine):
 def test_a_missing_vocabulary(machine):
     machine.environ["TIKTOKEN_CACHE_DIR"] = str(cache := machine.folder / "tiktoken")
     [finding] = troubles(machine, "vocabulary")
-    assert "could not be fetched" in machine.run("sh", "-c", f"{finding['fix']} -y").stdout
+    assert "vocabulary could not be downloaded" in machine.run("sh", "-c", f"{finding['fix']} -y").stdout
     shutil.copytree(programs.vocabulary(), cache, dirs_exist_ok=True)  # The download itself cannot be had in a test.
     assert (cache / tokens.VOCABULARY_FILE).exists() and not troubles(machine, "vocabulary")
 

@@ -186,4 +186,6 @@ def scrub() -> None:
     emptied = database.scrub()
     backup.renew()
     if not emptied:
-        raise SomtumError("Another process is reading the database, so the text is still in its WAL. Run this again.")
+        raise SomtumError(
+            "Another process is reading the database, so the text is not fully erased yet. Run this again."
+        )

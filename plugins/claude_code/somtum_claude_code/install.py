@@ -7,9 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from somtum import Finding, Setup, SomtumError
-from somtum.kit import jsonfile
+from somtum.kit import hook_command, jsonfile
 from somtum.kit.fields import mapping
-from somtum.kit.hook_command import shell_line
 from somtum.kit.installer import OWN_FILE, SERVER, TOOL_FIELDS, Hook, HookInstaller
 from somtum.kit.jsonfile import Json
 from somtum_claude_code import paths, statusline, tools
@@ -57,7 +56,10 @@ class Installer(HookInstaller):
 
     def adjusted(self, settings: Json, setup: Setup, *, wanted: bool) -> Json:
         """Keep the status line, and let it read the saved outputs without asking."""
-        command = shell_line([*setup.command, "statusline"], self.variables(setup))
+        program, *arguments = setup.command
+        if hook_command.WINDOWS:  # With forward slashes, a path needs no quotes. PowerShell would only print it.
+            program = program.replace("\\", "/")
+        command = hook_command.shell_line([program, *arguments, "statusline"], self.variables(setup))
         settings = statusline.with_command(settings, command if wanted else None, add=setup.statusline)
         permissions = jsonfile.table(paths.settings(), settings, "permissions")
         if not isinstance(allowed := permissions.get("allow", []), list):

@@ -208,3 +208,11 @@ def test_doctor_sees_a_projects_or_an_administrators_switch(machine, harness, se
     (file := machine.folder / name).parent.mkdir(exist_ok=True)
     file.write_text(json.dumps({key: True}))
     assert problems(harness, setup) == f"All its hooks are switched off by {file}."
+
+
+def test_on_windows_the_status_line_suits_git_bash_and_powershell(harness, setup, settings, monkeypatch):
+    monkeypatch.setattr("somtum.kit.hook_command.WINDOWS", True)
+    command = (r"C:\Users\ann\somtum\python.exe", *setup.command[1:])
+    harness.install(replace(setup, command=command, resident=False, statusline=True))
+    written = json.loads(settings.read_text())["statusLine"]["command"]
+    assert written == "C:/Users/ann/somtum/python.exe -P -m somtum statusline"
