@@ -62,7 +62,9 @@ class Harness(Protocol):
     backend: str | None = None
     """The backend that runs through this agent."""
     instructions_files: tuple[str, ...] = ()
-    """Files at the project's root that the agent loads by itself."""
+    """Files that the agent loads by itself, from the project's root down to the folder in which it starts."""
+    follows_imports: bool = False
+    """It also loads a file that one of those names as `@PATH`."""
     max_reply_bytes: int | None = None
     """The most UTF-8 text that one hook may add."""
     lesson_tokens: int = 4000
@@ -85,6 +87,14 @@ class Harness(Protocol):
 
     def reply(self, event: Event, reply: Reply) -> Output:
         """Translate a reply that is not empty into the hook's output. A list is printed as one object on each line."""
+
+    def instructions_in(self, folder: Path) -> list[Path]:
+        """The instruction files that the agent loads from this folder, if they exist."""
+        return [folder / name for name in self.instructions_files]
+
+    def user_instructions(self) -> list[Path]:
+        """Those that it loads in every project."""
+        return []
 
     def lesson_tools(self, event: ToolResult) -> list[str]:
         """The names that lessons may use for this tool: its own, and the lesson format's for what it does."""

@@ -1,18 +1,30 @@
-"""Somtum's own block in an agent's instruction file. The file itself is the record of what was promoted."""
+"""What an agent's instruction files say, and Somtum's own block in one, which is the record of what was promoted."""
 
+import os
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from somtum.hookspecs import Harness
 from somtum.kit import files
 from somtum.model import Memory, Revision, SomtumError
 
 BEGIN = "<!-- somtum:begin -->"
 END = "<!-- somtum:end -->"
-_IMPORT = re.compile(r"^@(\S+\.md)\s*$", re.MULTILINE)
+_IMPORT = re.compile(r"(?s:```.*?```)|`[^`\n]*`|(?<!\S)@([^\s\0]+\.md)(?!\S)")
+"""The first two parts skip code."""
+_MAX_IMPORT_DEPTH = 4
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_FOR_SOME_PATHS = re.compile(r"---\n(?:(?!---).*\n)*?paths:")
+"""The front matter of a file that is not loaded at the start."""
 _ITEM = re.compile(r"\n[ \t]*(?:\r?\n|[-*+#|>]|\d+\.)")
-_NEGATIONS = frozenset({"not", "no", "never", "dont", "doesnt", "cannot", "cant", "avoid", "without"})
+_NEGATIONS = frozenset(
+    """not no never dont doesnt cannot cant avoid without
+    nicht nie niemals kein keine keinen ne pas jamais nunca não non mai niet geen не нет никогда нельзя без
+    """.split()  # noqa: SIM905
+)
 _FILLERS = frozenset({"a", "an", "the", "we", "you", "always", "please", "do", "is", "are", "be", "must", "should"})
 _MAX_CHARS = 100_000
 
@@ -23,27 +35,37 @@ def line(memory: Memory | Revision) -> str:
     return "- " + re.sub(r"(?<!\S)@\S+", r"`\g<0>`", text).replace("<!--", "&lt;!--")
 
 
-def promoted_lines(root: Path, names: tuple[str, ...]) -> set[str]:
-    """The lines in our block in these files, and in the files that they import."""
-    return {line for text in _texts(root, names).values() for line in block_lines(text)}
+def promoted_lines(harness: Harness, root: Path, directory: Path) -> set[str]:
+    """The lines in our block in the files that this agent loads from the project's root."""
+    texts = _texts(harness.instructions_in(root), directory, imports=harness.follows_imports)
+    return {line for text in texts.values() for line in block_lines(text)}
 
 
 def with_our_block(root: Path, names: tuple[str, ...]) -> list[Path]:
-    return [path for path, text in _texts(root, names).items() if block_lines(text)]
+    texts = _texts((root / name for name in names), None, imports=True)
+    return [path for path, text in texts.items() if block_lines(text)]
 
 
-def _texts(root: Path, names: tuple[str, ...]) -> dict[Path, str]:
+def _texts(paths: Iterable[Path], start: Path | None, *, imports: bool) -> dict[Path, str]:
+    """An import from outside the folder in which an agent starts needs the user's approval, so it does not count."""
     texts: dict[Path, str] = {}
-    for name in names:
-        texts[root / name], imports = _read(root / name, files.stamp(root / name))
-        texts |= {root / other: _read(root / other, files.stamp(root / other))[0] for other in imports}
+    for _ in range(1 + _MAX_IMPORT_DEPTH * imports):
+        read = {path: _read(path, stamp) for path in paths if path not in texts and (stamp := files.stamp(path))}
+        texts |= {path: text for path, (text, _) in read.items()}
+        paths = [each for _, others in read.values() for each in others if not start or each.is_relative_to(start)]
+        if not paths:
+            break
     return texts
 
 
-@lru_cache(maxsize=32)
-def _read(path: Path, stamp: files.Stamp) -> tuple[str, list[str]]:
-    text = path.read_text(encoding="utf-8", errors="replace") if stamp and path.is_file() else ""
-    return text, _IMPORT.findall(text)
+@lru_cache(maxsize=64)
+def _read(path: Path, stamp: files.Stamp) -> tuple[str, list[Path]]:
+    """Its text, and the files that it imports."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if os.access(path, os.R_OK) and path.is_file() else ""
+    if _FOR_SOME_PATHS.match(text):
+        return "", []
+    names = filter(None, _IMPORT.findall(_COMMENT.sub("", text)))
+    return text, [Path(os.path.normpath(path.parent / os.path.expanduser(name))) for name in names]  # noqa: PTH111
 
 
 class Sentence(NamedTuple):
@@ -52,15 +74,20 @@ class Sentence(NamedTuple):
     distinct: frozenset[str]
 
 
-def sentences(root: Path, names: tuple[str, ...]) -> list[Sentence]:
-    """Each paragraph and list item of these files, and each of its sentences."""
-    return [sentence for text in _texts(root, names).values() for sentence in _sentences(text)]
+def sentences(harness: Harness, root: Path, directory: Path) -> list[Sentence]:
+    """Each paragraph, list item and sentence of the files that this agent loads when it starts in this directory."""
+    folders = {root, *(folder for folder in (directory, *directory.parents) if folder.is_relative_to(root))}
+    paths = (path for folder in folders for path in harness.instructions_in(folder))
+    texts = _texts(paths, directory, imports=harness.follows_imports)
+    texts |= _texts(harness.user_instructions(), None, imports=harness.follows_imports)
+    return [sentence for text in texts.values() for sentence in _sentences(text)]
 
 
 @lru_cache(maxsize=32)
 def _sentences(text: str) -> list[Sentence]:
-    parts = _ITEM.split(text[:_MAX_CHARS])
-    return list(map(_sentence, dict.fromkeys(parts + [each for part in parts for each in re.split(r"[.;!]\s", part)])))
+    parts = _ITEM.split(_COMMENT.sub("", text[:_MAX_CHARS]))
+    shorter = [each for part in parts for each in re.split(r"[.;!]\s|。", part)]
+    return list(map(_sentence, dict.fromkeys(parts + shorter)))
 
 
 def _sentence(text: str) -> Sentence:

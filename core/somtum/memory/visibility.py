@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -44,8 +45,10 @@ class Visibility(Struct, frozen=True):
 class View:
     """A project's memories as seen from one work tree, by one agent. Make one for each event or command."""
 
-    def __init__(self, project: Project, harness: Harness | None = None) -> None:
+    def __init__(self, project: Project, harness: Harness | None = None, directory: Path | None = None) -> None:
         self.project = project
+        self.directory = directory or project.root
+        """In which the agent started."""
         self._harness = harness
         self.agent = harness.name if harness else None
         self._checked: dict[object, file_refs.FileChanges] = {}
@@ -56,8 +59,8 @@ class View:
 
     @cached_property
     def _promoted(self) -> set[str]:
-        names = self._harness.instructions_files if self._harness else ()
-        return instruction_files.promoted_lines(self.project.root, names)
+        harness = self._harness
+        return instruction_files.promoted_lines(harness, self.project.root, self.directory) if harness else set()
 
     def _hidden(self, memory: Memory) -> Visibility | None:
         """Why not even a search lists it. Its files, which may take git to check, play no part."""
@@ -100,14 +103,6 @@ class View:
         if key not in self._checked:
             self._checked[key] = file_refs.check(self.project, memory)
         return self._checked[key]
-
-    def is_in_instructions(self, memory: Memory) -> bool:
-        """Whether the agent's instruction files seem to say the same. It is a guess, so only the brief goes by it."""
-        return instruction_files.says(self._instructions, memory.title)
-
-    @cached_property
-    def _instructions(self) -> list[instruction_files.Sentence]:
-        return instruction_files.sentences(self.project.root, self._harness.instructions_files if self._harness else ())
 
     def is_findable(self, memory: Memory) -> bool:
         return self._hidden(memory) is None

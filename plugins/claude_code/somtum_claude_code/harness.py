@@ -5,8 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from somtum import Status, Turn
+from somtum.kit import files
 from somtum.kit.harness import PackageBackend, PackageHarness
 from somtum_claude_code import paths
+
+
+def _rules(folder: Path) -> list[Path]:
+    return list(folder.rglob("*.md")) if files.stamp(folder) else []
 
 
 class ClaudeCode(PackageHarness):
@@ -17,11 +22,18 @@ class ClaudeCode(PackageHarness):
     shell_variable = "CLAUDE_CODE_SESSION_ID"  # An editor may set CLAUDECODE in the user's own terminal too.
     backend = "claude-cli"
     instructions_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    follows_imports = True
     max_reply_bytes = 10_000
     retention_days = 30
 
     def folder(self) -> Path:
         return paths.folder()
+
+    def instructions_in(self, folder: Path) -> list[Path]:
+        return super().instructions_in(folder) + _rules(folder / ".claude/rules")
+
+    def user_instructions(self) -> list[Path]:
+        return [paths.folder() / "CLAUDE.md", *_rules(paths.folder() / "rules")]
 
     def status(self, payload: Mapping[str, Any]) -> Status | None:
         from somtum_claude_code import statusline

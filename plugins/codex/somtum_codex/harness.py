@@ -10,6 +10,11 @@ _TOOL_TOKENS = 3500
 """The descriptions of the tools that no setting removes."""
 
 
+def _instructions(folder: Path) -> Path:
+    override = folder / "AGENTS.override.md"
+    return override if files.stamp(override) else folder / "AGENTS.md"
+
+
 class Codex(PackageHarness):
     name = program = "codex"
     title = "Codex"
@@ -22,6 +27,12 @@ class Codex(PackageHarness):
     def folder(self) -> Path:
         return paths.home()
 
+    def instructions_in(self, folder: Path) -> list[Path]:
+        return [_instructions(folder)]
+
+    def user_instructions(self) -> list[Path]:
+        return [_instructions(paths.home())]
+
 
 class CodexCli(PackageBackend):
     name = "codex-cli"
@@ -30,5 +41,5 @@ class CodexCli(PackageBackend):
 
     def __init__(self) -> None:
         # Codex also sends the user's global instructions, whatever it is told.
-        stamp = files.stamp(paths.home() / "AGENTS.override.md") or files.stamp(paths.home() / "AGENTS.md")
+        stamp = files.stamp(_instructions(paths.home()))
         self.overhead = _TOOL_TOKENS + (stamp[1] // 3 if stamp else 0)

@@ -19,10 +19,14 @@ class Gemini(PackageHarness):
     shell_variable = "GEMINI_CLI"
     backend = "gemini-cli"
     instructions_files = ("GEMINI.md",)
+    follows_imports = True
     retention_days = 30
 
     def folder(self) -> Path:
         return folder() / "tmp"  # Other programs of Google's use the folder above.
+
+    def user_instructions(self) -> list[Path]:
+        return [folder() / "GEMINI.md"]
 
 
 class GeminiCli(PackageBackend):

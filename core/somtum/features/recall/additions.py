@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from somtum import registry
 from somtum.features.recall import indexing
 from somtum.hookspecs import Project
 from somtum.kit import fence
-from somtum.memory import render, trust
+from somtum.memory import instruction_files, render, trust
 from somtum.memory.visibility import View, Visibility
 from somtum.model import Addition, Event, Memory, Pool, PromptSubmit, Section
 from somtum.store import ledger, memories, recall_index
@@ -36,7 +37,8 @@ class Moment:
 
     def __init__(self, event: Event, project: Project) -> None:
         self.event, self.project, self.settings = event, project, project.settings.injection
-        self.view = View(project, registry.harness(event.agent))
+        self._harness, start = registry.harness(event.agent), Path(event.directory)
+        self.view = View(project, self._harness, start if start.is_relative_to(project.root) else None)
         self.context_cap = Pool(self.settings.context_tokens, (PINS, BRIEF, MATCHES))
 
     @cached_property
@@ -47,6 +49,14 @@ class Moment:
     def given(self) -> dict[str, ledger.Item]:
         """The latest item for each key that the context holds."""
         return {item.key: item for item in self.context if not item.dropped}
+
+    def is_in_instructions(self, memory: Memory) -> bool:
+        """Whether the agent's instruction files seem to say the same. It is a guess, so only the brief goes by it."""
+        return instruction_files.says(self._instructions, memory.title)
+
+    @cached_property
+    def _instructions(self) -> list[instruction_files.Sentence]:
+        return instruction_files.sentences(self._harness, self.project.root, self.view.directory)
 
     def matches(self, found: Iterable[Found]) -> list[Addition]:
         """The best `injection.k`. A title that the brief gave takes no place, unless there is a body to add."""

@@ -100,7 +100,7 @@ def _titles(moment: Moment, section: Section, ranked: Iterable[tuple[Memory, str
     found = (
         Found(memory, reason, "brief")
         for memory, reason in ranked
-        if not (memory.pinned or memory.id in moment.given or moment.view.is_in_instructions(memory))
+        if not (memory.pinned or memory.id in moment.given or moment.is_in_instructions(memory))
     )
     offers: list[Addition] = []
     chars = tokens * _CHARS_OFFERED_FOR_A_TOKEN
