@@ -57,7 +57,7 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     fork: Fork | None = None
     """Set on at least the first event that can add text to a fork. What it has copied is then not added again."""
     rewound: tuple[float, float] | None = None
-    """From and until when the user or the agent has taken the conversation back. What was added then is gone with it."""
+    """The start and end of a part of the conversation that was taken back, with what was added to it."""
     deadline: float | None = None
     """When the hook gives up, by `time.monotonic`. Somtum fills it in."""
     trial: bool = False
