@@ -12,7 +12,7 @@ from somtum.kit.transcripts import ToolCall
 from somtum_copilot import tools
 from somtum_copilot.harness import folder
 
-_FORK_BYTES = 100_000
+_NOTE_BYTES = 100_000
 _SESSION_ID = re.compile(r"\(([0-9a-f-]{36})\)")
 _NAMED_BY = {
     "hook_event_name": "other",  # VS Code reads the same folder of hooks.
@@ -60,6 +60,7 @@ class Hooks(JsonHooks):
         compaction = next(applied, {})
         if payload["hook_event_name"] == "userPromptSubmitted":
             common["fork"] = _fork(transcript, common["session"], jsonl.seconds(compaction.get("timestamp")))
+            common["rewound"] = _rewound(transcript)
         return common | {"transcript": transcript, "compaction": string(compaction.get("id"))}
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
@@ -82,9 +83,18 @@ class Hooks(JsonHooks):
         return [*shown, {"additionalContext": reply.context} if reply.context else {}]
 
 
+def _rewound(transcript: str) -> tuple[float, float] | None:
+    """A note stands in place of the events that `/rewind` has deleted."""
+    if not (note := next(jsonl.last_objects(transcript, b'"infoType":"rewind"', _NOTE_BYTES), None)):
+        return None
+    until = jsonl.seconds(note.get("timestamp"))
+    answers = jsonl.last_objects(transcript, b'"type":"assistant.message"', COMPACTION_BYTES)
+    return next((at for each in answers if (at := jsonl.seconds(each.get("timestamp"))) < until), 0), until
+
+
 def _fork(transcript: str, session: str, compacted_at: float) -> Fork | None:
     """A note that names both sessions follows the copied events."""
-    for event in jsonl.last_objects(transcript, b'"infoType":"fork"', _FORK_BYTES):
+    for event in jsonl.last_objects(transcript, b'"infoType":"fork"', _NOTE_BYTES):
         named = _SESSION_ID.findall(string(mapping(event, "data").get("message")))
         if named[1:] and named[-1] == session:
             return Fork(session=named[0], since=compacted_at, until=jsonl.seconds(event.get("timestamp")))

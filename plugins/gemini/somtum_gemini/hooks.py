@@ -1,5 +1,6 @@
 """Gemini's hook payloads as events. Text from a start hook can erase a prompt, so the first prompt carries it."""
 
+import time
 from typing import Any
 
 from somtum import Event
@@ -34,7 +35,8 @@ class Hooks(JsonHooks):
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         typed = self.field(payload, "prompt").partition(FILES_START)[0]
-        return super().prompt({"prompt": typed}, common | {"compaction": _compaction(common)})
+        common |= {"compaction": _compaction(common), "rewound": _rewound(common)}
+        return super().prompt({"prompt": typed}, common)
 
     def after_tool(self, payload: Payload, common: Common) -> Event | None:
         subagent = _subagent(payload, common)
@@ -63,6 +65,19 @@ def _compaction(common: Common) -> str:
         common["transcript"] or "", f'"content":[{{"text":"{AFTER_SUMMARY}"}}]'.encode(), COMPACTION_BYTES
     )
     return next((string(record["id"]) for record in found if "id" in record), "")
+
+
+def _rewound(common: Common) -> tuple[float, float] | None:
+    """Since the last prompt: by `/rewind`, or by Gemini itself, which drops a prompt whose request has failed."""
+    target, rewound = None, False
+    for line in jsonl.last_objects(common["transcript"] or "", b"{", COMPACTION_BYTES):
+        if target:
+            target = None if line.get("id") == target else target
+        elif "$rewindTo" in line:
+            target = rewound = line["$rewindTo"]
+        elif line.get("type") in ("user", "gemini"):
+            return (jsonl.seconds(line.get("timestamp")), time.time()) if rewound else None
+    return (0, time.time()) if rewound else None
 
 
 def _subagent(payload: Payload, common: Common) -> str:

@@ -1,5 +1,6 @@
 """Queries on OpenCode's SQLite file, which holds all its sessions. Each raises `OSError` if it cannot be read."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,13 @@ def file() -> Path:
 def files() -> list[Path]:
     """A build of another channel than the stable one has a file of its own."""
     return [each for each in (file(), *folder("XDG_DATA_HOME").glob("opencode-*.db")) if each.is_file()]
+
+
+def file_of(id: str) -> Path:
+    found = files()
+    with contextlib.suppress(OSError):
+        return next((each for each in found if len(found) == 1 or session(each, id)), file())
+    return file()
 
 
 def check_schema(path: Path) -> None:
@@ -77,8 +85,8 @@ def messages(path: Path, id: str) -> list[tuple[str, int, bytes]]:
     return rows(path, sql, id)
 
 
-def has_messages(path: Path, id: str) -> bool:
-    return bool(rows(path, "SELECT 1 FROM message WHERE session_id = ? LIMIT 1", id))
+def last_written(path: Path, id: str) -> int:
+    return rows(path, "SELECT max(time_updated) FROM part WHERE session_id = ?", id)[0][0] or 0
 
 
 def parts(path: Path, id: str) -> list[tuple[str, str, bytes]]:

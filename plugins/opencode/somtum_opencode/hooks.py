@@ -1,6 +1,7 @@
 """The events that `plugin.js` passes on. They name only a session, so the rest comes from the database."""
 
 import contextlib
+import time
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ class Hooks(JsonHooks):
     def common(self, payload: Payload) -> Common:
         common = super().common(payload) | {"model": string(payload.get("model"))}
         own = root = common["session"]
-        file, compaction = database.file(), ""
+        file, compaction = database.file_of(own), ""
         adds_text = payload["hook"] in ("prompt", "after")
         with contextlib.suppress(OSError):  # Memories are still worth adding. `doctor` reports the database.
             root = database.root(file, own)
@@ -42,8 +43,8 @@ class Hooks(JsonHooks):
             compaction = str(compacted_at or "")
             if payload["hook"] == "prompt" and len(parents := database.copied_from(file, own)) == 1:
                 common["fork"] = Fork(session=parents[0][0], since=compacted_at / 1000, until=parents[0][1] / 1000)
-            if payload.get("again") and not database.has_messages(file, own):  # `/undo` took the brief back too.
-                compaction = common["call"]
+            if payload["hook"] == "prompt" and own == root and database.session(file, own):
+                common["rewound"] = (database.last_written(file, own) / 1000, time.time())  # `/undo` leaves no trace.
         common |= {"session": root, "subagent": "" if own == root else own, "transcript": str(file / root)}
         return common | {"compaction": compaction if adds_text else None}
 
@@ -54,7 +55,7 @@ class Hooks(JsonHooks):
 
     def said(self, payload: Payload, common: Common) -> str:
         with contextlib.suppress(OSError):
-            return database.last_prose(database.file(), common["subagent"] or common["session"])
+            return database.last_prose(Path(common["transcript"]).parent, common["subagent"] or common["session"])
         return ""
 
     def tool(self, payload: Payload) -> ToolCall:

@@ -42,13 +42,12 @@ export const SomtumPlugin = async ({ directory, client }) => {
     "chat.message": shielded(async ({ sessionID }, { message, parts }) => {
       if (process.argv.includes("run")) markRelayed(parts);
       const model = `${message.model.providerID}/${message.model.modelID}`;
-      const again = open.has(sessionID);
       if (open.get(sessionID) !== model) {
         open.set(sessionID, model);
         await somtum.ask(payload("start", { sessionID }));
       }
       const texts = parts.filter((part) => part.type === "text");
-      const { context } = shown(await somtum.ask(payload("prompt", { sessionID, callID: message.id, texts, again })));
+      const { context } = shown(await somtum.ask(payload("prompt", { sessionID, callID: message.id, texts })));
       const id = `${parts.map((part) => part.id).sort().at(-1)}z`; // Parts are sorted by their ids.
       if (context) parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text: context });
     }),

@@ -6,15 +6,16 @@ export default shielded(async (pi) => {
   const send = (type) => async (_, ctx) => void (await somtum.ask(payload({ type }, ctx)));
 
   function payload(event, { cwd, model, modelRegistry, sessionManager: session }) {
-    const isBoundary = (entry) => entry.type === "compaction" || (entry.customType === "somtum" && entry.data?.rewound);
     const [branch, header] = [session.getBranch(), session.getHeader()];
-    const boundary = branch.findLast(isBoundary);
+    const compaction = branch.findLast((entry) => entry.type === "compaction");
+    const jump = branch.findLast((entry) => entry.customType === "somtum" && entry.data?.keptUntil);
     const ctx = {
       cwd,
       sessionId: session.getSessionId(),
       sessionFile: session.getSessionFile(),
-      compaction: boundary?.id,
-      compactedAt: boundary?.timestamp,
+      compaction: compaction?.id,
+      compactedAt: compaction?.timestamp,
+      rewound: jump && [jump.data.keptUntil, jump.timestamp],
       parentFile: header?.parentSession,
       copiedUntil: header?.parentSession && branch.findLast((entry) => entry.timestamp < header.timestamp)?.timestamp,
       model: model && `${model.provider}/${model.id}`,
@@ -49,10 +50,10 @@ export default shielded(async (pi) => {
     if (message) pi.sendMessage(message, { triggerTurn: false });
   });
 
-  // `/tree` went back to before all that Somtum added.
+  // What Somtum added after the last message that is left stays on the other branch.
   on("session_tree", (_, ctx) => {
-    const isOurs = (entry) => entry.type === "custom_message" && entry.customType === "somtum";
-    if (!ctx.sessionManager.getBranch().some(isOurs)) pi.appendEntry("somtum", { rewound: true });
+    const last = ctx.sessionManager.getBranch().findLast(({ message }) => message && message.role !== "system");
+    pi.appendEntry("somtum", { keptUntil: last?.timestamp ?? new Date(0).toISOString() });
   });
 
   on("before_agent_start", async ({ prompt }, ctx) => {

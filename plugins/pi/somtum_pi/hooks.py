@@ -50,7 +50,8 @@ class Hooks(JsonHooks):
 
     def prompt(self, payload: Payload, common: Common) -> Event | None:
         """A run that another extension starts has no prompt."""
-        return super().prompt(payload, common | {"fork": _fork(payload)}) if payload.get("prompt") else None
+        common |= {"fork": _fork(payload), "rewound": tuple(map(jsonl.seconds, payload.get("rewound") or ())) or None}
+        return super().prompt(payload, common) if payload.get("prompt") else None
 
     def command(self, payload: Payload, common: Common) -> Event | None:
         return UserCommand(**common, arguments=self.field(payload, "prompt"))

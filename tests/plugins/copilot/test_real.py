@@ -6,6 +6,7 @@ from rig import copilot
 from rig.machine import SOMTUM
 from rig.model_server import Say
 from rig.sessions import is_extraction
+from rig.terminal import Terminal
 from somtum import BackendError, Call, Usage, registry
 from somtum.llm import payers, session_routes
 from somtum.settings import Settings
@@ -36,6 +37,26 @@ def test_a_projects_claude_code_hooks_add_and_file_nothing(machine, server, agen
     [(route, _)] = session_routes.all_of("copilot")  # Though Copilot hides these variables from its hooks.
     assert route.endpoint == f"{server.url}/v1" and route.keys == {"COPILOT_PROVIDER_API_KEY": ""}
     assert copilot.KEY.encode() not in machine.stored_bytes()
+
+
+def test_a_rewind_to_the_first_prompt_brings_the_brief_again(machine, server, agent):
+    machine.configure("extraction: {enabled: false}")
+    machine.somtum("init", "-y")
+    machine.somtum("remember", PIN)
+    server.queue = ["Understood", "Reworded", "Certainly"]
+    with Terminal(
+        machine, machine.bin / "copilot", "-i", "Why is the logo blurry?", env={"COPILOT_ALLOW_ALL": "true"}
+    ) as tui:
+        tui.wait_for("Understood")
+        tui.send("/rewind", until="Rewindtoapreviouspoint")
+        for shown in ("Conversationonly", "Rewoundtheconversation"):
+            tui.type("\r")
+            tui.wait_for(shown)
+        tui.send(" Say", until="Reworded")
+        tui.send("And the font?", until="Certainly")
+    assert [seen.text.count(PIN) for seen in server.requests] == [1, 1, 1] and "Understood" not in server.requests[
+        1
+    ].text
 
 
 def test_a_session_waits_if_its_provider_cannot_be_seen(machine, agent):

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from rig import gemini
-from rig.machine import wait_for
 from rig.model_server import Say
 from rig.terminal import Terminal
 from somtum import BackendError, Call, Turn, Usage, registry
@@ -11,6 +10,7 @@ from somtum.llm import payers
 from somtum.settings import Settings
 
 RULE = "Always round invoices half even"
+KNOWN = "Never commit to main"
 
 
 @pytest.fixture
@@ -44,13 +44,16 @@ def test_in_a_terminal_the_user_sees_what_was_added_and_their_prompt_is_their_ow
     assert said[0][1][0] == "added" and said[0][1][1].startswith("<somtum-rules")
 
 
-def test_what_the_user_rewinds_is_not_learned(machine, server, agent):
+def test_a_failed_prompt_takes_no_brief_away_and_what_the_user_rewinds_is_not_learned(machine, server, agent):
     machine.configure("extraction: {backend: local, min_new_tokens: 0}")
     machine.somtum("init", "-y")
-    server.queue = ["Understood", "Certainly"]
+    machine.somtum("remember", KNOWN, "--kind", "rule")
+    server.queue = [Say("Try later", status=400), "Understood", "Certainly", "Reworded"]
     with Terminal(machine, machine.bin / "gemini") as terminal:
         terminal.wait_for("Typeyourmessage")
+        terminal.send("Why is the logo blurry", until="Trylater")
         terminal.send(f"{RULE}.", until="Understood")
+        machine.somtum("remember", "Money is stored in cents, not floats")
         terminal.send("Never use floats for money.", until="Certainly")
         terminal.send("/rewind", until="●Stayatcurrent")
         terminal.type("\x1b[A")
@@ -58,12 +61,14 @@ def test_what_the_user_rewinds_is_not_learned(machine, server, agent):
         terminal.type("\r")
         terminal.wait_for("ConfirmRewind")
         terminal.type("\r")
-        wait_for(
-            lambda: terminal.text and any(b"$rewindTo" in path.read_bytes() for path in agent.folder.rglob("*.jsonl"))
-        )
+        terminal.wait_for(">Neverusefloatsformoney.[^>]*workspace[^>]*$")
+        terminal.type("\x15")
+        terminal.send("How is money stored", until="Reworded")
+    counts = [(seen.text.count(KNOWN), seen.text.count("in cents")) for seen in server.requests]
+    assert counts == [(1, 0), (1, 0), (1, 1), (1, 1)] and "Certainly" not in server.requests[-1].text
     machine.somtum("backfill", "-y")
-    assert [each["title"] for each in machine.json("list")] == [RULE]
-    assert machine.json("usage")["totals"]["output"] == sum(seen.answer.output for seen in server.requests)
+    assert [each["title"] for each in machine.json("list") if each["agent"]] == [RULE]
+    assert machine.json("usage")["totals"]["output"] == sum(seen.answer.output for seen in server.requests[1:])
 
 
 def test_a_call_is_bare_and_capped_and_reports_its_cost_or_its_refusal(machine, server, agent):
