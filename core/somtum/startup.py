@@ -40,6 +40,7 @@ def _shorten_imports() -> None:
 
 
 if _is_somtums_process():
+    gc.set_threshold(50_000)  # At the default of 700, a command spends much of its time finding no garbage.
     if os.environ.get("PYTHONPATH"):
         _ignore_projects_modules()
     if sys.argv[1:2] in (["statusline"], ["hook"]) and "--stream" not in sys.argv:

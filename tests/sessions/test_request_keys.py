@@ -114,3 +114,13 @@ def test_a_tier_with_no_known_price_marks_the_total_until_one_is_set(machine):
     assert "$0.30+" in machine.somtum("usage").stdout
     machine.somtum("config", "set", "prices.claude-sonnet-4-6:priority", "{input: 5, output: 25}")
     assert totals().cost_usd == 0.5
+
+
+@pytest.mark.parametrize(("written", "inputs"), [(30, {"claude-fable-5": 50_000}), (0, {})])
+def test_an_attempt_that_was_refused_partway_is_paid_for_beside_its_fallback(machine, written, inputs):
+    served = {"input_tokens": 2000, "output_tokens": 200}
+    refused = {"type": "message", "model": "claude-fable-5", "input_tokens": 50_000, "output_tokens": written}
+    iterations = [refused, {"type": "fallback_message", "model": "claude-opus-4-8", **served}]
+    answer(ClaudeLog(machine), "claude-opus-4-8", iterations=iterations, **served)
+    rows = machine.json("usage", "--by", "model")["rows"]
+    assert {row["key"]: row["input"] for row in rows} == {"claude-opus-4-8": 2000} | inputs

@@ -68,7 +68,7 @@ def _context(usage: dict[str, Any]) -> int:
 
 
 def requests(line: Line, keys: tuple[str, str], model: str, usage: dict[str, Any], owner: str) -> list[Request]:
-    """The answer's request, last. Before it, the advisors' and compactions' that its own counts leave out."""
+    """The answer's request, last. Before it, those that its counts leave out: advisors', compactions' and refusals'."""
     counts: dict[str, Any] = messages_usage(usage)
     tier = "fast" if usage.get("speed") == "fast" else usage.get("service_tier")
     own = Request(
@@ -86,11 +86,17 @@ def requests(line: Line, keys: tuple[str, str], model: str, usage: dict[str, Any
         return [own]
     found: list[Request] = []
     passes: list[Any] = []
-    for each in map(mapping, iterations):
-        if (kind := each.get("type")) not in ("advisor_message", "compaction"):
+    entries = list(map(mapping, iterations))
+    fallback = next((string(each.get("model")) for each in entries if each.get("type") == "fallback_message"), "")
+    own = replace(own, model=fallback or own.model)
+    for each in entries:
+        kind, name = each.get("type"), string(each.get("model")) or own.model
+        if fallback and kind == "message" and name != fallback:
+            if not count(each.get("output_tokens")):  # Most refusals before any output are not billed.
+                continue
+        elif kind not in ("advisor_message", "compaction"):
             passes.append(each)
             continue
-        name = string(each.get("model")) or own.model
         extra = replace(own, key=f"{own.key}:{len(found)}", replaces="", model=name, **messages_usage(each))
         found.append(replace(extra, compaction=True) if kind == "compaction" else replace(extra, aside=True, tier=""))
     return [*found, replace(own, context_size=_context(passes[-1])) if passes[1:] else own]

@@ -72,10 +72,10 @@ class Installer(HookInstaller):
 
     def install(self, setup: Setup) -> list[str]:
         said = super().install(setup)
-        if setup.statusline and not statusline.is_ours(jsonfile.load(paths.settings()).get("statusLine")):
+        if setup.statusline and (file := _with_another_status_line()):
             said.append(
-                "Your own status line was left alone. To show both, have its script pass the same JSON to Somtum: "
-                'input=$(cat); echo "$input" | your-command; echo "$input" | somtum statusline'
+                f"Your own status line was left alone, in {file}. To show Somtum's there too, start its script with "
+                """input=$(cat), and add: printf '%s' "$input" | somtum statusline"""
             )
         return said
 
@@ -131,3 +131,12 @@ def _read_rule(folder: Path) -> str:
     """Two slashes make the path absolute, and the rest is a gitignore pattern."""
     path = re.sub(r"^(\w):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
     return "Read(/" + re.sub(r"[\\*?\[\]]", r"\\\g<0>", path) + "/**)"
+
+
+def _with_another_status_line() -> Path | None:
+    """The settings whose status line shows in this folder, unless it is Somtum's. A project's outrank the user's."""
+    for file in (Path.cwd() / ".claude/settings.local.json", Path.cwd() / ".claude/settings.json", paths.settings()):
+        with suppress(SomtumError, OSError):
+            if entry := jsonfile.load(file).get("statusLine"):
+                return None if statusline.is_ours(entry) else file
+    return None

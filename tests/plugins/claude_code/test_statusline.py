@@ -53,3 +53,12 @@ def test_the_users_own_is_never_replaced_or_removed(machine, settings, command):
         assert "Your own status line was left alone" in machine.somtum(*INIT, "--statusline").stdout
     machine.somtum("uninstall")
     assert json.loads(settings.read_text()) == own
+
+
+@pytest.mark.parametrize("name", ["settings.json", "settings.local.json"])
+def test_init_says_when_a_projects_status_line_hides_it(machine, settings, name):
+    own = json.dumps({"statusLine": {"type": "command", "command": "./line.sh"}})
+    machine.commit({f".claude/{name}": own})
+    assert f"left alone, in {machine.project}/.claude/{name}" in machine.somtum(*INIT, "--statusline").stdout
+    assert (machine.project / ".claude" / name).read_text() == own
+    assert "somtum statusline" in json.loads(settings.read_text())["statusLine"]["command"]
