@@ -51,4 +51,4 @@ def _erase_copies(sessions: set[tuple[str, str]]) -> None:
     failures = registry.attempt("somtum_sessions_erased", sessions=sessions)[1]
     editing.scrub()
     if failures:
-        raise SomtumError(f"History is erased, but {', '.join(failures)} may still hold some text. Try: somtum doctor")
+        raise SomtumError(f"History is erased, but {', '.join(failures)} could not erase its part. See hook.log.")

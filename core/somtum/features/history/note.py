@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from somtum.kit.wording import plural
 from somtum.memory import render
-from somtum.sessions import titles
+from somtum.sessions import file_contents, titles
 from somtum.sessions.archive import Content
 from somtum.sessions.digest import Line
 from somtum.store.history import Session
@@ -20,6 +20,7 @@ _REQUESTS = 6
 _SHORT_REQUEST = 60
 _RECENT_STEPS = 10
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\((?:/|[A-Za-z]:)[^)\n]{1,400}\)")
+_BOLD = re.compile(r"(`[^`\n]{0,300}`)|(?<![\w/(])\*\*(?![\s/])([^*\n]{1,300})\*\*(?![\w/])")  # Not in code or a glob.
 _HEADING = re.compile(r"#{2,4} |\*\*(?:Step|File)|\d+\. \*\*")
 _OFFER = re.compile(r"(?i)[?？]|\b(?:if you|want me|i can|next)\b")
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
@@ -108,7 +109,7 @@ def _step(line: Line) -> str:
 
 
 def _plain(text: str) -> str:
-    return _LINK.sub(r"\1", excerpts.prose(text) or text).replace("**", "")
+    return _BOLD.sub(r"\1\2", _LINK.sub(r"\1", excerpts.prose(text) or text))
 
 
 def _ends(text: str, most: int) -> str:
@@ -193,7 +194,7 @@ def _listed(items: list[str], most: int, separator: str, *, newest_first: bool =
 
 
 def _last_failure(lines: Sequence[Line]) -> tuple[int, str, str] | None:
-    """Its place, command and output. A call that the user refused, or that was malformed, is no failure."""
+    """Its place, command and output. A refused or malformed call is no failure, nor is a grep that finds nothing."""
     commands = {line.turn: line.text for line in lines if line.role == "ran"}
     outputs: dict[str, str] = {}  # The digest gives an output only once, so a repeated failure has none.
     found = None
@@ -204,7 +205,8 @@ def _last_failure(lines: Sequence[Line]) -> tuple[int, str, str] | None:
                 outputs[command] = line.text
             elif number + 1 < len(lines) and lines[number + 1].turn == line.turn:
                 continue
-            if not (output := outputs.get(command, "")).startswith(_NO_FAILURE):
+            output = outputs.get(command, "")
+            if not output.startswith(_NO_FAILURE) and (output or not file_contents.printed_by(command)):
                 found = number, command, output
     return found
 
