@@ -87,6 +87,7 @@ def observe(stocked_stores, basis):
             n, text = len(labels), query["query"]
             labels.append((store.group, store.source, query["kind"]))
             ranker = Ranker(project, strategies.choose(project.settings, basis), View(project).is_findable)
+            text = ranker.corrected(text)
             if not words.says_something(text) or (basis != "bm25" and not (encoded := ranker.encode(text))):
                 continue
             k = gate.SHORTLIST

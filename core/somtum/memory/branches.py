@@ -9,12 +9,14 @@ _MACHINE = re.compile(
     r"\b(?:(?:this|the|my|our|local|dev\w*|user's) (?:machine|laptop|computer|host|box|workstation)|mac ?os|linux|wsl"
     r"|on windows|apple silicon|ubuntu|debian|sandbox|homebrew|brew|apt|sudo|zsh|bash|powershell|vpn|keychain|ssh"
     r"|(?:corporate|company|office|http) proxy|(?-i:PATH)|installed|docker (?:desktop|daemon)|colima|nvm|pyenv|asdf"
-    r"|work ?trees?)\b",
+    r"|work ?trees?|(?:the|my|login|default) shell (?:here )?is|firewall|antivirus|gpu|rosetta|xcode|sdkman|rbenv|mise"
+    r"|port \d+ is (?:already )?(?:taken|busy|in use|blocked))\b|(?<!\S)`?(?:~|/usr|/opt|/etc)/",
     re.IGNORECASE,
 )
-_TOOLS = word_lists.TOOL_NAMES | {"git", "gh", "node", "python", "sed", "curl"}
+_TOOLS = word_lists.TOOL_NAMES | {"git", "gh", "node", "python", "sed", "curl", "grep", "jq", "aws", "gcloud", "java"}
 _QUIRK = re.compile(
-    r"\b(?:needs?|requires?|must|only|fails?|hangs?|crashes|ignores?|cannot|can't|doesn't|does not|won't|unless)\b",
+    r"\b(?:needs?|requires?|must|only|fails?|hangs?|crashes|ignores?|cannot|can't|doesn't|does not|won't|unless"
+    r"|without|slow|times? out|broken|missing|is not|isn't|has no)\b",
     re.IGNORECASE,
 )
 _OF_THE_CODE = re.compile(

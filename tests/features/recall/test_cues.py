@@ -147,6 +147,10 @@ def test_a_hook_near_its_deadline_answers_by_words(model, machine, store, monkey
     [
         ("Docker needs sudo on this machine", True),
         ("pytest hangs unless stdin is closed", True),
+        ("Port 5000 is taken by AirPlay", True),
+        ("gh is not authenticated", True),
+        ("The JDK is in /opt/java", True),
+        ("The API listens on port 5000", False),
         ("The tests now need vitest", False),
         ("Invoices are rounded half even", False),
         ("scripts/setup.sh fails on macOS", False),
