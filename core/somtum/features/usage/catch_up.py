@@ -15,7 +15,7 @@ from somtum.store import usage as stored
 from somtum.store.usage import Session
 
 FEW, FEW_BYTES = 25, 5_000_000
-"""These take no longer to read than a process takes to start."""
+"""Reading so much takes about as long as starting a process."""
 
 
 def scan(progress: counting.Progress = iter) -> list[str]:
@@ -33,7 +33,7 @@ def scan(progress: counting.Progress = iter) -> list[str]:
 
 
 def behind(project: str | None, since: float, until: float | None) -> list[Session]:
-    """The sessions of a period whose outlines are not up to date. The background process comes to the first last."""
+    """The sessions of a period whose outlines are not up to date. The newest come first."""
     waiting = stored.outdated()
     sums = stored.sums(("session",), project, since, until, among=[session.number for session in waiting])
     in_period = {each.key[0] for each in sums}
@@ -54,8 +54,6 @@ def main() -> None:
     """The background process. It starts with the oldest sessions, which their agents delete first."""
     from filelock import FileLock
 
-    if sys.platform != "win32":
-        os.nice(10)
     with FileLock(home.path("usage.lock")):
         database.connect()
         for _ in run(reversed(stored.outdated())):
