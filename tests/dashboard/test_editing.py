@@ -102,7 +102,7 @@ def test_leaving_is_questioned_when_the_tab_has_the_only_copy(id, serve, page):
 
 def test_cancel_and_purge_erase_a_draft(machine, project, id, serve, page):
     site = serve()
-    page.goto(site.url("/memory/edit", id=id))
+    hold_still(page).goto(site.url("/memory/edit", id=id))  # Or it would poll the server after that has stopped.
     page.get_by_label("Body").fill("Zebras")
     press(page, "Cancel")
     assert b"Zebras" not in machine.stored_bytes()
