@@ -99,9 +99,9 @@ def by_rank(project: str, limit: int) -> Iterator[Memory]:
 
 
 def times_needed(project: str) -> dict[str, int]:
-    """By memory, in how many recent sessions it was matched by anything but a file."""
+    """By memory, in how many recent sessions it was matched by anything but a file. A trial ledger hides none."""
     recent = (
-        "SELECT key, session FROM item WHERE section = 'memories' AND NOT dropped AND project = ? AND at > ? "
+        "SELECT key, session FROM main.item WHERE section = 'memories' AND NOT dropped AND project = ? AND at > ? "
         f"AND reason NOT LIKE '{BY_FILE}%' ORDER BY at DESC LIMIT {_RECENT_MATCHES}"
     )
     sql = f"SELECT key, count(DISTINCT session) FROM ({recent}) GROUP BY key ORDER BY 2 DESC LIMIT ?"

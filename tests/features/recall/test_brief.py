@@ -84,6 +84,7 @@ def test_a_memory_that_came_too_late_is_in_the_next_brief_but_not_one_that_a_fil
     assert RULE in hooks.added("PreToolUse", **read(machine, "README.md"))
     start = hooks.added("SessionStart", session="next")
     assert CENTS in start and RULE not in start
+    assert explain.explain(request.getfixturevalue("project")).text == start
 
 
 def test_typed_words_that_the_start_had_no_room_for_lead_the_second_part(store, hooks):
