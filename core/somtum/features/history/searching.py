@@ -82,7 +82,7 @@ def search(
         )
     found = []
     for number, turn, offset in hits:
-        text = "\n".join(line.text for line in lines(number)[turn : turn + _TURNS_IN_A_SNIPPET])
+        text = " … ".join(line.text for line in lines(number)[turn : turn + _TURNS_IN_A_SNIPPET])
         snippet = snippets.at(text, offset, length, query)
         found.append(Found(among[number], turn + 1, offset, lines(number)[turn].at, snippet))
     return found
