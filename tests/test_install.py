@@ -73,7 +73,7 @@ PLATFORMS = {
 
 
 def uv(*arguments, stdin="", **variables):
-    command = [sys.executable, "-m", "uv", *map(str, arguments)]
+    command = [sys.executable, "-m", "uv", "--no-python-downloads", *map(str, arguments)]
     return subprocess.run(command, input=stdin, env=programs.OUTER_ENVIRON | variables, capture_output=True, text=True)
 
 
