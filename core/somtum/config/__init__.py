@@ -3,9 +3,7 @@
 It lives in Somtum's home alone, so a cloned repository cannot change who pays or where text is sent.
 """
 
-import copy
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -44,8 +42,7 @@ def load(project: str | None = None, above: tuple[str, ...] = ()) -> Settings:
 
 def written(project: str | None) -> Tree:
     """Only what the file itself says for this project, or globally."""
-    path = home.path("config.yaml")
-    return _layer(copy.deepcopy(_document(path, files.stamp(path))), project)
+    return _layer(_copy_of_document(home.path("config.yaml")), project)
 
 
 def projects() -> list[str]:
@@ -61,7 +58,7 @@ def editing(project: str | None, *, check: bool = True) -> Iterator[Tree]:
 
     path = home.folder() / "config.yaml"
     with FileLock(home.path("config.lock")):
-        document = copy.deepcopy(_document(path, files.stamp(path)))
+        document = _copy_of_document(path)
         yield _layer(document, project)
         document = _pruned(document)
         if check:
@@ -89,6 +86,12 @@ def flattened(tree: Tree, prefix: str = "") -> Tree:
     return flat
 
 
+def _copy_of_document(path: Path) -> Tree:
+    import copy
+
+    return copy.deepcopy(_document(path, files.stamp(path)))
+
+
 def _layer(document: Tree, project: str | None) -> Tree:
     return document if project is None else document.setdefault("projects", {}).setdefault(project, {})
 
@@ -108,6 +111,8 @@ def _settings(path: Path, stamp: files.Stamp, project: str | None, above: tuple[
     try:
         return _merged(document, project)
     except InvalidSettingError as error:
+        import shlex
+
         own = any(f"{key}.".startswith(f"{error.key}.") for key in flattened(_own(document, project)))
         place = f"{path}, in project {project}" if own else path
         fix = shlex.join(["somtum", "config", "unset", error.key, *([] if own else ["--global"])])

@@ -9,7 +9,7 @@ from typing import IO, Any, Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from somtum.kit import jsonl, shell
+from somtum.kit import jsonl
 from somtum.model import Action, Bookmark, Turn, TurnKind
 
 S = TypeVar("S")
@@ -32,6 +32,8 @@ class ToolCall(Struct, frozen=True, gc=False):
 
     @classmethod
     def shell(cls, tool: str, command: str) -> "ToolCall":
+        from somtum.kit import shell  # Counting requests does not need it.
+
         effect = shell.effect(command)
         return cls(tool, command, effect.action, command, effect.paths, effect.whole)
 
