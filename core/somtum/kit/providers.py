@@ -32,7 +32,6 @@ _KEY_VARIABLES = {
     "google-vertex": "GOOGLE_CLOUD_API_KEY",
     "huggingface": "HF_TOKEN",
     "kimi-coding": "KIMI_API_KEY",
-    "opencode-go": "OPENCODE_API_KEY",
     "togetherai": "TOGETHER_API_KEY",
     **dict.fromkeys(("cloudflare-workers-ai", "cloudflare-ai-gateway"), "CLOUDFLARE_API_KEY"),
     **dict.fromkeys(("moonshotai", "moonshotai-cn"), "MOONSHOT_API_KEY"),

@@ -22,6 +22,7 @@ _OWN = Variables(
 _ENDPOINTS = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}
 _KEYS = {
     "google": ("GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
+    "opencode-go": ("OPENCODE_API_KEY",),
     "github-copilot": ("GITHUB_TOKEN",),
     "azure": ("AZURE_API_KEY",),
 }

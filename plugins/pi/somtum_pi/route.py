@@ -15,6 +15,7 @@ from somtum_pi.hooks import FROM_EXTENSION
 _OWN = Variables(selectors=("PI_CODING_AGENT_DIR", "CLOUDFLARE_ACCOUNT_ID", "CLOUDFLARE_GATEWAY_ID"))
 _KEYS = {
     "anthropic": ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN", "ANTHROPIC_API_KEY"),
+    "opencode-go": ("OPENCODE_API_KEY",),
     "github-copilot": ("COPILOT_GITHUB_TOKEN",),
 }
 _REFERENCE = re.compile(r"(?<!\$)\$\{?([A-Za-z_]\w*)")
