@@ -6,7 +6,7 @@ def test_the_demo_shows_what_somtum_is_for_and_leaves_nothing(machine):
     start, _, rule, error, handoff, search, cost = (" ".join(each.split()) for each in re.split(r"\n\n\d\. ", printed))
     assert "examples" in start and "Always use pnpm" in rule and "docker compose up -d db" in error
     assert "Add a discount" in handoff and "claude --resume 3beefed3" in search
-    assert "Files read" in cost and "After a long pause, start a new session" in cost
+    assert "Files read" in cost and "start a new session after a break" in cost
     machine.wait_until_idle()
     assert not machine.somtum_home.exists() and not list((machine.folder / "tmp").iterdir())
 
