@@ -102,7 +102,6 @@ def search(
     if not (all_projects and plugin.on_anywhere()):
         searching.require_on(project)
     _update(None if all_projects else project)
-    gc.disable()  # A search makes little garbage, and collections would take a seventh of the command's time.
     searching.warm_up(project)
     readable = _readable()
 
@@ -110,7 +109,9 @@ def search(
         return (not names or session.agent in names) and readable(session)
 
     results = searching.search(project, text, k=k, all_projects=all_projects, since=since, only=only)
-    gc.freeze()  # Python would collect once more on its way out.
+    # Skipping Python's collection at exit saves a tenth of the time. But the database must then be closed by hand.
+    gc.freeze()
+    click.get_current_context().call_on_close(database.db.close)
     if as_json:
         return output.json(
             [_about(each.session, each.at) | {"turn": each.turn, "snippet": each.marked(str)} for each in results]

@@ -175,3 +175,10 @@ def test_the_tool_reads_all_of_a_long_turn_and_finds_its_middle(machine, on, too
         read += re.search(r"user: …?(.*?)…?$", page, re.MULTILINE)[1]
         assert tokens.count(page) <= 1500 and (f"offset {len(read)}\n" in page) == (read != plan)
     assert read == plan
+
+
+def test_a_search_that_indexed_leaves_no_wal_behind(machine):
+    machine.configure("history: {enabled: true}")
+    session = fixed(machine)
+    assert [hit["session"] for hit in machine.json("history", "search", "redis")] == [session.id]
+    assert [path.name for path in machine.somtum_home.glob("somtum.db*")] == ["somtum.db"]
