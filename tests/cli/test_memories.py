@@ -22,6 +22,15 @@ def test_remember_list_show_and_edit(machine):
     assert "not inside" in machine.refused("remember", "x", "--file", "../elsewhere")
 
 
+def test_forget_names_the_memory_that_it_brings_back(machine):
+    old = machine.json("remember", "Port 4000")["id"]
+    new = machine.json("remember", "Port 5000", "--replaces", old)["id"]
+    other = machine.json("remember", "Logs are in UTC")["id"]
+    assert "brings back" not in machine.somtum("forget", other).stdout
+    assert f"This brings back {old[:8]}  Port 4000" in machine.somtum("forget", new).stdout
+    assert machine.somtum("restore", new[:5]).stdout == f"Restored {new[:8]}  Port 5000\n"
+
+
 def test_an_empty_list_says_why_it_is_empty(machine):
     assert "No memories here" in machine.somtum("list", "--pinned").stdout
     id = machine.json("remember", "Port 4000")["id"]

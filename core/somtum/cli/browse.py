@@ -63,9 +63,9 @@ def table(listing: list[Listed]) -> None:
 @click.command()
 @click.option("--kind", type=options.KINDS, help="Only this kind.")
 @click.option("--file", type=click.Path(), help="Only those tied to this file.")
-@click.option("--pinned", is_flag=True, help="Only pins.")
+@click.option("--pinned", is_flag=True, help="Only pinned ones.")
 @click.option("--unused", is_flag=True, help="Only those over 90 days old and never recalled.")
-@click.option("--all", "everything", is_flag=True, help="Also superseded and forgotten ones, and other branches'.")
+@click.option("--all", "everything", is_flag=True, help="Also replaced and forgotten ones, and other branches'.")
 @click.option(
     "-n",
     "limit",
@@ -112,7 +112,7 @@ def list_command(
 @click.argument("id")
 @options.as_json
 def show_command(id: str, as_json: bool) -> None:
-    """Show a memory, with its evidence, its history and what it replaced."""
+    """Show a memory, with the quote that it came from, its history and what it replaced."""
     from somtum.features.history.lookup import command_to_read, source_of
 
     detail = lookup.detail(options.project(), id)

@@ -105,7 +105,7 @@ def backfill_command(
         with worker.holding_lock():
             for session in backfill.run(to_do, again=again):
                 left.discard(session.id)
-                state = session.state.replace("_", " ")
+                state = "read without a model (it is short)" if session.state == "too_small" else session.state
                 output.progress(f"[{len(to_do) - len(left)}/{len(to_do)}] {session.id} {state}")
         outcome = tally.since()
     if as_json:

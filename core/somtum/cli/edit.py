@@ -27,7 +27,7 @@ from somtum.text.redaction import redact
 @click.option("--pin", is_flag=True, help="Give it to the agent at the start of every session.")
 @click.option("--global", "everywhere", is_flag=True, help="It applies in every project.")
 @click.option("--private", is_flag=True, help="Never share it through sync.")
-@click.option("--replaces", metavar="ID", help="The memory that this one supersedes.")
+@click.option("--replaces", metavar="ID", help="The memory that this one replaces.")
 @options.as_json
 def remember_command(
     title: str,
@@ -89,7 +89,7 @@ def _offer_to_replace(view: View, memory: Memory, older: Memory) -> None:
         reviewing.replace_older(view.project, memory.id, [older.id])
         return output.line(f"Replaced. To undo: somtum restore {view.short_id(older.id)}")
     how = f"somtum review {view.short_id(memory.id)}"
-    return output.line(f"Both are given, the newer first. To replace it, or to keep both: {how}")
+    return output.line(f"Agents get both, the newer first. To decide later: {how}")
 
 
 def _say_if_redacted(project: Project, fields: dict[str, Any]) -> None:
@@ -134,7 +134,7 @@ def edit_command(id: str, as_json: bool, **flags: Any) -> None:
     if as_json:
         output.json(new)
     else:
-        output.line("Nothing changed." if new == old else f"Changed {id}  {new.title}")
+        output.line("Nothing changed." if new == old else f"Changed {View(project).short_id(new.id)}  {new.title}")
 
 
 def _edited(project: Project, memory: Memory, changes: dict[str, Any], shown: dict[str, Any] | None = None) -> Memory:

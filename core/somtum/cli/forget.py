@@ -51,8 +51,13 @@ def forget_command(
         return _report("Would forget", chosen, as_json)
     if chosen and not ids:
         options.confirm(f"Forget {plural(len(chosen), 'memory', 'memories')} of {project.name}?", yes)
+    view = View(project)
+    replaced = {memory.id for memory in memories.superseded(project.id) if view.successor(memory)}
     forgotten = editing.forget(project, chosen, here_only=everything)
     _report("Forgot", forgotten, as_json, "To undo: somtum restore ID" if forgotten else "")
+    for memory in () if as_json else memories.superseded(project.id):
+        if memory.id in replaced and view.is_findable(memory):
+            output.paragraph(memory.title, label=f"This brings back {view.short_id(memory.id)}  ")
     return promote.offer_removal(project, ask=not as_json)
 
 
@@ -73,13 +78,15 @@ def restore_command(id: str, forgotten: bool, replaced: bool, as_json: bool) -> 
         memory = editing.undo_replacement(project, old.id)
     if not (forgotten or replaced):
         if not old.branch:
-            raise SomtumError(f"{id} is neither forgotten nor superseded. See: somtum show {id}")
+            raise SomtumError(f"{id} is neither forgotten nor replaced. See: somtum show {id}")
         memory = editing.free_from_branch(project, old.id)
     if as_json:
         return output.json(memory)
-    output.line("There was nothing to undo." if memory == old else f"Restored {id}  {memory.title}")
-    if reason := View(project).visibility(memory).reason:
-        output.line(f"It is still not injected: {reason}.")
+    view = View(project)
+    restored = f"Restored {view.short_id(memory.id)}  {memory.title}"
+    output.line("There was nothing to undo." if memory == old else restored)
+    if reason := view.visibility(memory).reason:
+        output.line(f"Agents still do not get it: {reason}.")
     return None
 
 

@@ -93,7 +93,7 @@ class _WithDashesInQuery(click.Command):
 def search(
     query: tuple[str, ...], k: int, all_projects: bool, agents: tuple[str, ...], since: float, as_json: bool
 ) -> None:
-    """Find past sessions by a question, keywords, a scrap of an error or a path."""
+    """Find past sessions by a question, keywords, part of an error or a path."""
     from somtum.features.history import searching
 
     if not (text := " ".join(query).strip()):
@@ -204,7 +204,10 @@ class _WithAgentArguments(click.Command):
 @click.option("--to", "agent", metavar="AGENT", shell_complete=_agents, help="Start this agent with the note.")
 @options.as_json
 def handoff_command(session: str | None, agent: str | None, as_json: bool, arguments: list[str]) -> None:
-    """Show where the latest session in this work tree stood. With --to, what follows -- goes to the agent."""
+    """Summarise the latest session here, so that another agent can continue it.
+
+    With --to, any arguments after -- are passed to that agent.
+    """
     if (agent and as_json) or (arguments and not agent):
         raise click.UsageError("--to takes no --json." if agent else "What follows -- needs --to.")
     project, harness = options.project(), registry.harness(agent) if agent else None

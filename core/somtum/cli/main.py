@@ -26,24 +26,24 @@ GROUPS = {
         ("remember", "edit", "Store a memory."),
         ("search", "search", "Find memories."),
         ("list", "browse", "List memories, newest first."),
-        ("show", "browse", "Show a memory, its evidence and its history."),
+        ("show", "browse", "Show a memory, its source and its history."),
         ("edit", "edit", "Change a memory."),
         ("review", "review", "Step through new, conflicting and stale memories."),
         ("brief", "explain", "Show what a new session is given."),
         ("explain", "explain", "Show what a prompt, file or command would get, and why."),
         ("forget", "forget", "Stop using memories. This can be undone."),
-        ("restore", "forget", "Bring back a forgotten or superseded memory."),
+        ("restore", "forget", "Bring back a forgotten or replaced memory."),
         ("purge", "forget", "Erase forgotten memories for good."),
-        ("reset", "forget", "Erase all that this project has stored."),
-        ("export", "import_export", "Write memories out."),
+        ("reset", "forget", "Erase this project's memories and history."),
+        ("export", "import_export", "Write memories as JSON or Markdown."),
         ("import", "import_export", "Read memories from a file or another tool."),
         ("reindex", "search", "Download the embedding model and rebuild indexes."),
-        ("suggest-claude-md", "promote", "Move the most used memories into CLAUDE.md or AGENTS.md."),
+        ("suggest-claude-md", "promote", "Copy the most used memories to CLAUDE.md or AGENTS.md."),
         ("sync", "sync", "Share memories through git or PostgreSQL."),
     ],
     "History": [
         ("history", "history", "Search, read and erase past sessions."),
-        ("handoff", "history", "Sum up the latest session, or continue it in another agent."),
+        ("handoff", "history", "Continue the latest session in another agent."),
     ],
     "Capture": [
         ("backfill", "capture", "Extract memories from past sessions."),
@@ -55,8 +55,8 @@ GROUPS = {
         ("stats", "usage", "Show what Somtum itself cost and saved."),
         ("tokens", "tokens", "Show where one session's tokens went."),
         ("usage", "usage", "Show all agents' token use over time."),
-        ("limits", "limits", "Show how near the plans' usage limits are."),
-        ("lessons", "lessons", "List, try and check lessons."),
+        ("limits", "limits", "Show how much of your plans' limits is used."),
+        ("lessons", "lessons", "List and test lessons (Markdown tips for agents)."),
         ("cache", "cache", "List or clear cached answers."),
         ("serve", "serve", "Open the dashboard."),
     ],
@@ -125,7 +125,7 @@ class Commands(click.Group):
 @click.version_option(package_name="somtum", message="somtum %(version)s")
 @click.pass_context
 def somtum(context: click.Context, directory: str | None) -> None:
-    """One lasting memory for coding agents, and an exact account of their tokens."""
+    """Give your coding agents one memory, and see where their tokens go."""
     context.obj = directory
 
 

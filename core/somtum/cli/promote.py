@@ -18,7 +18,7 @@ from somtum.memory import promotion
 @options.yes
 @options.as_json
 def suggest_claude_md_command(to: str | None, limit: int, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Move the most used memories into the file that the agent always loads.
+    """Copy the most used memories to CLAUDE.md or AGENTS.md.
 
     They are ranked by kind, confirmations and use. Only the lines between Somtum's markers change.
     """

@@ -16,7 +16,7 @@ def repair_command(as_json: bool) -> None:
     """Recover a damaged database from what is left of it and from the last backup. The damaged files are kept."""
     if not (problem := repair.problem()):
         home.path(home.DAMAGE_MARK).unlink(missing_ok=True)
-        return output.json({"repaired": False}) if as_json else output.line("The database is sound. Nothing changed.")
+        return output.json({"repaired": False}) if as_json else output.line("The database is intact. Nothing changed.")
     recovered, aside = repair.repair()
     if as_json:
         found = {"repaired": True, "problem": problem, "damaged_files": aside}

@@ -57,7 +57,7 @@ def _each(harnesses: list[Harness], action: str, *, statusline: bool = False) ->
     help="What extracts memories: agent (the default), local (free, finds less), anthropic, openai, …",
 )
 @click.option(
-    "--file-gating", is_flag=True, help="Answer a file's first read with its summary, which costs tokens to write."
+    "--file-gating", is_flag=True, help="Give the agent a summary when it first reads a file. Summaries cost tokens."
 )
 @click.option("--statusline", is_flag=True, help="Show costs and limits in the status line, unless you have one.")
 @click.option(

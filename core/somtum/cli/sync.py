@@ -98,8 +98,8 @@ def _ask(link: Link, yes: bool) -> None:
     """Show what the first push would send, and note the user's agreement."""
     output.progress("\n".join(_preview(link, _PREVIEWED)))
     if link.personal and not link.project:
-        output.progress("  Whatever that remote holds will count as your own, so do not share it.")
-    options.confirm("Send these, and later ones after each capture?", yes)
+        output.progress("  Agents will trust all memories on that remote as your own, so do not share it.")
+    options.confirm("Sync now, and from now on in the background?", yes)
     link.agree()
 
 

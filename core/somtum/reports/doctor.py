@@ -38,7 +38,7 @@ def examine(directory: Path) -> list[Finding]:
         return [Finding("fault", "settings", str(error).removesuffix(f" {error.fix}"), error.fix)]
     except SomtumError as error:
         return [_broken_settings(error)]
-    return [Finding("ok", "database", f"{home.path('somtum.db')} is sound."), *findings(project)]
+    return [Finding("ok", "database", f"{home.path('somtum.db')} is intact."), *findings(project)]
 
 
 def findings(project: Project, *, quick: bool = False) -> list[Finding]:

@@ -69,6 +69,9 @@ def _explained(error: psycopg.Error, deadline: float) -> str:
     said = str(error).strip().partition("\n")[0].rpartition("failed: ")[2].rstrip(".")
     if isinstance(error, psycopg.errors.InsufficientPrivilege):
         return f"PostgreSQL: {said}. Its owner must sync first, and then run: GRANT USAGE ON SCHEMA somtum TO your_role"
+    if "no password supplied" in said:
+        line = "HOST:PORT:DATABASE:USER:PASSWORD"
+        return f"PostgreSQL: {said}. Put the line {line} in ~/.pgpass, and run: chmod 600 ~/.pgpass"
     return f"PostgreSQL: {said}. Check the server and sync.remote."
 
 

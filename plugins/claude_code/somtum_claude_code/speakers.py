@@ -6,6 +6,7 @@ from typing import Any
 
 from somtum import TurnKind
 from somtum.kit.fields import mapping, string
+from somtum_claude_code.hooks import Hooks
 from somtum_claude_code.lines import Line
 
 _TAGS: dict[str, TurnKind] = {
@@ -58,7 +59,8 @@ def split(text: str, author: TurnKind) -> Iterator[tuple[TurnKind, str]]:
         return
     if text.startswith(("<command-name>", "<command-message>")) and (name := _COMMAND_NAME.search(text)):
         arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
-        yield (author, f"{name[1]} {arguments}") if arguments else ("boilerplate", text)
+        is_request = arguments and name[1] not in Hooks.command_names  # `/somtum` asks nothing of the agent.
+        yield (author, f"{name[1]} {arguments}") if is_request else ("boilerplate", text)
         return
     start = 0
     unclosed: set[str] = set()

@@ -81,6 +81,12 @@ def test_a_small_session_that_gave_memories_is_shown_as_captured(machine, paid, 
     assert "captured" in cli("sessions") and "too small" not in (shown + cli("sessions")).lower()
 
 
+def test_backfill_says_how_it_read_a_small_session(machine, paid):
+    Session(machine).user("Always use pnpm")
+    done = machine.somtum("backfill", "-y")
+    assert "read without a model" in done.stderr and "1 new memory" in done.stdout
+
+
 def test_capture_was_off(machine, project, cli):
     cli("config", "set", "extraction.enabled", "false")
     session = Session(machine).user("Always use pnpm").end()

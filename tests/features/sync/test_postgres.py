@@ -115,6 +115,12 @@ def test_a_failure_to_connect_names_its_cause_and_not_the_password(laptop, share
     assert laptop.machine.stored_bytes().count(b"pa55") == 1  # In config.yaml.
 
 
+def test_a_missing_password_says_where_to_put_it(laptop, share):
+    laptop.set("sync.remote", "postgresql://alice@" + share.url("alice").partition("@")[2])
+    with pytest.raises(SomtumError, match=r"no password supplied\. Put the line .* in ~/\.pgpass"):
+        laptop.sync()
+
+
 def test_a_server_that_does_not_answer_is_given_up(laptop, share):
     laptop.sync()
     with psycopg.connect(share.url("alice")) as blocker:

@@ -65,6 +65,7 @@ def answer(id, output, **fields):
             {},
             [("prompt", "/fix the <b> tag")],
         ),
+        (why := "<command-name>/somtum</command-name><command-args>why</command-args>", {}, [("boilerplate", why)]),
         ("<user-memory-input>Use pnpm</user-memory-input>", {}, [("prompt", "Use pnpm")]),
         ("<bash-input>ls</bash-input>", {}, [("call", "ls")]),
     ],

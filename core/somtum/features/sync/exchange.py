@@ -88,7 +88,8 @@ def connected(link: Link, deadline: float) -> AbstractContextManager[Remote]:
         try:
             from somtum.store import postgres
         except ImportError:
-            raise SomtumError("PostgreSQL's driver is missing. Install Somtum with its [postgres] extra.") from None
+            fix = "In Somtum's clone, run: pipx install --force '.[postgres]'"
+            raise SomtumError(f"PostgreSQL's driver is missing. {fix}") from None
         return postgres.connected(address.url, address.secrets, name, deadline)
     if not name:
         raise SomtumError("Git has no user to name as the author. Run: somtum config set --global sync.author NAME")
