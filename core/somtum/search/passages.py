@@ -34,8 +34,9 @@ def of(prompt: str, rarity: Callable[[list[words.Term]], float]) -> list[str]:
     if not found or len(prompt) <= _SHORT:
         return [prompt] if found else []
     whole = prompt if len(prompt) <= _PARAGRAPH else trouble(prompt)
-    richest = max((each[:_SENTENCE] for each in found), key=lambda each: rarity(words.query(each)))
-    parts = [found[0][:_SENTENCE], found[-1][-_SENTENCE:], richest]
+    starts = [each[:_SENTENCE] for each in found]
+    richest = max(starts, key=lambda each: rarity(words.query(each))) if starts[1:] else starts[0]
+    parts = [starts[0], found[-1][-_SENTENCE:], richest]
     if whole == prompt:  # A scrap of a word or two would match too easily, and the whole already has it.
         parts = [each for each in parts if len(words.query(each)) >= _MIN_TERMS]
     return [each for each in dict.fromkeys([whole, *parts]) if words.says_something(each)]

@@ -1,6 +1,7 @@
 """Correct what a context was given, once that memory is edited, replaced or forgotten."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from somtum.kit import fence
 from somtum.memory import linked, render
 from somtum.memory.visibility import Visibility
 from somtum.model import Addition, Memory, Section
-from somtum.store import ledger, memories, recall_index
+from somtum.store import ledger, memories, recall_index, search_index
 
 SECTION = Section(
     name="corrections",
@@ -25,9 +26,25 @@ _GONE = "gone"
 
 
 def due(moment: Moment) -> list[Addition]:
+    project = moment.project.id
     given = [item for item in moment.given.values() if item.revision]
-    stored = recall_index.with_ids(moment.project.id, (item.key for item in given)) if given else {}
-    return [offer for item in given for offer in _for_item(moment, item, stored.get(item.key))]
+    checked = _checked(project, search_index.clock()) if given else set()
+    given = [item for item in given if item not in checked]
+    stored = recall_index.with_ids(project, (item.key for item in given)) if given else {}
+    checked.update(item for item in given if _is_as_given(stored.get(item.key), item))
+    return [offer for item in given if item not in checked for offer in _for_item(moment, item, stored.get(item.key))]
+
+
+def _is_as_given(memory: Memory | None, item: ledger.Item) -> bool:
+    if memory is None or memory.deleted_at or memory.successors:  # A successor may come to hold by a merge alone.
+        return False
+    return not render.has_changed(memory, item.revision, whole=item.whole)
+
+
+@lru_cache(maxsize=4)
+def _checked(project: str, clock: tuple[int, int]) -> set[ledger.Item]:
+    """Items that need no correction until a memory is saved. A resident engine would check them at every event."""
+    return set()
 
 
 def _for_item(moment: Moment, item: ledger.Item, memory: Memory | None) -> Iterator[Addition]:
