@@ -58,6 +58,8 @@ class Event(Struct, frozen=True, kw_only=True, tag=True):
     """Set on at least the first event that can add text to a fork. What it has copied is then not added again."""
     rewound: tuple[float, float] | None = None
     """The start and end of a part of the conversation that was taken back, with what was added to it."""
+    reworded: str = ""
+    """The prompt that followed the rewind, if its own hook could not see that yet. It is then matched again."""
     deadline: float | None = None
     """When the hook gives up, by `time.monotonic`. Somtum fills it in."""
     trial: bool = False

@@ -3,6 +3,7 @@
 import json
 
 from rig import programs
+from rig.terminal import Terminal
 
 VERSION = "2.1.358"
 KEY = "sk-ant-made-up-for-tests"
@@ -37,6 +38,15 @@ class Claude:
         """
         flags = ("--output-format", "json", "--permission-mode", "default", *flags)
         return json.loads(self.run("-p", *flags, stdin=prompt, **options).stdout)
+
+    def terminal(self, *arguments):
+        """An interactive session, past the first run's questions. A login needs no approval, as a key would."""
+        state = self.machine.home / ".claude.json"
+        trusted = {str(self.machine.project): {"hasTrustDialogAccepted": True}}
+        answered = {"hasCompletedOnboarding": True, "projects": trusted}
+        state.write_text(json.dumps((json.loads(state.read_text()) if state.exists() else {}) | answered))
+        login = {"ANTHROPIC_API_KEY": None, "CLAUDE_CODE_OAUTH_TOKEN": "made-up"}
+        return Terminal(self.machine, self.program, *arguments, env=login)
 
     def transcript(self, session):
         return next(self.folder.glob(f"projects/*/{session}.jsonl"))

@@ -35,19 +35,29 @@ class Terminal:
     @property
     def text(self):
         """All that it has written. A program may move the cursor in place of a space, so spaces are left out."""
-        while select.select([self._screen], [], [], 0)[0]:
-            self._written += os.read(self._screen, 65_536)
+        self._read(0)
         return re.sub(r"\s", "", _ESCAPES.sub("", self._written.decode(errors="replace")))
+
+    def _read(self, seconds):
+        """A program stalls while its output is not read, or its question for the cursor's place is not answered."""
+        until = time.monotonic() + seconds
+        while select.select([self._screen], [], [], max(until - time.monotonic(), 0))[0]:
+            self._written += (new := os.read(self._screen, 65_536))
+            self.type("\x1b[1;1R" * new.count(b"\x1b[6n"))
 
     def type(self, keys):
         os.write(self._screen, keys.encode())
 
-    def send(self, line, until):
-        """Type a line, press Enter once it shows, and wait for a pattern. What was written before is forgotten."""
+    def press(self, keys, until):
+        """Type, and wait for a pattern. What was written before is forgotten."""
         self.wait_for("")
         self._written = b""
-        self.type(line)
-        self.wait_for(re.escape(line.replace(" ", "")))
+        self.type(keys)
+        self.wait_for(until)
+
+    def send(self, line, until):
+        """Type a line, press Enter once it shows, and wait for a pattern. What was written before is forgotten."""
+        self.press(line, until=re.escape(line.replace(" ", "")))
         self.type("\r")
         self.wait_for(until)
 
@@ -59,5 +69,5 @@ class Terminal:
                 break
             assert time.monotonic() < deadline, f"{pattern} never appeared in: {self.text[-2000:]}"
             termios.tcsetwinsize(self._device, (40, width))
-            time.sleep(0.5)
+            self._read(0.5)
         return match

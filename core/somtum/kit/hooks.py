@@ -1,11 +1,14 @@
 """Translate JSON hook payloads into events, and replies into hook output. The tables hold the most common shape."""
 
+import contextlib
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from somtum.kit import jsonl
+from msgspec.structs import replace
+
+from somtum.kit import backwards, jsonl
 from somtum.kit.fields import string
 from somtum.kit.harness import PackageHarness
 from somtum.kit.transcripts import ToolCall
@@ -70,6 +73,8 @@ class JsonHooks:
     """How the user calls Somtum in a prompt, such as `/somtum`."""
     prose_marker: bytes = b""
     """If the payload lacks the agent's prose: what a transcript's line holds, if `prose` may find some in it."""
+    rewind_marker: bytes = b""
+    """If only the transcript shows a rewind: what a line holds, if `rewind` may find one in it."""
 
     def __init__(self, harness: PackageHarness) -> None:
         self.harness = harness
@@ -86,7 +91,21 @@ class JsonHooks:
         if not common["session"] or not common["directory"]:
             raise SomtumError(f"the payload has no {self.fields['session'][0]} or no {self.fields['directory'][0]}")
         event: Event | None = getattr(self, self.events[name])(payload, common)
+        if self.rewind_marker and isinstance(event, PromptSubmit | PreRead | ToolResult) and not event.subagent:
+            return self._with_rewind(event)
         return event
+
+    def _with_rewind(self, event: Event) -> Event:
+        if event.transcript and os.path.isfile(event.transcript):  # noqa: PTH113
+            with contextlib.suppress(OSError), open(event.transcript, "rb", buffering=0) as file:  # noqa: PTH123
+                for offset, line in backwards.new_lines(file, self.rewind_marker):
+                    if found := self.rewind(line, backwards.lines(file, offset)):
+                        return replace(event, **found)
+        return event
+
+    def rewind(self, line: bytes, earlier: Iterator[bytes]) -> Common:
+        """`rewound` and perhaps `reworded`, if this line shows a rewind. The lines before it come last first."""
+        return {}
 
     def common(self, payload: Payload) -> Common:
         given = {name: self.field(payload, name) for name in ("session", "directory", "subagent", "call")}

@@ -98,14 +98,17 @@ def _reply_in(project: Project, harness: Harness, event: Event, deadline: float)
 
     settings = project.settings
     _update_context(project, event)
+    lost = event.rewound and _take_back(event, *event.rewound)
     if isinstance(event, SessionStart | PromptSubmit) or not settings.enabled:
         withheld.note_switch(project.id)
     start = _missed_start(event) if settings.enabled else None
     blocks, lines = respond(harness, start, project, deadline) if start else ([], [])
     if start and time.monotonic() < deadline:
         seen_events.first(event, _CONTEXT, event.compaction or "")
-    more = respond(harness, event, project, deadline, taken=sum(len(block.text.encode()) for block in blocks))
-    blocks, lines = blocks + more[0], lines + more[1]
+    again = [PromptSubmit(**_common(event), prompt=event.reworded)] if lost and event.reworded else []
+    for each in (*again, event):
+        more = respond(harness, each, project, deadline, taken=sum(len(block.text.encode()) for block in blocks))
+        blocks, lines = blocks + more[0], lines + more[1]
     if not settings.enabled:
         return Reply()
     if (start or isinstance(event, SessionStart)) and not event.subagent and _work_is_due():
@@ -116,16 +119,27 @@ def _reply_in(project: Project, harness: Harness, event: Event, deadline: float)
 
 
 def _update_context(project: Project, event: Event) -> None:
-    """Tell the ledger what the context has gained or lost without Somtum."""
+    """Tell the ledger what the context has gained without Somtum."""
     from somtum.store import ledger, seen_events
 
     ledger.rename_session(event)
     if event.fork and not event.subagent and ledger.copy_to_fork(project.id, event, event.fork):
         seen_events.first(event, _CONTEXT, event.compaction or "")
         seen_events.first(event, _FIRST_PROMPT)
-    if event.rewound and ledger.take_back(event, *event.rewound) and not ledger.in_context(event):
+
+
+def _take_back(event: Event, since: float, until: float) -> bool:
+    """Tell the ledger what the context has lost in a rewind, and say whether that is news."""
+    from somtum.store import ledger, seen_events
+
+    if (lost := ledger.take_back(event, since, until)) and not ledger.in_context(event):
         seen_events.forget(event, _CONTEXT, event.compaction or "")
         seen_events.forget(event, _FIRST_PROMPT)
+    return seen_events.take_back(event, _FIRST_PROMPT, since=since, until=until) or lost
+
+
+def _common(event: Event) -> dict[str, Any]:
+    return {name: getattr(event, name) for name in Event.__struct_fields__}
 
 
 def _missed_start(event: Event) -> SessionStart | None:
@@ -134,8 +148,7 @@ def _missed_start(event: Event) -> SessionStart | None:
 
     if event.compaction is None or seen_events.earlier(event, _CONTEXT, event.compaction):
         return None
-    common = {name: getattr(event, name) for name in Event.__struct_fields__}
-    return SessionStart(**common, compacted=bool(event.compaction))
+    return SessionStart(**_common(event), compacted=bool(event.compaction))
 
 
 def respond(

@@ -41,5 +41,11 @@ def forget(event: Event, *what: str) -> None:
     execute("DELETE FROM sighting WHERE key = ?", key(event, *what))
 
 
+def take_back(event: Event, *what: str, since: float, until: float) -> bool:
+    """Forget it if it was seen in this time, and say whether it was."""
+    sql = "DELETE FROM sighting WHERE key = ? AND at BETWEEN ? AND ?"
+    return bool(execute(sql, key(event, *what), since, until).rowcount)
+
+
 def expire() -> None:
     execute("DELETE FROM sighting WHERE at < ?", time.time() - _KEPT_SECONDS)

@@ -1,6 +1,7 @@
 """Claude Code's hook payloads as events."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
-from somtum_claude_code import tools
+from somtum_claude_code import branching, tools
 
 _PREVIEW_CHARS = 2000
 _NOT_PLAIN_OUTPUT = ("persistedOutputPath", "isImage", "interrupted", "backgroundTaskId")
@@ -21,6 +22,7 @@ class Hooks(JsonHooks):
     reminder_tags = ("system-reminder",)
     command_names = ("/somtum", "/somtum:somtum")  # The second is the plugin's.
     prose_marker = b'"assistant"'
+    rewind_marker = branching.USER
     unused = (
         *("Stop", "StopFailure", "SubagentStop", "PostCompact", "PostToolBatch"),
         *("Notification", "PermissionRequest"),
@@ -50,6 +52,9 @@ class Hooks(JsonHooks):
 
             common["fork"] = forks.parent(payload, Path(common["transcript"]))
         return super().start(payload, common)
+
+    def rewind(self, line: bytes, earlier: Iterator[bytes]) -> Common:
+        return branching.rewind(line, earlier)
 
     def prose(self, record: Payload) -> str:
         return text(mapping(record, "message").get("content")) if record.get("type") == "assistant" else ""

@@ -1,13 +1,14 @@
 """Codex's hook payloads as events."""
 
 import os
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from somtum import Event
 from somtum.kit import jsonl
-from somtum.kit.fields import mapping, string, text
+from somtum.kit.fields import count, mapping, string, text
 from somtum.kit.hooks import Common, JsonHooks, Payload
 from somtum.kit.transcripts import ToolCall
 
@@ -19,6 +20,21 @@ _RESULT_BYTES = 200_000
 class Hooks(JsonHooks):
     unused = ("PermissionRequest", "PostCompact", "Stop", "SubagentStop", "Interrupt")
     prose_marker = b'"output_text"'
+    rewind_marker = b'"type":"thread_rolled_back"'
+
+    def rewind(self, line: bytes, earlier: Iterator[bytes]) -> Common:
+        """Older versions stay in the same file, and note how many of the user's messages are gone."""
+        note = mapping(jsonl.decode(line, jsonl.OBJECT))
+        if not (left := count(mapping(note, "payload").get("num_turns"))):
+            return {}
+        since = 0.0
+        for each in (mapping(jsonl.decode(raw, jsonl.OBJECT)) for raw in earlier if b'"event_msg"' in raw):
+            event = mapping(each, "payload")
+            left += count(event.get("num_turns")) - (event.get("type") == "user_message")
+            if left <= 0 and event.get("type") == "task_started":
+                since = jsonl.seconds(each.get("timestamp"))
+                break
+        return {"rewound": (since, jsonl.seconds(note.get("timestamp")))}
 
     def prose(self, record: Payload) -> str:
         item = mapping(record, "payload")
@@ -39,10 +55,11 @@ class Hooks(JsonHooks):
         }
 
     def start(self, payload: Payload, common: Common) -> Event | None:
-        if payload.get("source") == "fork" and common["transcript"]:
+        if (source := payload.get("source")) != "compact" and common["transcript"]:
             from somtum_codex import forks
 
-            common["fork"] = forks.parent(Path(common["transcript"]))
+            file = Path(common["transcript"])
+            common |= {"fork": forks.parent(file)} if source == "fork" else {"rewound": forks.rewound(file)}
         return super().start(payload, common)
 
     def tool(self, payload: Payload) -> ToolCall:

@@ -4,7 +4,6 @@ import time
 import pytest
 
 from rig.model_server import Say
-from rig.terminal import Terminal
 
 INIT = ("init", "-y", "--agent", "claude-code", "--backend", "local")
 
@@ -16,8 +15,6 @@ def settings(machine):
 
 
 def test_the_real_claude_code_shows_it_and_its_limits_are_recorded(machine, claude, server):
-    trusted = {str(machine.project): {"hasTrustDialogAccepted": True}}
-    (machine.home / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True, "projects": trusted}))
     machine.somtum(*INIT, "--statusline")
     resets_at = int(time.time()) + 7200
     server.headers = {
@@ -26,8 +23,7 @@ def test_the_real_claude_code_shows_it_and_its_limits_are_recorded(machine, clau
     }
     server.headers["anthropic-ratelimit-unified-status"] = "allowed"
     server.script = lambda seen: Say("Done.", input=0, cache_write=100_000, output=0)
-    login = {"ANTHROPIC_API_KEY": None, "CLAUDE_CODE_OAUTH_TOKEN": "made-up"}
-    with Terminal(machine, claude.program, "--model", "claude-sonnet-4-6", "Hello", env=login) as terminal:
+    with claude.terminal("--model", "claude-sonnet-4-6", "Hello") as terminal:
         terminal.wait_for(r"100Kcontext·\$0\.38session·\$0\.38today·5h42%")
     [window] = machine.json("limits")
     assert (window["agent"], window["used_percent"], window["resets_at"]) == ("claude-code", 42, resets_at)
