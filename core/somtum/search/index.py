@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from somtum.store import search_index
+from somtum.model import Memory
+from somtum.store import memories, search_index
 from somtum.text import words
 
 Floats = NDArray[np.float32]
@@ -20,6 +21,7 @@ _K1, _B = 1.2, 0.75
 UNSEEN_MEMORIES = 20
 """Added to the store's size: in a store of one, a word is not common for being in every memory."""
 _MAX_BLOCKS = 16
+_MAX_READ = 2000
 _VAGUE_WEIGHT = 0.4
 _UNKNOWN_PAIR_WEIGHT = 0.3
 """Half the pairs of an unspaced text straddle two words."""
@@ -44,7 +46,7 @@ class _Block(NamedTuple):
 
 
 class Index:
-    """Never changed once made, so threads can share it. A memory that changes gets a new row."""
+    """Its rows never change, so threads can share it. A memory that changes gets a new row."""
 
     def __init__(self) -> None:
         self.numbers: NDArray[np.int64] = np.empty(0, np.int64)
@@ -55,6 +57,7 @@ class Index:
         """Sorted, each `key << 32 | row << 8 | count`."""
         self._vectors: list[_Block] = []
         """In blocks, so that one new memory does not copy all the others."""
+        self._read: dict[int, Memory | None] = {}
 
     def with_changes(self, changes: list[search_index.Change]) -> "Index":
         numbers, lengths, terms, vectors = zip(*changes, strict=True)
@@ -79,6 +82,15 @@ class Index:
         if len(later._vectors) > _MAX_BLOCKS:
             later._vectors[1:] = [_Block(*map(np.concatenate, zip(*later._vectors[1:], strict=True)))]
         return later
+
+    def memories(self, rows: list[int]) -> dict[int, Memory | None]:
+        """By row. None for one that was erased since. A resident engine meets the same ones often, so some are kept."""
+        read = self._read if len(self._read) < _MAX_READ else {}
+        if unread := [row for row in rows if row not in read]:
+            numbers = self.numbers[unread].tolist()
+            read |= zip(unread, map(memories.numbered(numbers).get, numbers), strict=True)
+        self._read = read
+        return {row: read[row] for row in rows}
 
     def _spans(self, keys: NDArray[np.uint64]) -> tuple[Rows, Rows]:
         return self._postings.searchsorted(keys << 32), self._postings.searchsorted(keys << 32 | 0xFFFFFFFF)

@@ -18,7 +18,7 @@ from somtum.model import Memory, SomtumError
 from somtum.search import index, loading, strategies, typos
 from somtum.search.index import Floats, Mask, Rows, WordScores
 from somtum.search.strategies import Basis, Method
-from somtum.store import memories, search_index
+from somtum.store import search_index
 from somtum.text import words
 
 if TYPE_CHECKING:
@@ -156,13 +156,12 @@ class Ranker:
         if len(rows) > reach:
             rows = rows[scores[rows] >= np.partition(scores[rows], -reach)[-reach]]
         rows = rows[np.lexsort((-self.index.numbers[rows], -scores[rows]))][:reach]  # Of equals, the newest.
-        unread = {int(self.index.numbers[row]): row for row in rows.tolist() if row not in self._read}
-        found, before = memories.numbered(list(unread)) if unread else {}, self.size
-        for number, row in unread.items():
-            if number not in found:  # Erased since the index was read.
+        before = self.size
+        for row, memory in self.index.memories([row for row in rows.tolist() if row not in self._read]).items():
+            if memory is None:
                 self.among[row] = False
                 continue
-            memory = self._read[row] = found[number]
+            self._read[row] = memory
             if not self._is_findable(memory):
                 self.leave_out(row)
         return rows[:k] if self.size == before else None

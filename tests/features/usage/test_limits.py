@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -25,7 +26,10 @@ def test_the_newest_reading_is_shown_with_its_pace_and_outlives_its_rollout(mach
     assert (window["as_of"], window["resets_at"]) == (log.at, log.at + 9000)
     assert (window["pace"], window["full_at"]) == (1.6, log.at + 2250)
     log.path.unlink()
-    assert all(words in machine.somtum("limits").stdout for words in ("5h", "80%", "in 2h 20m", "m ago", "full at"))
+    before, shown, after = time.time(), machine.somtum("limits").stdout, time.time()
+    assert all(words in shown for words in ("5h", "80%", "m ago", "full at"))
+    minutes_left = 120 + int(re.search(r"in 2h (\d+)m", shown)[1])
+    assert (window["resets_at"] - after) / 60 - 1 < minutes_left < (window["resets_at"] - before) / 60 + 1
 
 
 def test_a_forks_copy_and_an_empty_report_are_no_new_reading(machine):

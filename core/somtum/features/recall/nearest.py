@@ -6,7 +6,7 @@ from somtum.features.recall import indexing
 from somtum.memory import trust
 from somtum.model import Memory
 from somtum.search.ranking import Ranker
-from somtum.store import memories, recall_index
+from somtum.store import recall_index
 from somtum.text import words
 
 _MAX_CHARS = 20_000
@@ -28,13 +28,15 @@ def to_task(ranker: Ranker, task: str) -> list[Memory]:
     rows = np.flatnonzero(ranker.among)
     if len(rows) > _MAX_MEMORIES:
         rows = rows[np.argpartition(-scores[rows], _MAX_MEMORIES)[:_MAX_MEMORIES]]
-    nearness = dict(zip(index.numbers[rows].tolist(), scores[rows].tolist(), strict=True))
-    found, met = memories.numbered(list(nearness)), recall_index.times_needed(ranker.project.id)
-    worth = {
-        n: nearness[n] + indexing.usefulness(each, met.get(each.id, 0)) + _TYPED_BONUS * trust.leads_brief(each)
-        for n, each in found.items()
-    }
-    return [found[number] for number in sorted(worth, key=lambda number: (worth[number], number), reverse=True)]
+    found = {row: each for row, each in index.memories(rows.tolist()).items() if each}
+    met = recall_index.times_needed(ranker.project.id)
+
+    def place(row: int) -> tuple[float, int]:
+        memory = found[row]
+        usefulness = indexing.usefulness(memory, met.get(memory.id, 0)) + _TYPED_BONUS * trust.leads_brief(memory)
+        return scores.item(row) + usefulness, index.numbers.item(row)
+
+    return [found[row] for row in sorted(found, key=place, reverse=True)]
 
 
 def _standardised(scores: np.ndarray) -> np.ndarray:
