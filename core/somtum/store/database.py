@@ -66,8 +66,10 @@ def connect(wait: float = 60, before_upgrade: Callable[[], None] | None = None) 
         raise DamagedError("is empty")
     if getattr(_thread, "file", None) != (path, inode):
         db.init(str(path))
-        _thread.file = path, inode
+        _thread.file, _thread.checked = (path, inode), None
     rows(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
+    if (now := (db.connection(), changes_by_others())) == _thread.checked:  # So nobody has migrated it since.
+        return
     if pending(db.connection()):
         from somtum.store import backup
 
@@ -76,6 +78,7 @@ def connect(wait: float = 60, before_upgrade: Callable[[], None] | None = None) 
         backup.take_if_possible()
         migrate(db.connection())
         rows("PRAGMA journal_mode = wal")
+    _thread.checked = now
 
 
 def _create(path: Path) -> tuple[int, int, int]:

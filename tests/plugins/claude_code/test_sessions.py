@@ -89,7 +89,9 @@ def test_the_model_recalls_through_the_tool_and_is_never_shown_the_hook(machine,
     server.queue.append(use("mcp__somtum__recall", query="billing deploy"))
     claude.ask("Hello", "--allowedTools", "mcp__somtum__recall")
     assert MEMORY in str(tool_results(server.requests[-1]))
-    assert "mcp__somtum__recall" in server.requests[0].text and "mcp__somtum__hook" not in server.requests[0].text
+    # On a busy machine, the first request may go out before the server's tools are listed.
+    assert "mcp__somtum__get" in server.requests[-1].text
+    assert not any("mcp__somtum__hook" in seen.text for seen in server.requests)
 
 
 def test_killing_the_resident_process_breaks_nothing_and_the_session_is_still_captured(machine, claude, server):
