@@ -57,3 +57,10 @@ def test_a_line_that_was_taken_back_is_offered_for_removal(machine, file, how):
         assert f"{file} still says" in machine.somtum("purge", "--older-than", "0d", "-y").stderr
     assert "-- Note: ask" in machine.somtum("suggest-claude-md", "-y").stdout
     assert "1.5" not in path.read_text() and theirs in path.read_text()
+
+
+def test_a_memory_that_held_a_secret_is_not_proposed(machine):
+    machine.somtum("remember", "Staging needs DB_PASSWORD=hunter2-made-up", "--kind", "rule")
+    machine.somtum("remember", "Staging sleeps at night")
+    proposed = machine.somtum("suggest-claude-md", "--dry-run").stdout
+    assert "sleeps at night" in proposed and "DB_PASSWORD" not in proposed

@@ -16,6 +16,7 @@ from somtum.memory.visibility import View
 from somtum.model import Memory, SomtumError
 from somtum.store import ledger, memories
 from somtum.text import fingerprints
+from somtum.text.redaction import MARK
 
 _WEIGHT = {"rule": 6, "decision": 3, "command": 2.5, "learning": 2, "bugfix": 1, "other": 0.5}
 
@@ -50,11 +51,12 @@ def propose(project: Project, path: Path, limit: int) -> Proposal:
     kept = instruction_files.without_lines(before, outdated)
     said = _words(kept)
     uses = ledger.uses(project.id)
-    # The file is shared, so nothing private or global goes in it.
+    # The file is shared, so nothing private or global goes in it, nor anything that was about a secret.
     fit = [
         each.memory
         for each in lookup.listing(project)
         if each.visibility.injectable and each.memory.project and not each.memory.private
+        if MARK not in instruction_files.line(each.memory)
     ]
     fit.sort(key=lambda memory: -_score(memory, uses.get(memory.id, 0)))
     added: list[Memory] = []

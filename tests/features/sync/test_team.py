@@ -177,3 +177,18 @@ def test_stricter_redaction_on_one_machine_starts_no_tug_of_war(laptop, desktop)
     sent = [home.sync()["sent"] for home in (desktop, laptop) * 3]
     assert sent[2:] == [0] * 4
     assert laptop.titles() == ["The host is Zeus"]
+
+
+@pytest.mark.parametrize("undo", ["forget", "purge"])
+def test_a_replacement_taken_back_before_its_first_push_hides_nothing(laptop, bob, undo):
+    old = laptop.remember("The queue runs on Redis")
+    laptop.sync()
+    new = laptop.remember("The queue runs on Kafka", replaces=old)
+    getattr(laptop, undo)(new)
+    laptop.sync()
+    bob.sync()
+    for home in (laptop, bob):
+        assert View(home.project).visibility(home.get(old)).injectable and home.titles() == ["The queue runs on Redis"]
+    if undo == "forget":
+        laptop.restore(new)
+        assert laptop.get(new).conflicts_with == (old,)

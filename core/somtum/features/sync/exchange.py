@@ -16,7 +16,7 @@ from somtum.features.sync.remote import MovedError, Remote
 from somtum.features.sync.validation import Validator
 from somtum.git import checkout
 from somtum.kit.jsonl import identity
-from somtum.memory import editing, maintenance
+from somtum.memory import conflicts, editing, maintenance, transaction, write
 from somtum.model import Memory, SomtumError
 from somtum.store import memories
 from somtum.store import projects as stored_projects
@@ -44,6 +44,7 @@ def sync(link: Link, deadline: float, *, pull: bool = True, push: bool = True) -
     try:
         if push:
             _clear_merged(link)
+            _undo_unsent_replacements(link)
         with connected(link, deadline) as remote:
             _Exchange(link, remote, outcome, pull=pull, push=push).run()
     except (SomtumError, OSError) as error:
@@ -179,3 +180,17 @@ def _clear_merged(link: Link) -> None:
     if judged != link.state.branches_judged:  # Each branch takes several git commands.
         maintenance.clear_merged(link.project)
         link.note(branches_judged=judged)
+
+
+def _undo_unsent_replacements(link: Link) -> None:
+    """A memory that is forgotten before its first push is never sent, so elsewhere it would hide the old one for good.
+
+    If it is restored, the two are in conflict.
+    """
+    replaced = [each.id for each in leaving(link) if each.superseded_by]
+    with transaction.begin():
+        for old, _ in stored.held(link.scope, replaced).values():
+            new, record = stored.held(link.scope, old.successors).get(old.superseded_by or "", (None, None))
+            if new and record and new.deleted_at and not (record.synced or new.successors or old.also_superseded_by):
+                marked = [] if new.purged else [conflicts.marked(new, [old.id])]
+                transaction.save(link.project, [write.revised(old, superseded_by=None), *marked])
