@@ -69,7 +69,7 @@ def main():
             "memories, one letter": ("/memories", {"q": "e"}, None),
             "memories, by file": ("/memories", {"file": f"src/{words[5]}.py"}, None),
             "memory": ("/memory", {"id": id}, None),
-            "editor": ("/memory/edit", {"id": id}, None),
+            "editor": ("/memory/edit", {"id": id, "draft": "0" * 12}, None),
             "review": ("/review", {}, None),
             "history": ("/history", {}, None),
             "history, search": ("/history", {"q": f"{words[0]} {words[40]}"}, None),

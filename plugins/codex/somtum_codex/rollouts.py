@@ -102,11 +102,14 @@ def transcripts(home: Path | None = None) -> Iterator[Path]:
         yield from sorted(path for path in found if path.name.endswith(_ENDINGS))
 
 
+def home_of(path: Path) -> Path | None:
+    return next((folder.parent for folder in path.absolute().parents[:4] if folder.name in _FOLDERS), None)
+
+
 def subagents(transcript: Transcript) -> list[Path]:
     """Also the subagents' own subagents, which in older files name only the one that started them."""
     path = transcript.path.absolute()
-    home = next((folder.parent for folder in path.parents[:4] if folder.name in _FOLDERS), None)
-    dated = _DATED.match(path.name)
+    home, dated = home_of(path), _DATED.match(path.name)
     if home and dated:
         nearby = [each for each in transcripts(home) if each.name >= dated[0]]
     else:

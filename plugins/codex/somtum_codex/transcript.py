@@ -1,17 +1,18 @@
 """Streaming a rollout as turns and requests."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from somtum import Bookmark, Compaction, Gap, Loaded, Record, Request, Turn
+from somtum import Bookmark, Compaction, Gap, Loaded, Record, Request, Turn, Undone
 from somtum.kit import jsonl
 from somtum.kit.fields import mapping, string
 from somtum.kit.transcripts import Tail, estimated_tokens
 from somtum.kit.transcripts import lines as all_lines
-from somtum_codex import calls, lines, rollouts
+from somtum_codex import calls, lines, rewinds, rollouts
 from somtum_codex.conversation import Conversation
 from somtum_codex.counting import Meter, limits
 from somtum_codex.lines import Line, Payload
@@ -29,6 +30,27 @@ _State = tuple[Meter, str | None, bool]
 
 
 def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iterator[Record | Bookmark]:
+    kept = rewinds.kept(path) if turns else {}
+    return _read_rewound(path, kept) if kept else _read(path, bookmark, turns=turns)
+
+
+def _read_rewound(path: Path, kept: dict[Path, float]) -> Iterator[Record]:
+    """The latest file stands for the whole session. Requests are counted in the file that holds them."""
+    own = [record for record in _read(path) if not isinstance(record, Bookmark)]
+    *earlier, latest = kept
+    if path == latest:
+        for file in earlier:
+            yield from (record for record in _read(file, end=kept[file]) if isinstance(record, Turn | Undone))
+        yield from (*own, Undone((), removed=True))
+    else:
+        standing = {record.key for record in _read(path, end=kept.get(path, 0)) if isinstance(record, Turn)}
+        yield from (*own, Undone(tuple({record.key for record in own if isinstance(record, Turn)} - standing)))
+
+
+def _read(
+    path: Path, bookmark: bytes | None = None, *, turns: bool = True, end: float = math.inf
+) -> Iterator[Record | Bookmark]:
+    """Up to the line with the ordinal `end`."""
     with Tail[_State](path, bookmark, _State) as tail:
         raws = iter(tail)
         if not (thread := rollouts.thread(all_lines(path) if tail.state else raws)):
@@ -50,6 +72,8 @@ def read_from(path: Path, bookmark: bytes | None, *, turns: bool = True) -> Iter
                 continue
             if (line := lines.decode(raw)) is None or (payload := line.payload) is None:
                 continue
+            if (line.ordinal or 0) >= end:
+                break
             lineage.take(line, payload)
             request = meter.take(lineage, line, payload)
             reported = mapping(payload.rate_limits)

@@ -4,7 +4,8 @@ import msgspec
 
 from rig.sessions import iso
 from rig.terminal import Terminal
-from somtum import registry
+from somtum import Turn, registry
+from somtum.sessions.reader import Reading
 
 FIRST, SECOND = "Invoices are numbered by year", "Thumbnails are stored as avif"
 PINNED = "Never commit to main"
@@ -16,8 +17,16 @@ def rewind(terminal, prompts):
     terminal.press("h" * (prompts - 1) + "\r", until="reverted")
 
 
+def said(machine, answers):
+    """Those of the answers that history has, and those that reading any of the session's files gives."""
+    shown = machine.somtum("history", "show", machine.json("handoff")["session"]).stdout
+    records = [record for path in (machine.home / ".codex").rglob("rollout-*") for record in Reading("codex", path)]
+    read = {record.text for record in records if isinstance(record, Turn)}
+    return [each for each in answers if each in shown], [each for each in answers if each in read]
+
+
 def test_a_reworded_prompt_gets_its_memories_and_what_was_kept_is_not_repeated(codex, machine, server):
-    machine.configure("extraction: {enabled: false}\ninjection: {brief_tokens: 0}")
+    machine.configure("history: {enabled: true}\nextraction: {enabled: false}\ninjection: {brief_tokens: 0}")
     machine.somtum("init", "--agent", "codex", "-y")
     for memory in ([FIRST], [SECOND], [PINNED, "--pin"]):
         machine.somtum("remember", *memory)
@@ -34,8 +43,10 @@ def test_a_reworded_prompt_gets_its_memories_and_what_was_kept_is_not_repeated(c
         terminal.send("Go ahead", until="Delta.*Workedfor")
         rewind(terminal, 1)
         terminal.send(" and say how thumbnails are stored", until="Echo.*Workedfor")
+        assert said(machine, answers) == (["Alpha.", "Charlie.", "Echo."],) * 2
         rewind(terminal, 3)
-        terminal.send(" Anew", until="Foxtrot")
+        terminal.send(" Anew", until="Foxtrot.*Workedfor")
+    assert said(machine, answers) == (["Foxtrot."],) * 2
     asked = [seen.text for seen in server.requests if seen.answer.text in answers]
     assert [text.count(SECOND) for text in asked] == [0, 1, 1, 1, 1, 0]
     assert [(text.count(FIRST), text.count(PINNED)) for text in asked] == [(1, 1)] * 6

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import pytest
 from rig.machine import SOMTUM, wait_for
 from rig.model_server import Say
 from rig.sessions import answer, fact, is_extraction
+from rig.terminal import Terminal
 from somtum_codex.arguments import Launch
 
 PIN = "Ship only with make release"
@@ -44,20 +44,14 @@ def test_a_signal_reaches_codex_and_ends_the_wrapper_in_the_same_way(machine, nu
 
 
 def test_control_c_at_a_terminal_reaches_codex_once(machine):
-    counting = "seen = []; signal.signal(2, lambda *_: (seen.append(1), os.write(1, b'hit\\n')))"
-    stand_in(
-        machine, f"{counting}; print('ready', os.isatty(0), flush=True); input(); time.sleep(0.5); exit(len(seen))"
-    )
-    terminal, device = os.openpty()
-    attach = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
-    command = [sys.executable, "-c", attach, SOMTUM, "codex", "login"]
-    with subprocess.Popen(command, stdin=device, env=machine.environ) as wrapper, os.fdopen(terminal, "rb") as screen:
-        assert b"ready True" in screen.readline()
-        os.write(terminal, b"\x03")
-        assert b"hit" in screen.readline()
-        os.write(terminal, b"\n")
-        assert wrapper.wait(60) == 1
-    os.close(device)
+    counting = "seen = []; signal.signal(2, lambda *_: (seen.append(1), os.write(1, b'hit')))"
+    # A signal that came just before a blocking read would not be handled until that returned.
+    waiting = "[time.sleep(0.01) for _ in iter(lambda: bool(seen), True)]; time.sleep(0.5)"
+    stand_in(machine, f"{counting}; print('ready', os.isatty(0), flush=True); {waiting}; print('seen', len(seen), '.')")
+    with Terminal(machine, SOMTUM, "codex", "login") as terminal:
+        terminal.wait_for("readyTrue")
+        terminal.type("\x03")
+        assert terminal.wait_for(r"seen(\d+)\.")[1] == "1"
 
 
 def test_without_codex_the_error_says_how_to_get_it(machine):
