@@ -27,6 +27,7 @@ class Line(Struct, rename="camel", gc=False):
     subtype: Any = None
     uuid: Any = None
     parent_uuid: Any = None
+    turn_position: Any = None
     timestamp: Any = None
     session_id: Any = None
     cwd: Any = None

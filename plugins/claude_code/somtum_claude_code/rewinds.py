@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from somtum import Turn, Undone
-from somtum.kit.fields import string
+from somtum.kit.fields import mapping, string
 from somtum_claude_code.lines import Line
 
 _START = 0
+_FIRST_PROMPT = {"promptIndex": 1, "turnIndex": 1}
 
 
 class Rewinds:
@@ -24,7 +25,7 @@ class Rewinds:
         self._keys: list[list[str]] = [[]]
         self._first_session: str | None = None
         """Whose lines the file starts with. None once a new root would prove nothing."""
-        self._linked = self._lost = False
+        self._linked = self._lost = self._counted = self._answered = False
 
     @property
     def last_line(self) -> str:
@@ -45,6 +46,8 @@ class Rewinds:
                     self._parents.append(exchange)
                     self._keys.append([])
                     exchange = len(self._keys) - 1
+            self._counted |= bool(line.turn_position)
+            self._answered |= self._counted and line.type == "assistant"
             if not self._exchange_of:
                 self._first_session = string(line.session_id)
             self._linked |= string(line.parent_uuid) in self._exchange_of
@@ -53,6 +56,11 @@ class Rewinds:
 
     def _followed(self, line: Line, latest: int) -> int:
         """The exchange that this line goes on from. In doubt, the latest."""
+        # After a rewind to the start, a prompt may name the old branch as its parent. Only its number shows that.
+        if mapping(line.turn_position).items() >= _FIRST_PROMPT.items():
+            self._lost |= self._resumed
+            if self._answered and self._first_session == string(line.session_id):
+                return _START
         if (known := self._exchange_of.get(string(line.parent_uuid))) is not None:
             return known
         self._lost |= self._resumed

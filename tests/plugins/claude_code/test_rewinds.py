@@ -7,6 +7,8 @@ import pytest
 from rig.machine import InProcess, wait_for
 from rig.model_server import Say
 from rig.sessions import Session
+from somtum import Turn
+from somtum.sessions.reader import Reading
 
 FIRST, SECOND = "Invoices are numbered by year", "Thumbnails are stored as avif"
 PINNED = "Never commit to main"
@@ -50,6 +52,8 @@ def test_a_reworded_prompt_gets_its_memories_at_the_next_event(machine, claude, 
     assert [text.count(SECOND) for text in asked] == [0, 1, 0, 1, 1, 0, 0, 0]
     assert [text.count(FIRST) for text in asked] == [1, 1, 1, 1, 1, 0, 1, 1]
     assert {text.count(PINNED) for text in asked} == {pins}
+    kept = [record.text for record in Reading("claude-code", claude.transcript("*")) if isinstance(record, Turn)]
+    assert "Delta." in kept and not {"Alpha.", "Bravo.", "Charlie."} & set(kept)
 
 
 def test_a_rewind_to_the_first_prompt_brings_the_rest_of_the_brief_again_and_only_once(machine, project):
