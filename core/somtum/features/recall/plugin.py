@@ -67,9 +67,11 @@ def somtum_tool_result(event: ToolResult, project: Project) -> list[Addition]:
 
 def _for_result(moment: Moment, event: ToolResult) -> Iterator[Found]:
     """A file's text is no error, so only the output of a command or of a failure is looked at."""
-    if event.action == "run" or event.failed:
-        yield from triggers.for_output(moment.project, event.output)
-    if event.failed:
+    has_fix = False
+    for found in triggers.for_output(moment.project, event.output) if event.action == "run" or event.failed else ():
+        yield found._replace(visibility=(visibility := moment.view.visibility(found.memory)))
+        has_fix |= visibility.injectable
+    if event.failed and not has_fix:
         yield from _by_words(moment, passages.trouble(event.output), "matches a command's error")
     if event.action in ("read", "edit"):
         yield from triggers.for_files(moment.project, event.paths)
