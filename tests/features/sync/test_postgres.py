@@ -132,5 +132,5 @@ def test_without_the_driver_it_says_what_to_install(laptop, monkeypatch):
     monkeypatch.delattr(somtum.store, "postgres")
     monkeypatch.delitem(sys.modules, "somtum.store.postgres")
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(SomtumError, match=r"its \[postgres\] extra"):
+    with pytest.raises(SomtumError, match=r"pipx install --force '\.\[postgres\]'"):
         laptop.sync()
