@@ -62,6 +62,11 @@ def command() -> tuple[str, ...]:
     return (sys.executable, "-P", "-m", "somtum")
 
 
+def child_environ() -> dict[str, str]:
+    """For a process of Somtum's own. It may start in another folder, where a relative home would be another."""
+    return {**os.environ, "SOMTUM_HOME": str(path())}
+
+
 def log(line: str) -> None:
     """Append one line to hook.log. Never pass it a prompt's text, or anything not yet redacted.
 

@@ -49,9 +49,9 @@ class Shortlist(Struct, frozen=True):
     encoded: "Encoded | None" = None
 
     @property
-    def matched(self) -> list[int]:
+    def matched(self) -> Rows:
         """How many of the terms each memory holds."""
-        return self.held.sum(axis=1).tolist()  # type: ignore[no-any-return]
+        return np.asarray(self.held.sum(axis=1))
 
     @property
     def substance(self) -> Floats:

@@ -137,5 +137,4 @@ def gone_quiet() -> list[SessionEnd]:
 
 
 def wake_worker() -> None:
-    environ = {**os.environ, "SOMTUM_HOME": str(home.path())}
-    processes.detach([*home.command(), "worker"], home.folder(), environ)
+    processes.detach([*home.command(), "worker"], home.folder(), home.child_environ())

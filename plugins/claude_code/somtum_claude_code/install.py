@@ -119,7 +119,7 @@ class Installer(HookInstaller):
 def _hooks_switched_off() -> tuple[Path, str] | None:
     """The settings file and the key that stop Somtum's hooks here. The first file that has a key decides it."""
     managed = paths.managed_settings()
-    layers = [*managed, *(Path.cwd() / ".claude" / name for name in ("settings.local.json", "settings.json"))]
+    layers = [*managed, *paths.project_settings(Path.cwd())]
     for key, files in (("allowManagedHooksOnly", managed), ("disableAllHooks", [*layers, paths.settings()])):
         deciding = next((path for path in files if key in jsonfile.load(path)), None)
         if deciding and jsonfile.load(deciding)[key] is True:
@@ -135,7 +135,7 @@ def _read_rule(folder: Path) -> str:
 
 def _with_another_status_line() -> Path | None:
     """The settings whose status line shows in this folder, unless it is Somtum's. A project's outrank the user's."""
-    for file in (Path.cwd() / ".claude/settings.local.json", Path.cwd() / ".claude/settings.json", paths.settings()):
+    for file in (*paths.project_settings(Path.cwd()), paths.settings()):
         with suppress(SomtumError, OSError):
             if entry := jsonfile.load(file).get("statusLine"):
                 return None if statusline.is_ours(entry) else file

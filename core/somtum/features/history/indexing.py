@@ -119,7 +119,7 @@ def run_all(jobs: Sequence[Job], project: Project | None) -> Iterator[Job]:
         yield from run(jobs)
         return
     command = [sys.executable, "-P", "-m", __package__, *([str(project.root)] if project else [])]
-    null, environ = subprocess.DEVNULL, {**os.environ, "SOMTUM_HOME": str(home.path())}
+    null, environ = subprocess.DEVNULL, home.child_environ()
     with subprocess.Popen(command, stdin=null, stdout=null, stderr=null, env=environ) as second:
         try:
             yield from run(reversed(jobs))

@@ -83,7 +83,7 @@ def eligible(ranker: Ranker, shortlist: Shortlist) -> list[bool]:
         return [True] * len(shortlist.rows)
     terms = len(shortlist.terms)
     needed = min(ranker.project.settings.injection.min_matched_terms, terms) if terms >= _FEW_TERMS else 1
-    return ((shortlist.held.sum(axis=1) >= needed) & (shortlist.substance >= 1)).tolist()  # type: ignore[no-any-return]
+    return list(map(bool, (shortlist.matched >= needed) & (shortlist.substance >= 1)))
 
 
 def _for_passage(ranker: Ranker, view: View, text: str, encoded: "Encoded | None", bar: float) -> Iterator[Judged]:
@@ -99,8 +99,8 @@ def _gated(ranker: Ranker, view: View, shortlist: Shortlist, bar: float) -> Iter
         return
     enough = eligible(ranker, shortlist)
     topic, margins = gate.margins(ranker, shortlist, enough.index(any(enough)))
-    each = (shortlist.rows.tolist(), shortlist.memories, shortlist.scores.tolist(), shortlist.matched, margins.tolist())
-    for n, (row, memory, score, matched, margin) in enumerate(zip(*each, strict=True)):
+    columns = (column.tolist() for column in (shortlist.rows, shortlist.scores, shortlist.matched, margins))
+    for n, (memory, row, score, matched, margin) in enumerate(zip(shortlist.memories, *columns, strict=True)):
         outcome: Outcome = (
             "few_words" if not enough[n] else "off_topic" if topic < bar else "weak" if margin < 0 else "chosen"
         )

@@ -187,7 +187,8 @@ def _undo_unsent_replacements(link: Link) -> None:
 
     If it is restored, the two are in conflict.
     """
-    replaced = [each.id for each in leaving(link) if each.superseded_by]
+    if not (replaced := [each.id for each in leaving(link) if each.superseded_by]):
+        return
     with transaction.begin():
         for old, _ in stored.held(link.scope, replaced).values():
             new, record = stored.held(link.scope, old.successors).get(old.superseded_by or "", (None, None))

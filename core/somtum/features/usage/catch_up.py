@@ -3,7 +3,6 @@
 A command reads a few small sessions itself. It leaves more to a background process, which calls no model.
 """
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 
@@ -67,5 +66,4 @@ def _bytes(session: Session) -> int:
 def _start_in_background() -> None:
     from somtum.kit import processes
 
-    environ = {**os.environ, "SOMTUM_HOME": str(home.path())}
-    processes.detach([sys.executable, "-P", "-m", __package__], home.path(), environ)
+    processes.detach([sys.executable, "-P", "-m", __package__], home.path(), home.child_environ())

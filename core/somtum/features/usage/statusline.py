@@ -83,8 +83,7 @@ def _scan_if_due(seconds: int) -> None:
         from somtum.kit import processes
 
         home.path(_STATE).touch()
-        environ = {**os.environ, "SOMTUM_HOME": str(home.path())}
-        processes.detach([*home.command(), "statusline", "--scan"], home.path(), environ)
+        processes.detach([*home.command(), "statusline", "--scan"], home.path(), home.child_environ())
 
 
 def _costs(status: Status, figures: live.Figures | None) -> list[str]:
